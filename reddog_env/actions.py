@@ -1,0 +1,92 @@
+"""How an action becomes a raise: in steps, or anywhere between nothing and the ante."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from reddog_env.arrays import Floats
+
+
+class Steps:
+    """Action `a` raises `a / steps` of `full`."""
+
+    def __init__(self, steps: int, full: int = 1) -> None:
+        self.steps = steps
+        self.raises: Floats = np.arange(steps + 1) * full / steps
+        self._raises: list[float] = self.raises.tolist()
+
+    def space(self) -> spaces.Space[Any]:
+        return spaces.Discrete(self.steps + 1)
+
+    def action(self, choice: int) -> Any:
+        """The action that makes `raises[choice]`."""
+        return choice
+
+    def read(self, action: Any) -> float:
+        try:
+            choice = operator.index(action)
+        except TypeError:
+            raise self._refusal(action) from None
+        if not 0 <= choice <= self.steps or action is True or action is False:
+            raise self._refusal(action)
+        return self._raises[choice]
+
+    def read_batch(self, actions: Any, size: int) -> Floats:
+        batch = _batch(actions, (size,))
+        if batch.dtype.kind not in "iu":
+            odd = batch[batch != batch.round()] if batch.dtype.kind == "f" else batch
+            raise self._refusal((odd if len(odd) else batch).tolist()[0])
+        choices = batch.astype(np.int64, copy=False)
+        # Read as unsigned, a negative action is huge: one pass checks both ends.
+        if np.maximum.reduce(choices.view(np.uint64)) > self.steps:
+            raise self._refusal(batch[choices.view(np.uint64) > self.steps].tolist()[0])
+        return self.raises.take(choices, mode="clip")
+
+    def _refusal(self, action: Any) -> ValueError:
+        return ValueError(f"an action must be an integer from 0 to {self.steps}, not {action!r}")
+
+
+class Slider:
+    """Action `a` raises `(a + 1) / 2` antes, clipped.
+
+    A hand's value is linear in its raise, so solvers treat any raise as a mix of the two ends.
+    """
+
+    def __init__(self) -> None:
+        self.raises: Floats = np.array([0.0, 1.0])
+
+    def space(self) -> spaces.Space[Any]:
+        return spaces.Box(-1, 1, (1,), np.float32)
+
+    def action(self, choice: int) -> Any:
+        return np.array([2 * choice - 1], np.float32)
+
+    def read(self, action: Any) -> float:
+        array = np.asarray(action)
+        if array.shape not in ((1,), ()) or array.dtype.kind not in "fiu":
+            raise self._refusal(action)
+        position: float = array.item()
+        if not math.isfinite(position):
+            raise self._refusal(action)
+        return 0.0 if position < -1 else 1.0 if position > 1 else (position + 1) / 2
+
+    def read_batch(self, actions: Any, size: int) -> Floats:
+        batch = _batch(actions, (size, 1))[:, 0]
+        if batch.dtype.kind not in "fiu":
+            raise self._refusal(batch.tolist()[0])
+        if not np.isfinite(batch).all():
+            raise self._refusal(batch[~np.isfinite(batch)].tolist()[0])
+        return (batch.astype(np.float64).clip(-1, 1) + 1) / 2
+
+    def _refusal(self, action: Any) -> ValueError:
+        return ValueError(f"an action must be one finite number, from -1 to 1, not {action!r}")
+
+
+def _batch(actions: Any, shape: tuple[int, ...]) -> Any:
+    batch = np.asarray(actions)
+    if batch.shape != shape:
+        raise ValueError(f"a batch of actions must have shape {shape}, not {batch.shape}")
+    return batch

@@ -1,0 +1,47 @@
+"""The shapes that batches come in."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Bools: TypeAlias = NDArray[np.bool_]
+
+State: TypeAlias = dict[str, Any]
+"""All that bears on a decision, by name: scalars at one table, arrays in a batch."""
+
+Rows: TypeAlias = slice | Ints
+"""Some of a batch's tables: ascending indices, or `ALL`, which spares NumPy the gathering."""
+
+ALL = slice(None)
+
+
+def rows_of(mask: Bools) -> Rows:
+    return ALL if np.count_nonzero(mask) == len(mask) else mask.nonzero()[0]
+
+
+def as_state(observation: Any) -> State:
+    """The one-hand games observe a bare spread."""
+    return observation if isinstance(observation, dict) else {"spread": observation}
+
+
+def among(rows: Rows, mask: Bools) -> Rows:
+    """Those of `rows` that `mask` picks."""
+    return rows_of(mask) if isinstance(rows, slice) else rows[mask]
+
+
+def select(batch: Any, rows: Any) -> Any:
+    """Index an array, or each array of a dict."""
+    if isinstance(batch, dict):
+        return {key: column[rows] for key, column in batch.items()}
+    return batch[rows]
+
+
+def unbatch(batch: Any) -> list[Any]:
+    """Split a batch into items as a single env gives them, scalars as Python's own."""
+    if isinstance(batch, dict):
+        columns = map(unbatch, batch.values())
+        return [dict(zip(batch, row, strict=False)) for row in zip(*columns, strict=True)]
+    return list(batch) if batch.ndim > 1 else batch.tolist()

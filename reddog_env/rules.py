@@ -1,0 +1,91 @@
+"""The rules of Red Dog, written once. Every game, solver and picture reads them from here."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from reddog_env import checks
+from reddog_env.arrays import Floats
+
+RANKS = range(2, 15)
+NO_CARD = 0
+CONSECUTIVE, SPREADS, PAIR = 0, range(1, 12), 12
+
+MAX_DECKS = 1000
+MAX_PAYOUT = 10_000
+
+
+def spread(first: int, second: int) -> int:
+    """The number of ranks strictly between two cards, or `PAIR`."""
+    return PAIR if first == second else abs(first - second) - 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """The house's choices: the number of decks (None for infinitely many) and the paytable."""
+
+    decks: int | None = 1
+    payouts: tuple[Fraction, ...] = tuple(map(Fraction, (5, 4, 2, 1)))
+    trips: Fraction = Fraction(11)
+
+    def payoff(self, first: int, second: int, third: int) -> Fraction:
+        """The net win for each unit staked."""
+        if first == second:
+            return self.trips if third == first else Fraction(0)
+        if spread(first, second) == CONSECUTIVE:
+            return Fraction(0)
+        if min(first, second) < third < max(first, second):
+            return self.payout(spread(first, second))
+        return Fraction(-1)
+
+    def payout(self, spread: int) -> Fraction:
+        """The last entry of the paytable covers all wider spreads."""
+        return self.payouts[min(spread, len(self.payouts)) - 1]
+
+    @cached_property
+    def payoffs(self) -> Floats:
+        """`payoff` for each of `DEALS`."""
+        return np.array([float(self.payoff(*cards)) for cards in DEALS])
+
+    def __post_init__(self) -> None:
+        if self.decks is not None:
+            self._set("decks", checks.whole("decks", self.decks, 1, MAX_DECKS))
+        payouts = checks.sequence("payouts", self.payouts, "numbers such as (5, 4, 2, 1)")
+        if not 1 <= len(payouts) <= len(SPREADS):
+            raise ValueError(f"payouts must hold 1 to 11 numbers, not {self.payouts!r}")
+        self._set("payouts", tuple(checks.fraction("a payout", p, 0, MAX_PAYOUT) for p in payouts))
+        self._set("trips", checks.fraction("trips", self.trips, 0, MAX_PAYOUT))
+
+    def _set(self, option: str, checked: Any) -> None:
+        object.__setattr__(self, option, checked)
+
+
+# A deal is an index into all 13³ rank triples, so that a hand is settled by table look-ups.
+DEALS = list(product(RANKS, repeat=3))
+SPREAD_OF = [spread(first, second) for first, second, _ in DEALS]
+CARDS_OF = [(a, b, NO_CARD if spread(a, b) == CONSECUTIVE else c) for a, b, c in DEALS]
+"""The cards that fall: consecutive cards take no third."""
+
+SPREAD_TABLE = np.array(SPREAD_OF)
+# NumPy copies rows of four numbers much faster than rows of three.
+CARD_TABLE = np.array([(*cards, NO_CARD) for cards in CARDS_OF])
+MAY_RAISE = np.array([seen in SPREADS for seen in range(PAIR + 1)])
+
+
+def deal_of(first: Any, second: Any, third: Any) -> Any:
+    """The index in `DEALS` of three cards that count from 0 for the deuce; ints or arrays."""
+    return (first * 13 + second) * 13 + third
+
+
+def ways(cards: tuple[int, ...], decks: int | None) -> int:
+    """How many orderings of physical cards show these ranks."""
+    if decks is None:
+        return 1
+    count = 1
+    for place, rank in enumerate(cards):
+        count *= 4 * decks - cards[:place].count(rank)
+    return count
