@@ -1,0 +1,130 @@
+"""A visit to the table: reach a goal with so many chips and so many hands."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from reddog_env import checks
+from reddog_env.actions import Steps
+from reddog_env.arrays import Bools, Floats, Ints, Rows, State, among
+from reddog_env.dealing import Cards, read_cards
+from reddog_env.games.base import Feature, Game, Table, Tables, one_hot, scaled
+from reddog_env.games.hand import HandTable, HandTables
+from reddog_env.rules import MAY_RAISE, SPREAD_OF, SPREADS
+from reddog_env.streams import Streams
+
+MAX_CHIPS = 100_000
+MAX_HANDS = 10_000
+MAX_ANTE = 100
+MAX_SIZE = 2_000_000
+"""The most goal × hands × (ante + 1): the answer key holds 13 action values for each."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bankroll(Game):
+    name = "bankroll"
+    stem = "RedDogBankroll"
+
+    chips: int = 20
+    goal: int = 40
+    hands: int = 20
+    ante: int = 4
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        limits = {"chips": MAX_CHIPS, "goal": MAX_CHIPS, "hands": MAX_HANDS, "ante": MAX_ANTE}
+        for name, limit in limits.items():
+            self._set(name, checks.whole(name, getattr(self, name), 1, limit))
+        if self.chips < self.ante:
+            raise ValueError(f"chips={self.chips} cannot cover ante={self.ante}")
+        if self.goal <= self.chips:
+            raise ValueError(f"goal={self.goal} is already met: it must exceed chips={self.chips}")
+        if (size := self.goal * self.hands * (self.ante + 1)) > MAX_SIZE:
+            raise ValueError(
+                f"goal × hands × (ante + 1) is {size:,}, and the most that is solved is {MAX_SIZE:,}"
+            )
+        for win in (*self.payouts, self.trips * self.ante):
+            if win.denominator != 1:
+                raise ValueError(
+                    f"a win of {float(win):g} gives a fraction of a chip: "
+                    "payouts, and trips × ante, must be whole numbers"
+                )
+
+    @cached_property
+    def actions(self) -> Steps:
+        return Steps(self.ante, full=self.ante)
+
+    def features(self) -> dict[str, Feature]:
+        # The last hand may overshoot the goal, and its observation must lie in the space too.
+        chips = self.goal + int(max(2 * max(self.payouts), self.trips, 1) * self.ante)
+        hands = self.hands + 1
+        return {
+            "spread": one_hot(13),
+            "chips": (spaces.Discrete(chips), scaled(chips, self.goal)[:, None]),
+            "hands_left": (spaces.Discrete(hands), scaled(hands, self.hands)[:, None]),
+        }
+
+    def most(self, state: State) -> Any:
+        return MAY_RAISE[state["spread"]] * np.clip(state["chips"] - self.ante, 0, self.ante)
+
+    def stacked(self, cards: Any) -> Cards:
+        """Each hand has a fresh deck, which can supply any three cards."""
+        return read_cards(cards)
+
+    def table(self) -> Table:
+        return BankrollTable(self)
+
+    def tables(self, streams: Streams) -> Tables:
+        return BankrollTables(self, streams)
+
+
+class BankrollTable(HandTable):
+    def __init__(self, game: Bankroll) -> None:
+        super().__init__(game)
+        self.game = game
+
+    def start(self, cards: Cards) -> None:
+        self.chips, self.hands_left = self.game.chips, self.game.hands
+        super().start(cards)
+
+    def play(self, raised: float) -> tuple[int, float, float, bool]:
+        deal, ante = self.deal, self.game.ante
+        raised = min(raised, float(self.chips - ante)) if SPREAD_OF[deal] in SPREADS else 0.0
+        self.chips += round((ante + raised) * self.payoffs[deal])
+        self.hands_left -= 1
+        won = self.chips >= self.game.goal
+        over = won or self.chips < ante or not self.hands_left
+        if not over:
+            self.next_hand()
+        return deal, raised, float(won), over
+
+    def observe(self) -> State:
+        return {"spread": SPREAD_OF[self.deal], "chips": self.chips, "hands_left": self.hands_left}
+
+
+class BankrollTables(HandTables):
+    def __init__(self, game: Bankroll, streams: Streams) -> None:
+        super().__init__(game, streams)
+        self.game = game
+        self.chips, self.hands_left = (np.zeros(len(streams), np.int64) for _ in range(2))
+
+    def start(self, rows: Rows, cards: Cards = ()) -> None:
+        self.chips[rows], self.hands_left[rows] = self.game.chips, self.game.hands
+        super().start(rows, cards)
+
+    def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
+        deals, chips, game = self.deals[rows].copy(), self.chips[rows], self.game
+        raised = np.minimum(raised, game.most({"spread": self.spreads[rows], "chips": chips}))
+        chips = chips + np.rint((game.ante + raised) * self.payoffs.take(deals)).astype(np.int64)
+        self.chips[rows] = chips
+        self.hands_left[rows] -= 1
+        won = chips >= game.goal
+        over = won | (chips < game.ante) | (self.hands_left[rows] == 0)
+        self.next_hands(among(rows, ~over))
+        return deals, raised, won.astype(np.float64), over
+
+    def state(self) -> State:
+        return super().state() | {"chips": self.chips.copy(), "hands_left": self.hands_left.copy()}

@@ -1,0 +1,150 @@
+"""What every game provides: its options and spaces, one table, and a batch of tables."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from reddog_env.actions import Slider, Steps
+from reddog_env.arrays import Bools, Floats, Ints, Rows, State
+from reddog_env.dealing import Cards, check_supply, read_cards
+from reddog_env.rules import MAY_RAISE, Rules
+from reddog_env.streams import Stream, Streams
+
+Feature = tuple[spaces.Space[Any], NDArray[np.float32]]
+"""One part of an observation: its space, and for each of its values what a flat twin shows."""
+
+
+def one_hot(size: int) -> Feature:
+    return spaces.Discrete(size), np.eye(size, dtype=np.float32)
+
+
+def scaled(size: int, full: int) -> NDArray[np.float32]:
+    return np.minimum(np.arange(size) / full, 1).astype(np.float32)
+
+
+class Table(ABC):
+    """One game in progress, in plain Python: a batch of one would be many times slower."""
+
+    stream: Stream
+    deal: int
+    """The hand on the table. Only its first two cards are face up."""
+
+    @abstractmethod
+    def start(self, cards: Cards) -> None:
+        """Begin an episode that deals `cards` first."""
+
+    @abstractmethod
+    def play(self, raised: float) -> tuple[int, float, float, bool]:
+        """Settle the hand and deal the next: the deal, the raise made, the reward, and if over."""
+
+    @abstractmethod
+    def observe(self) -> Any: ...
+
+
+class Tables(ABC):
+    """Many games in progress: `Table`, for any `rows` of a batch at once."""
+
+    streams: Streams
+    deals: Ints
+
+    @abstractmethod
+    def start(self, rows: Rows, cards: Cards = ()) -> None: ...
+
+    @abstractmethod
+    def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]: ...
+
+    @abstractmethod
+    def state(self) -> State:
+        """Fresh arrays, which later play leaves alone."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Game(Rules, ABC):
+    """A game with its options fixed. It holds no cards, so any number of tables can share it."""
+
+    name: ClassVar[str]
+    stem: ClassVar[str]
+    flat: bool = False
+
+    @property
+    @abstractmethod
+    def actions(self) -> Steps | Slider: ...
+
+    @abstractmethod
+    def features(self) -> dict[str, Feature]:
+        """The parts of the state that the player sees, in a flat twin's order."""
+
+    @abstractmethod
+    def table(self) -> Table: ...
+
+    @abstractmethod
+    def tables(self, streams: Streams) -> Tables: ...
+
+    @property
+    def id(self) -> str:
+        return f"{self.stem}{'Flat' if self.flat else ''}-v0"
+
+    @classmethod
+    def option_names(cls) -> list[str]:
+        return [option.name for option in fields(cls) if option.name != "flat"]
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every option, in a form that survives JSON unchanged."""
+        return {name: _plain(getattr(self, name)) for name in self.option_names()}
+
+    def observation_space(self) -> spaces.Space[Any]:
+        parts = {name: space for name, (space, _) in self.features().items()}
+        if self.flat:
+            lowest = {name: np.zeros(space.shape or (), int) for name, space in parts.items()}
+            return spaces.Box(0, 1, self.observe(lowest).shape, np.float32)
+        return spaces.Dict(parts) if len(parts) > 1 else parts["spread"]
+
+    def observe(self, state: State) -> Any:
+        """What the players see of a batch of states."""
+        return self.flatten(state) if self.flat else {name: state[name] for name, _ in self._shown}
+
+    def flatten(self, state: State) -> NDArray[np.float32]:
+        return np.concatenate([shown[state[name]] for name, shown in self._shown], axis=-1)
+
+    def most(self, state: State) -> Any:
+        """The largest raise that the player may make."""
+        return MAY_RAISE[state["spread"]] * self.actions.raises[-1]
+
+    def action_masks(self, state: State) -> Bools:
+        """The actions that differ: any other is cut to one of these."""
+        if isinstance(self.actions, Slider):
+            raise AttributeError(f"{self.id} has continuous actions, and so no action masks")
+        return self.actions.raises <= np.asarray(self.most(state))[..., None]
+
+    def stacked(self, cards: Any) -> Cards:
+        """Check the `cards` option of a reset."""
+        ranks = read_cards(cards)
+        check_supply(ranks, self.decks)
+        return ranks
+
+    @cached_property
+    def _shown(self) -> list[tuple[str, NDArray[np.float32]]]:
+        return [(name, shown) for name, (_, shown) in self.features().items()]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {option.name: getattr(self, option.name) for option in fields(self)}
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+
+def _plain(option: Any) -> Any:
+    if isinstance(option, tuple):
+        return [_plain(item) for item in option]
+    if not isinstance(option, Fraction):
+        return option
+    if option.denominator == 1:
+        return int(option)
+    return float(option) if Fraction(repr(float(option))) == option else str(option)

@@ -1,0 +1,166 @@
+"""Hand after hand from one shoe, with the unseen cards counted for the player or not.
+
+Here a card is its rank less 2, as in the observations.
+"""
+
+import math
+from array import array
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from gymnasium import spaces
+
+from reddog_env import checks
+from reddog_env.arrays import Bools, Floats, Ints, Rows, State, among
+from reddog_env.dealing import Cards, Stacks
+from reddog_env.games.base import Feature, Table, Tables, one_hot, scaled
+from reddog_env.games.hand import Stepped, settle
+from reddog_env.rules import CARD_TABLE, CONSECUTIVE, PAIR, SPREAD_OF, SPREAD_TABLE, deal_of
+from reddog_env.streams import BITS, Streams
+
+NO_THIRD = 13
+MAX_SHOE_DECKS = 100
+
+_LOW_TABLE, _HIGH_TABLE = np.sort(CARD_TABLE[:, :2]).T.copy() - 2
+_LOW_OF, _HIGH_OF = _LOW_TABLE.tolist(), _HIGH_TABLE.tolist()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shoe(Stepped):
+    name = "shoe"
+    stem = "RedDogShoe"
+
+    decks: int = 1
+    penetration: Fraction = Fraction(3, 4)
+
+    def __post_init__(self) -> None:
+        checks.whole("decks, in a game that deals through its shoe,", self.decks, 1, MAX_SHOE_DECKS)
+        super().__post_init__()
+        self._set("penetration", checks.fraction("penetration", self.penetration, 0, 1))
+        if not self.penetration:
+            raise ValueError("penetration must be above 0 and at most 1, not 0")
+
+    @property
+    def cut(self) -> int:
+        """The shoe ends when a hand leaves this many cards or fewer."""
+        size = 52 * self.decks
+        return max(size - math.ceil(self.penetration * size), 2)
+
+    def features(self) -> dict[str, Feature]:
+        each = 4 * self.decks
+        unseen = spaces.Box(0, each, (13,), np.int64), scaled(each + 1, each)
+        return {"spread": one_hot(13), "low": one_hot(13), "high": one_hot(13), "unseen": unseen}
+
+    def table(self) -> Table:
+        return ShoeTable(self)
+
+    def tables(self, streams: Streams) -> Tables:
+        return ShoeTables(self, streams)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory(Shoe):
+    name = "memory"
+    stem = "RedDogMemory"
+
+    def features(self) -> dict[str, Feature]:
+        return {"spread": one_hot(13), "low": one_hot(13), "high": one_hot(13), "last": one_hot(14)}
+
+
+class ShoeTable(Table):
+    """Shuffles as it deals: each draw takes any card that is left, and the last fills the gap."""
+
+    def __init__(self, game: Shoe) -> None:
+        self.payoffs: tuple[float, ...] = tuple(game.payoffs.tolist())
+        self.each, self.cut = 4 * game.decks, game.cut
+        self.aid = "last" if isinstance(game, Memory) else "unseen"
+
+    def start(self, cards: Cards) -> None:
+        self.stack = [rank - 2 for rank in reversed(cards)]
+        self.cards = list(range(13)) * self.each
+        self.unseen = array("q", [self.each]) * 13
+        self.last = NO_THIRD
+        self.deal = deal_of(self._draw(), self._draw(), 0)
+
+    def play(self, raised: float) -> tuple[int, float, float, bool]:
+        deal, self.last = self.deal, NO_THIRD
+        spread = SPREAD_OF[deal]
+        if spread != CONSECUTIVE:
+            self.last = self._draw()
+            deal += self.last
+        if not CONSECUTIVE < spread < PAIR:
+            raised = 0.0
+        over = len(self.cards) <= self.cut
+        if not over:
+            self.deal = deal_of(self._draw(), self._draw(), 0)
+        return deal, raised, (1 + raised) * self.payoffs[deal], over
+
+    def observe(self) -> State:
+        deal = self.deal
+        seen = {"spread": SPREAD_OF[deal], "low": _LOW_OF[deal], "high": _HIGH_OF[deal]}
+        seen[self.aid] = self.last if self.aid == "last" else np.array(self.unseen)
+        return seen
+
+    def _draw(self) -> int:
+        cards = self.cards
+        place = self.stream.next() * len(cards) >> BITS
+        if self.stack:
+            place = cards.index(self.stack.pop())
+        card, cards[place] = cards[place], cards[-1]
+        cards.pop()
+        self.unseen[card] -= 1
+        return card
+
+
+class ShoeTables(Tables):
+    def __init__(self, game: Shoe, streams: Streams) -> None:
+        size = len(streams)
+        self.payoffs, self.each, self.cut = game.payoffs, 4 * game.decks, game.cut
+        self.streams = streams
+        self.stacks: Stacks[int] = Stacks(size)
+        self.new_shoe = np.tile(np.arange(13, dtype=np.int8), self.each)
+        self.cards = np.zeros((size, len(self.new_shoe)), np.int8)
+        self.unseen = np.zeros((size, 13), np.int16)
+        self.deals, self.left, self.last = (np.zeros(size, np.int64) for _ in range(3))
+        self.numbers = np.arange(size)
+
+    def start(self, rows: Rows, cards: Cards = ()) -> None:
+        self.stacks.put(rows, [rank - 2 for rank in cards])
+        self.cards[rows], self.left[rows] = self.new_shoe, len(self.new_shoe)
+        self.unseen[rows], self.last[rows] = self.each, NO_THIRD
+        self.deals[rows] = deal_of(self._draw(rows), self._draw(rows), 0)
+
+    def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
+        deals = self.deals[rows].copy()
+        drawing = SPREAD_TABLE.take(deals) != CONSECUTIVE
+        thirds = self._draw(among(rows, drawing))
+        deals[drawing] += thirds
+        self.last[rows] = np.where(drawing, deals % 13, NO_THIRD)
+        over = self.left[rows] <= self.cut
+        going = among(rows, ~over)
+        self.deals[going] = deal_of(self._draw(going), self._draw(going), 0)
+        return deals, *settle(deals, raised, self.payoffs), over
+
+    def state(self) -> State:
+        return {
+            "spread": SPREAD_TABLE.take(self.deals),
+            "low": _LOW_TABLE.take(self.deals),
+            "high": _HIGH_TABLE.take(self.deals),
+            "last": self.last.copy(),
+            "unseen": self.unseen.astype(np.int64),
+        }
+
+    def _draw(self, rows: Rows) -> Ints:
+        tables, left = self.numbers[rows], self.left[rows]
+        places = (self.streams.next(rows) * left.view(np.uint64) >> BITS).view(np.int64)
+        for place, card in self.stacks.take(rows):
+            places[place] = np.argmax(self.cards[tables[place]] == card)
+        # One flat index is much quicker than a row and a column.
+        cards, starts = self.cards.reshape(-1), tables * len(self.new_shoe)
+        places += starts
+        drawn = cards.take(places).astype(np.int64)
+        cards[places] = cards.take(starts + left - 1)
+        self.left[rows] -= 1
+        self.unseen.reshape(-1)[tables * 13 + drawn] -= 1
+        return drawn
