@@ -1,0 +1,67 @@
+"""What every answer key provides."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import Space
+
+from reddog_env.arrays import Floats, State, as_state
+from reddog_env.games import Game, make_game
+
+
+class Key(ABC):
+    """The true worth of every action in one game."""
+
+    game: Game
+    situation: tuple[str, ...] = ("spread",)
+    """The parts of the state by which mistakes are grouped."""
+
+    @abstractmethod
+    def values(self, state: State) -> Floats:
+        """Q*, with the raises along the last axis."""
+
+    @abstractmethod
+    def costs(self, state: State) -> Floats:
+        """What each raise gives away against the best: exactly 0 for the best and its ties."""
+
+    def q(self, observation: Any) -> Floats:
+        """The worth of each action, given one observation of the game's plain (not flat) id."""
+        return self.values(self._read(observation)).copy()
+
+    def best_action(self, observation: Any) -> Any:
+        """The best action for that observation; of equally good ones, the smallest raise."""
+        return self.game.actions.action(int(self.costs(self._read(observation)).argmin()))
+
+    def _read(self, observation: Any) -> State:
+        if isinstance(observation, dict):
+            observation = {name: np.asarray(part) for name, part in observation.items()}
+        plain, space = self._plain
+        if observation not in space:
+            raise ValueError(f"the key needs an observation of {plain}, not {observation!r}")
+        return as_state(observation)
+
+    @cached_property
+    def _plain(self) -> tuple[str, Space[Any]]:
+        """The id whose observations hold the whole state, and their space."""
+        plain = self.game.id.replace("Flat", "").replace("Memory", "Shoe")
+        return plain, make_game(plain, **self.game.options).observation_space()
+
+
+class ExactKey(Key):
+    """A key to a game whose states can be listed, so that a policy's value can be computed."""
+
+    @property
+    @abstractmethod
+    def states(self) -> State:
+        """Every state that play can reach."""
+
+    @abstractmethod
+    def evaluate(self, probabilities: Floats) -> tuple[float, Floats]:
+        """For a policy over `states`: its value, and how often an episode meets each state."""
+
+    @property
+    @abstractmethod
+    def value(self) -> Any:
+        """The expected return of the best policy."""

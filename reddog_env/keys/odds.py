@@ -1,0 +1,62 @@
+"""The odds of one hand from a fresh shuffle, in exact fractions."""
+
+from collections import Counter
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+
+from reddog_env.rules import DEALS, PAIR, SPREADS, Rules, spread, ways
+
+
+@dataclass(frozen=True)
+class Odds:
+    """What follows from seeing one spread."""
+
+    spread: int
+    probability: Fraction
+    outcomes: tuple[tuple[Fraction, Fraction], ...]
+    """Each net win for a unit staked, with its chance once the spread is seen."""
+
+    @property
+    def win_probability(self) -> Fraction:
+        return self._hit[1]
+
+    @property
+    def payout(self) -> Fraction:
+        return self._hit[0]
+
+    @property
+    def edge(self) -> Fraction:
+        """The expected net win for each unit staked."""
+        return sum((win * chance for win, chance in self.outcomes), Fraction(0))
+
+    @property
+    def best_raise(self) -> int:
+        """In antes. A raise is paid as the ante is, so it is worth all or nothing."""
+        return int(self.spread in SPREADS and self.edge > 0)
+
+    @property
+    def _hit(self) -> tuple[Fraction, Fraction]:
+        """The best outcome, if there is anything to draw for."""
+        return max(self.outcomes) if len(self.outcomes) > 1 else (Fraction(0), Fraction(0))
+
+
+def hand_odds(rules: Rules) -> tuple[Odds, ...]:
+    """The odds of each observation, from consecutive cards (0) to a pair (12)."""
+    return _hand_odds(Rules(decks=rules.decks, payouts=rules.payouts, trips=rules.trips))
+
+
+@lru_cache(maxsize=64)
+def _hand_odds(rules: Rules) -> tuple[Odds, ...]:
+    tallies: list[Counter[Fraction]] = [Counter() for _ in range(PAIR + 1)]
+    for cards in DEALS:
+        tallies[spread(*cards[:2])][rules.payoff(*cards)] += ways(cards, rules.decks)
+    total = sum(tally.total() for tally in tallies)
+    return tuple(
+        Odds(
+            seen,
+            Fraction(tally.total(), total),
+            tuple((win, Fraction(count, tally.total())) for win, count in sorted(tally.items())),
+        )
+        for seen, tally in enumerate(tallies)
+    )
