@@ -1,0 +1,130 @@
+"""Grades by playing, where states cannot be listed or a policy cannot be tabulated.
+
+The cards only choose which decisions come up. Each decision is charged its exact regret, so the
+luck of the third card stays out of the score.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reddog_env.arrays import ALL, Floats, Ints, select
+from reddog_env.grades import Counting, Grade, Ledger
+from reddog_env.keys import ExactKey, Key
+from reddog_env.keys.odds import hand_odds
+from reddog_env.policies import Policy
+from reddog_env.streams import Streams, spread_out
+
+LANES = 4096
+HANDS = 200_000
+"""Played by default; a shoe goes on until its counting gain is known to `GAIN_ERROR`."""
+GAIN_ERROR = 0.015
+MAX_HANDS = 4_000_000
+LONE_HANDS = 20_000
+"""The default where episodes must be played one at a time."""
+
+
+@dataclass
+class Episodes:
+    """A figure for each episode played."""
+
+    hands: Floats
+    regret: Floats
+    best: Floats
+    """The summed worth of the best raises, in a shoe."""
+    gain: Floats
+    """The regret of the best policy that sees only the spread, in a shoe."""
+
+
+def estimate(policy: Policy, key: Key, episodes: int | None, seed: int, lanes: int) -> Grade:
+    """Play `lanes` episodes at a time. A seed deals the same episodes to every policy."""
+    ledger, rng = Ledger(key), np.random.default_rng(seed)
+    totals = np.zeros((4, 0))
+    while not _enough(Episodes(*totals), key, episodes, lanes):
+        done = totals.shape[1]
+        seeds = spread_out(seed, min(lanes, episodes - done) if episodes else lanes, done)
+        totals = np.hstack([totals, _play(policy, ledger, Streams(seeds), rng)])
+    return _grade(Episodes(*totals), ledger)
+
+
+def _enough(played: Episodes, key: Key, episodes: int | None, lanes: int) -> bool:
+    if episodes or len(played.hands) < 2:
+        return len(played.hands) == episodes
+    hands = played.hands.sum()
+    if lanes == 1 or isinstance(key, ExactKey):
+        return bool(hands >= (LONE_HANDS if lanes == 1 else HANDS))
+    precise = _stderr(played.gain) <= GAIN_ERROR * played.gain.mean()
+    return bool(hands >= (HANDS if precise else MAX_HANDS))
+
+
+def _play(policy: Policy, ledger: Ledger, streams: Streams, rng: np.random.Generator) -> Floats:
+    """Play one episode at each table, and return the rows of `Episodes`."""
+    key, game = ledger.key, ledger.key.game
+    by_spread = np.array([-odds.best_raise for odds in hand_odds(game)])  # first action, or last
+    tables, totals = game.tables(streams), np.zeros((4, len(streams)))
+    tables.start(ALL)
+    rows = np.arange(len(streams))
+    if policy.forget:
+        policy.forget()
+    while len(rows):
+        everyone = tables.state()
+        state = select(everyone, rows)
+        # A memory has a place for every table, so finished tables must stay in its batch.
+        whole = policy.forget is not None
+        chances = policy.probabilities(everyone)[rows] if whole else policy.probabilities(state)
+        costs, ones = key.costs(state), np.ones(len(rows))
+        regrets = ledger.add(state, chances, costs, ones)
+        gains = costs[np.arange(len(rows)), by_spread[state["spread"]]]
+        totals[:, rows] += ones, regrets, key.values(state)[:, 0] + costs[:, 0], gains
+        over = tables.play(rows, game.actions.raises[draw(chances, rng)])[-1]
+        rows = rows[~over]
+    return totals
+
+
+def draw(probabilities: Floats, rng: np.random.Generator) -> Ints:
+    """A choice from each row."""
+    passed = probabilities.cumsum(axis=1)[:, :-1] <= rng.random((len(probabilities), 1))
+    choices: Ints = passed.sum(axis=1)
+    return choices
+
+
+def _grade(played: Episodes, ledger: Ledger) -> Grade:
+    key, count = ledger.key, len(played.hands)
+    best = np.full(count, float(key.value)) if isinstance(key, ExactKey) else played.best
+    return Grade(
+        value=float(best.mean() - played.regret.mean()),
+        value_stderr=_stderr(best - played.regret),
+        optimal_value=float(best.mean()),
+        regret=float(played.regret.mean()),
+        exact=False,
+        stderr=_stderr(played.regret),
+        is_optimal=not played.regret.any(),
+        mistakes=ledger.mistakes(count),
+        spreads=ledger.spreads(count),
+        episodes=count,
+        counting=None if isinstance(key, ExactKey) else _counting(played),
+    )
+
+
+def _counting(played: Episodes) -> Counting:
+    per_hand, stderr_per_hand = _ratio(played.regret, played.hands)
+    lost, lost_stderr = _ratio(played.regret, played.gain) if played.gain.any() else (None, None)
+    return Counting(
+        hands_per_shoe=float(played.hands.mean()),
+        regret_per_hand=per_hand,
+        stderr_per_hand=stderr_per_hand,
+        gain=float(played.gain.mean()),
+        gain_stderr=_stderr(played.gain),
+        share=None if lost is None else 1 - lost,
+        share_stderr=lost_stderr,
+    )
+
+
+def _ratio(above: Floats, below: Floats) -> tuple[float, float]:
+    """A ratio of means, and its standard error by the delta method."""
+    ratio = float(above.sum() / below.sum())
+    return ratio, _stderr(above - ratio * below) / float(below.mean())
+
+
+def _stderr(samples: Floats) -> float:
+    return float(samples.std(ddof=1) / np.sqrt(len(samples)))
