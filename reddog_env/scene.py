@@ -1,0 +1,45 @@
+"""What an onlooker sees at a table: all that the drawing code is told."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from reddog_env.arrays import State
+from reddog_env.games import Bankroll, Game
+from reddog_env.rules import DEALS, NO_CARD, RANKS
+
+
+class Settled(NamedTuple):
+    """A finished hand. Amounts are in chips in the bankroll game, and otherwise in antes."""
+
+    first: int
+    second: int
+    third: int
+    """`NO_CARD` after consecutive cards."""
+    raised: float
+    win: float
+
+
+@dataclass(frozen=True)
+class Scene:
+    game: Game
+    state: State
+    """The parts of the state that the player sees: the memory game's counts are left out."""
+    waiting: tuple[int, int] | None
+    """The two ranks that await a decision; None once the episode is over."""
+    settled: Settled | None
+    """The hand that the last step finished; None after a reset."""
+
+
+def ante_of(game: Game) -> int:
+    return game.ante if isinstance(game, Bankroll) else 1
+
+
+def scene_of(game: Game, state: State, deal: int, info: dict[str, Any], over: bool) -> Scene:
+    settled = None
+    if info["first"] != NO_CARD:
+        first, second, third = int(info["first"]), int(info["second"]), int(info["third"])
+        stake = ante_of(game) + float(info["raise"])
+        win = stake * float(game.payoff(first, second, third or RANKS[0]))
+        settled = Settled(first, second, third, float(info["raise"]), win)
+    seen = {name: state[name] for name in game.features()}
+    return Scene(game, seen, None if over else DEALS[deal][:2], settled)

@@ -1,0 +1,209 @@
+"""The native Gymnasium vector environment behind `gym.make_vec`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from reddog_env import checks
+from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, rows_of, select, unbatch
+from reddog_env.env import stacked_cards
+from reddog_env.games import DEFAULT_ID, make_game
+from reddog_env.rendering import METADATA, Renderer
+from reddog_env.rules import CARD_TABLE
+from reddog_env.scene import Scene, scene_of
+from reddog_env.streams import Numbers, Streams, check_seed, spread_out
+
+MAX_ENVS = 2**24
+_SPREAD_OBJECTS = np.arange(13).astype(object)
+
+Info = dict[str, Any]
+Step = tuple[Any, Floats, Bools, Bools, Info]
+
+
+class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
+    """`num_envs` tables in NumPy arrays, behaving as a `SyncVectorEnv` of `RedDogEnv` would.
+
+    With a list of seeds, each table gets the very cards that a single env gets from its seed.
+    A call that is refused changes nothing at any table.
+    """
+
+    metadata = METADATA
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        env_id: str = DEFAULT_ID,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.num_envs = checks.whole("num_envs", num_envs, 1, MAX_ENVS)
+        self.game = make_game(env_id, **options)
+        self.autoreset_mode = _read_mode(autoreset_mode)
+        self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
+        self.render_mode = render_mode
+        self._renderer = Renderer(render_mode)
+        self.single_observation_space = self.game.observation_space()
+        self.single_action_space = self.game.actions.space()
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        seeds = np.random.default_rng().integers(2**64, size=self.num_envs, dtype=np.uint64)
+        self._tables = self.game.tables(Streams(seeds))
+        self._over: Bools = np.zeros(self.num_envs, bool)
+        self._everyone = ~self._over
+        self._hands: Info | None = None
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Any, Info]:
+        cards = stacked_cards(self.game, options or {}, "reset_mask")
+        mask = self._read_mask((options or {}).get("reset_mask"))
+        if seed is not None:
+            seeds, given = self._read_seeds(seed)
+            self._tables.streams.seed(rows_of(mask & given), seeds[mask & given])
+        self._tables.start(rows_of(mask), cards)
+        self._over = self._over & ~mask
+        hands = self._no_hands()
+        self._hands = _cleared(self._hands, mask) if self.render_mode and self._hands else hands
+        return self._show(), _with_masks(hands, mask)
+
+    def step(self, actions: Any) -> Step:
+        if self._hands is None:
+            raise ResetNeeded("step() came before the first reset: call reset()")
+        raises = self.game.actions.read_batch(actions, self.num_envs)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            rewards, over, hands = self._play(ALL, raises)
+            info = self._restart(over, hands)
+        else:
+            rewards, over, hands = self._play_or_restart(raises)
+            self._over, self._hands, info = over.copy(), hands, {}
+        info |= _with_masks(self._hands, self._everyone)
+        return self._show(), rewards, over, np.zeros(self.num_envs, bool), info
+
+    def state(self) -> State:
+        """Every table's state, with whatever the game hides from its player. For graders."""
+        if self._hands is None:
+            raise ResetNeeded("the tables are empty before the first reset: call reset()")
+        return self._tables.state()
+
+    def action_masks(self) -> Bools:
+        """A row for each table: which actions differ from one another."""
+        return self.game.action_masks(self.state())
+
+    def render(self) -> tuple[Any, ...] | None:
+        return self._renderer.render_many(self._scenes)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._renderer.close()
+
+    def _play(self, rows: Rows, raises: Floats) -> tuple[Floats, Bools, Info]:
+        deals, raised, rewards, over = self._tables.play(rows, raises)
+        return rewards, over, _info(CARD_TABLE.take(deals, axis=0, mode="clip"), raised)
+
+    def _play_or_restart(self, raises: Floats) -> tuple[Floats, Bools, Info]:
+        """Play on, except at the tables whose episode the last step ended."""
+        if not np.count_nonzero(self._over):
+            return self._play(ALL, raises)
+        if self.autoreset_mode is AutoresetMode.DISABLED:
+            raise ResetNeeded(
+                f"step() came after the episode ended in env {self._over.argmax()}: "
+                'call reset(options={"reset_mask": terminated})'
+            )
+        rewards, over, hands = np.zeros(self.num_envs), np.zeros_like(self._over), self._no_hands()
+        rows = (~self._over).nonzero()[0]
+        rewards[rows], over[rows], played = self._play(rows, raises[rows])
+        for key, column in played.items():
+            hands[key][rows] = column
+        self._tables.start(rows_of(self._over))
+        return rewards, over, hands
+
+    def _restart(self, over: Bools, hands: Info) -> Info:
+        """Reset the tables that have just finished, and return what they leave behind."""
+        if not np.count_nonzero(over):
+            self._hands = hands
+            return {}
+        rows = rows_of(over)
+        last = self.game.observe(select(self._tables.state(), rows))
+        self._tables.start(rows)
+        if rows is ALL:
+            self._hands = self._no_hands()
+        else:
+            self._hands, hands = _cleared(hands, over), _cleared(hands, ~over)
+        final = {"final_obs": _objects(last, over), "final_info": _with_masks(hands, over)}
+        return _with_masks(final, over)
+
+    def _show(self) -> Any:
+        if self.render_mode == "human":
+            self.render()
+        return self.game.observe(self._tables.state())
+
+    def _scenes(self) -> list[Scene]:
+        columns = unbatch(self.state()), self._tables.deals, unbatch(self._hands), self._over
+        return [scene_of(self.game, *table) for table in zip(*columns, strict=True)]
+
+    def _no_hands(self) -> Info:
+        return _info(np.zeros((self.num_envs, 3), np.int64), np.zeros(self.num_envs))
+
+    def _read_mask(self, mask: Any) -> Bools:
+        if mask is None:
+            return self._everyone
+        mask = np.asarray(mask)
+        if mask.dtype != bool or mask.shape != (self.num_envs,):
+            raise ValueError(
+                f"reset_mask must be {self.num_envs} booleans, "
+                f"not {mask.dtype} of shape {mask.shape}"
+            )
+        if self._hands is None and not mask.all():
+            raise ResetNeeded("the first reset must reset every env: leave out reset_mask")
+        return mask
+
+    def _read_seeds(self, seed: Any) -> tuple[Numbers, Bools]:
+        """A seed for each table, and whether it was given one."""
+        if np.ndim(seed) == 0:
+            seeds = spread_out(seed, self.num_envs)
+            super().reset(seed=int(seed))
+            return seeds, self._everyone
+        if len(seed) != self.num_envs:
+            raise ValueError(f"a list of seeds must hold {self.num_envs}, not {len(seed)}")
+        seeds = np.array([0 if one is None else check_seed(one) for one in seed], np.uint64)
+        return seeds, np.array([one is not None for one in seed])
+
+
+def _read_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    if isinstance(mode, AutoresetMode):
+        return mode
+    modes = {name: one for one in AutoresetMode for name in (one.value, one.name)}
+    return modes[checks.known("autoreset_mode", mode, modes)]
+
+
+def _info(cards: Ints, raised: Floats) -> Info:
+    return {"first": cards[:, 0], "second": cards[:, 1], "third": cards[:, 2], "raise": raised}
+
+
+def _with_masks(info: Info, mask: Bools) -> Info:
+    masked = info.copy()
+    for key in info:
+        masked["_" + key] = mask.copy()
+    return masked
+
+
+def _cleared(hands: Info, mask: Bools) -> Info:
+    keep = ~mask
+    return {key: column * keep for key, column in hands.items()}
+
+
+def _objects(observations: Any, mask: Bools) -> Any:
+    """Gymnasium's layout for `final_obs`: an observation where `mask` is set, else None."""
+    if isinstance(observations, np.ndarray) and observations.shape == mask.shape:
+        return _SPREAD_OBJECTS.take(observations, mode="clip")
+    items = unbatch(observations)
+    objects = np.empty(len(mask), object)
+    objects[mask] = np.fromiter(items, object, len(items))
+    return objects
