@@ -55,7 +55,7 @@ def stochastic(function: Callable[[Any], Any], *, batched: bool = False) -> Adap
         def probabilities(state: State) -> Floats:
             batch = seen(game, state)
             rows = function(batch) if batched else [function(one) for one in unbatch(batch)]
-            return _checked(rows, (len(state["spread"]), len(game.actions.raises)))
+            return checked(rows, (len(state["spread"]), len(game.actions.raises)))
 
         return Policy(probabilities)
 
@@ -132,7 +132,7 @@ def mix(game: Game, raised: Floats) -> Floats:
     return probabilities
 
 
-def _checked(rows: Any, shape: tuple[int, int]) -> Floats:
+def checked(rows: Any, shape: tuple[int, int]) -> Floats:
     probabilities = np.asarray(rows, float)
     if probabilities.shape != shape:
         raise ValueError(

@@ -1,0 +1,23 @@
+"""Agents that learn Red Dog from observations and rewards, and the tools to train them.
+
+The names in `__all__` are the public ones. They load on first use, so that the parts of this
+package that need no torch do not wait for it.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from reddog_agents.callback import RegretCallback
+    from reddog_agents.training import train
+    from reddog_agents.vec_env import RedDogVecEnv
+
+__all__ = ["RedDogVecEnv", "RegretCallback", "train"]
+
+_HOMES = {"RedDogVecEnv": "vec_env", "RegretCallback": "callback", "train": "training"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,61 @@
+"""Features that some presets add. They come from the observation alone: none knows a payout.
+
+Saved models name these classes, so their names and arguments are fixed.
+"""
+
+from typing import Any
+
+import torch
+from gymnasium import Space
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+
+
+class ShoeFeatures(BaseFeaturesExtractor):
+    """The spread, and in its slot how much richer than usual the shoe is between the two cards."""
+
+    def __init__(self, observation_space: Space[Any], scale: float = 20) -> None:
+        super().__init__(observation_space, features_dim=26)
+        self.scale = scale
+
+    def forward(self, observations: Any) -> torch.Tensor:
+        if isinstance(observations, dict):
+            parts = [observations[name].flatten(1) for name in ("spread", "low", "high", "unseen")]
+        else:
+            parts = observations.split(13, dim=1)
+        spread, low, high, unseen = parts
+        between = (low.cumsum(1) - low) * (1 - high.cumsum(1))
+        shares = unseen / unseen.sum(1, keepdim=True).clamp(min=1e-9)
+        surplus = (between * (shares - 1 / 13)).sum(1, keepdim=True)
+        return torch.cat([spread, spread * surplus * self.scale], dim=1)
+
+
+class BankrollFeatures(BaseFeaturesExtractor):
+    """The spread, with chips and hands left as gauges that fill notch by notch.
+
+    Unlike one-hot codes, gauges let a network carry what it learns to neighbouring states.
+    """
+
+    def __init__(
+        self, observation_space: Space[Any], goal: int, hands: int, notches: tuple[int, int]
+    ) -> None:
+        super().__init__(observation_space, features_dim=13 + sum(notches))
+        self.goal, self.hands, self.notches = goal, hands, notches
+
+    def forward(self, observations: Any) -> torch.Tensor:
+        if isinstance(observations, dict):
+            spread = observations["spread"].flatten(1)
+            chips = _number(observations["chips"]) / self.goal
+            hands_left = _number(observations["hands_left"]) / self.hands
+        else:
+            spread, chips, hands_left = observations.split([13, 1, 1], dim=1)
+        gauges = _gauge(chips, self.notches[0]), _gauge(hands_left, self.notches[1])
+        return torch.cat([spread * 2, *gauges], dim=1)
+
+
+def _number(one_hot: torch.Tensor) -> torch.Tensor:
+    codes = one_hot.flatten(1)
+    return codes @ torch.arange(codes.shape[1], device=codes.device, dtype=codes.dtype)[:, None]
+
+
+def _gauge(level: torch.Tensor, notches: int) -> torch.Tensor:
+    return (level * notches - torch.arange(0.5, notches, device=level.device)).clamp_(-0.5, 0.5)

@@ -1,0 +1,46 @@
+"""Tabular Q-learning, on many tables at once."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from reddog_env.policies import Adapter, batched
+
+
+def q_learning(
+    envs: Any, steps: int, seed: int, epsilon: float = 1.0, recency: float = 1.0
+) -> Iterator[Adapter]:
+    """Move each action's value towards its reward plus the best value of the next state.
+
+    The step size is `recency / (recency + visits - 1)`. At 1 that is a plain average; more forgets
+    the early targets, which were built on poor values, sooner.
+    """
+    rng, space = np.random.default_rng(seed), envs.single_observation_space
+    parts = dict(space) if isinstance(space, spaces.Dict) else {None: space}
+    sizes = [part.n for part in parts.values()]
+    q = np.zeros((np.prod(sizes), envs.single_action_space.n))
+    visits = np.zeros_like(q)
+
+    def number(seen: Any) -> Any:
+        return np.ravel_multi_index([seen[name] if name else seen for name in parts], sizes)
+
+    states = number(envs.reset(seed=seed)[0])
+    while True:
+        exploring = rng.random(envs.num_envs) < epsilon
+        anything = rng.integers(q.shape[1], size=envs.num_envs)
+        actions = np.where(exploring, anything, q[states].argmax(axis=1))
+        seen, rewards, over, *_ = envs.step(actions)
+        cells, states = (states, actions), number(seen)
+        errors = rewards + ~over * q[states].max(axis=1) - q[cells]
+        np.add.at(visits, cells, 1)
+        np.add.at(q, cells, errors * _step_sizes(cells, visits, recency))
+        yield batched(lambda seen: q[number(seen)].argmax(axis=1))
+
+
+def _step_sizes(cells: tuple[Any, Any], visits: Any, recency: float) -> Any:
+    """Tables that met the same cell share one step, so that together they cannot overshoot."""
+    flat = np.ravel_multi_index(cells, visits.shape)
+    sharers = np.bincount(flat)[flat]
+    return recency / (visits[cells] + (recency - 1) * sharers)

@@ -1,0 +1,84 @@
+"""Builds and runs a Stable-Baselines3 model from a recipe."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import LinearSchedule
+
+from reddog_agents.callback import RegretCallback
+from reddog_agents.features import BankrollFeatures, ShoeFeatures
+from reddog_agents.importing import is_reference, resolve
+from reddog_agents.recipes import Recipe
+from reddog_agents.vec_env import RedDogVecEnv
+from reddog_agents.watching import Meter, Point
+from reddog_env import checks
+from reddog_env.games import Game
+
+ACTIVATIONS = ("ELU", "GELU", "Identity", "LeakyReLU", "ReLU", "SELU", "SiLU", "Sigmoid", "Tanh")
+CLASSES: dict[str, dict[str, Any]] = {
+    "activation_fn": {name: getattr(torch.nn, name) for name in ACTIVATIONS},
+    "features_extractor_class": {one.__name__: one for one in (BankrollFeatures, ShoeFeatures)},
+    "optimizer_class": {name: getattr(torch.optim, name) for name in ("Adam", "RMSprop", "SGD")},
+}
+"""The classes that `policy_kwargs` may name."""
+
+
+class Trainer(RegretCallback):
+    """Trains a model, and reports its progress."""
+
+    def __init__(self, recipe: Recipe, game: Game, seed: int) -> None:
+        super().__init__()
+        settings = deepcopy(recipe.settings)
+        env = RedDogVecEnv(game.id, settings.pop("n_envs"), **game.options)
+        self.meter = env.batch = Meter(env.batch)
+        self.recipe = recipe
+        self.policy = _build(resolve(recipe.algorithm), env, seed, settings)
+
+    def learn(self, report: Callable[[int, list[Point]], None]) -> None:
+        self._report = report
+        threads = torch.get_num_threads()
+        # These networks are too small to gain from threads, and results would depend on how many.
+        torch.set_num_threads(1)
+        try:
+            # Off-policy logs come every few episodes, which here is thousands of times a step.
+            interval = max(self.meter.num_envs, 4) if hasattr(self.policy, "replay_buffer") else 1
+            self.policy.learn(self.recipe.steps, self, log_interval=interval)
+        finally:
+            torch.set_num_threads(threads)
+
+    def _on_step(self) -> bool:
+        self._report(self.meter.steps, self.points)
+        return True
+
+    def _paid(self) -> float:
+        return self.meter.paid
+
+
+def _build(algorithm: Any, env: RedDogVecEnv, seed: int, settings: dict[str, Any]) -> BaseAlgorithm:
+    inputs = "MultiInput" if isinstance(env.observation_space, spaces.Dict) else "Mlp"
+    fitting = [name for name in algorithm.policy_aliases if name.startswith(inputs)]
+    settings.setdefault("policy", fitting[0] if fitting else "MlpPolicy")
+    if isinstance(rate := settings.get("learning_rate"), str):
+        start = checks.fraction("learning_rate", rate.removeprefix("lin_"), 0, 100)
+        settings["learning_rate"] = LinearSchedule(float(start), 0.0, 1.0)
+    _name_classes(settings.get("policy_kwargs") or {}, env.game)
+    model: BaseAlgorithm = algorithm(env=env, seed=seed, **{"device": "cpu"} | settings)
+    if not (model.verbose or model.tensorboard_log):
+        model.set_logger(Logger(None, []))  # The default logger leaves an empty folder behind.
+    return model
+
+
+def _name_classes(policy_kwargs: dict[str, Any], game: Any) -> None:
+    for key, classes in CLASSES.items():
+        if isinstance(name := policy_kwargs.get(key), str):
+            known = not is_reference(name)
+            policy_kwargs[key] = (
+                classes[checks.known(key, name, classes)] if known else resolve(name)
+            )
+    if policy_kwargs.get("features_extractor_class") is BankrollFeatures:
+        policy_kwargs["features_extractor_kwargs"].update(goal=game.goal, hands=game.hands)
