@@ -11,10 +11,13 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 
 class ShoeFeatures(BaseFeaturesExtractor):
-    """The spread, and in its slot how much richer than usual the shoe is between the two cards."""
+    """The spread, and how much richer than usual the shoe is between the two cards.
+
+    That surplus comes twice: once for all spreads, and once in the spread's own slot.
+    """
 
     def __init__(self, observation_space: Space[Any], scale: float = 20) -> None:
-        super().__init__(observation_space, features_dim=26)
+        super().__init__(observation_space, features_dim=27)
         self.scale = scale
 
     def forward(self, observations: Any) -> torch.Tensor:
@@ -26,7 +29,8 @@ class ShoeFeatures(BaseFeaturesExtractor):
         between = (low.cumsum(1) - low) * (1 - high.cumsum(1))
         shares = unseen / unseen.sum(1, keepdim=True).clamp(min=1e-9)
         surplus = (between * (shares - 1 / 13)).sum(1, keepdim=True)
-        return torch.cat([spread, spread * surplus * self.scale], dim=1)
+        surplus *= self.scale
+        return torch.cat([spread, surplus, spread * surplus], dim=1)
 
 
 class BankrollFeatures(BaseFeaturesExtractor):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from reddog_agents.archives import MAX_MODEL_BYTES, check_archive
 from reddog_env.arrays import Floats, State
 from reddog_env.games import Game
 from reddog_env.grading import bind
@@ -20,6 +21,7 @@ def save_lookup(path: Path, policy: Any, game: Game) -> None:
 
 
 def load_lookup(path: Path) -> Adapter:
+    check_archive(path, MAX_MODEL_BYTES)
     with np.load(path, allow_pickle=False) as stored:
         states = dict(stored)
     probabilities = states.pop("probabilities")

@@ -11,13 +11,14 @@ from pathlib import Path
 from platform import python_version
 from typing import Any
 
+from reddog_agents.archives import MB, check_size
 from reddog_agents.lookup import save_lookup
 from reddog_agents.watching import Point
 from reddog_env.games import Game, make_game
 from reddog_env.grades import Grade
 
 FORMAT_VERSION = 1
-MAX_JSON_BYTES = 16 * 2**20
+MAX_JSON_BYTES = 16 * MB
 RECORD, MODEL, LOOKUP, CURVE = "run.json", "model.zip", "policy.npz", "curve.csv"
 
 
@@ -98,8 +99,7 @@ def read_record(path: Path) -> Record:
 @contextmanager
 def reading(path: Path) -> Iterator[dict[str, Any]]:
     """Open one of our JSON files; a key that is missing from it is reported as damage."""
-    if path.stat().st_size > MAX_JSON_BYTES:
-        raise ValueError(f"{path} is larger than the limit of {MAX_JSON_BYTES // 2**20} MB")
+    check_size(path.stat().st_size, MAX_JSON_BYTES, str(path))
     try:
         stored = json.loads(path.read_bytes())
         if (found := stored["format_version"]) != FORMAT_VERSION:
