@@ -1,0 +1,68 @@
+"""Policy tables, as people save them: a raise for each spread, in CSV, TSV, JSON or xlsx."""
+
+from fractions import Fraction
+from pathlib import Path
+
+from reddog_env.rules import SPREADS
+from reddog_experiments.tables.cells import heading, read_raise, read_spreads
+from reddog_experiments.tables.formats import Row, Sheet, read_sheets
+
+__all__ = ["read_table"]
+
+COLUMNS = ("spread", "raise")
+
+
+def read_table(path: Path) -> dict[int, Fraction]:
+    """Raises in antes. Whatever could be read in two ways is refused, with its row."""
+    found = [(sheet, *header) for sheet in read_sheets(path) if (header := _header(sheet))]
+    if not found:
+        raise ValueError('no row holds the two headings "spread" and "raise"')
+    if len(found) > 1:
+        names = ", ".join(sheet.name for sheet, *_ in found)
+        raise ValueError(f"several sheets hold a table ({names}): keep one")
+    sheet, start, columns = found[0]
+    return _raises(sheet.rows[start], sheet.rows[start + 1 :], columns)
+
+
+def _header(sheet: Sheet) -> tuple[int, list[int]] | None:
+    """The index of the header row, and of the spread and raise columns."""
+    for index, row in enumerate(sheet.rows):
+        headings = [heading(cell)[0] for cell in row.cells]
+        if all(name in headings for name in COLUMNS):
+            for name in COLUMNS:
+                if headings.count(name) > 1:
+                    raise ValueError(f'{row.place}: several columns are headed "{name}"')
+            return index, [headings.index(name) for name in COLUMNS]
+    return None
+
+
+def _raises(header: Row, rows: list[Row], columns: list[int]) -> dict[int, Fraction]:
+    raises: dict[int, tuple[Fraction, Row]] = {}
+    for row in rows:
+        try:
+            for spread, raised in _entries(header, row, columns):
+                first, other = raises.setdefault(spread, (raised, row))
+                if first != raised:
+                    raise ValueError(
+                        f"spread {spread} raises {float(raised):g} here, "
+                        f"but {float(first):g} in {other.place}"
+                    )
+        except ValueError as error:
+            raise ValueError(f"{row.place}: {error}") from None
+    if missing := [str(spread) for spread in SPREADS if spread not in raises]:
+        raise ValueError(f"no row gives spread {', '.join(missing)}; each of 1 to 11 needs a raise")
+    return {spread: raises[spread][0] for spread in SPREADS}
+
+
+def _entries(header: Row, row: Row, columns: list[int]) -> list[tuple[int, Fraction]]:
+    spreads, raised = (row.cell(column) for column in columns)
+    repeats_header = (heading(spreads)[0], heading(raised)[0]) == COLUMNS
+    is_remark = not raised and not spreads[:1].isdigit()
+    if repeats_header or is_remark:
+        return []
+    if any(row.cells[len(header.cells) :]):
+        raise ValueError(
+            "the row has more cells than the header; if it holds a decimal comma, write a point"
+        )
+    share = read_raise(raised, percent=heading(header.cells[columns[1]])[1])
+    return [(spread, share) for spread in read_spreads(spreads, share)]

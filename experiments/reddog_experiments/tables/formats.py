@@ -1,0 +1,177 @@
+"""Turns a file of any supported format into rows of text."""
+
+import csv
+import io
+import json
+import re
+import unicodedata
+import warnings
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from reddog_agents.archives import MB, check_archive, check_size
+from reddog_experiments.tables.cells import heading
+
+MAX_TABLE_BYTES = 1 * MB
+MAX_UNPACKED_BYTES = 16 * MB
+MAX_ROWS, MAX_COLUMNS = 10_000, 256
+DELIMITERS = ";\t,| "
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    rows: list[Row]
+
+
+def read_sheets(path: Path) -> list[Sheet]:
+    """The contents decide the format, since files get saved under the wrong suffix."""
+    check_size(path.stat().st_size, MAX_TABLE_BYTES)
+    contents = path.read_bytes()
+    if contents.startswith(b"PK\x03\x04"):
+        return _workbook(contents)
+    if contents.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ValueError("this is an old or locked Excel file: save it as .xlsx or .csv")
+    text = decode(contents)
+    if not text.strip():
+        raise ValueError("the file is empty")
+    is_json = re.match(r'\s*(\{|\[\s*[\[{\]\d"])', text)
+    return [Sheet("", _json(text) if is_json else _delimited(text))]
+
+
+def decode(contents: bytes) -> str:
+    """Text in any common encoding, without its byte-order mark."""
+    if b"\0" not in contents:
+        # The cells that count are ASCII or nearly so, and too few to detect a code page by.
+        for encoding in ("utf-8-sig", "cp1252", "latin-1"):
+            try:
+                return contents.decode(encoding).replace("\ufeff", "")
+            except UnicodeDecodeError:
+                continue
+    wide = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+    if (best := from_bytes(contents, cp_isolation=wide).best()) is None:
+        raise ValueError("the file is not text, nor an .xlsx workbook")
+    return str(best).replace("\ufeff", "")
+
+
+def _row(place: str, cells: Any) -> Row:
+    return Row(place, [_tidy(cell) for cell in cells])
+
+
+def _tidy(cell: Any) -> str:
+    """Undo typography: odd spaces, dashes and quotes, and a spreadsheet's marks for text."""
+    # A space first, or 1½ would become 11/2.
+    text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", "+", "" if cell is None else str(cell))
+    text = unicodedata.normalize("NFKC", text)
+    text = re.sub("[\u200b-\u200f\u2060\x1a]", "", re.sub("[\u2010-\u2015\u2212]", "-", text))
+    return re.sub(r'^=(?=")', "", text.strip()).strip("\"'\u201c\u201d\u2018\u2019").strip()
+
+
+def _delimited(text: str) -> list[Row]:
+    """The delimiter is the one that makes a header of some row."""
+    for delimiter in DELIMITERS:
+        lines = io.StringIO(text, newline=None)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        try:
+            rows = [_row(f"row {reader.line_num}", cells) for cells in islice(reader, MAX_ROWS + 1)]
+        except csv.Error as error:
+            raise ValueError(f"row {reader.line_num}: {error}") from None
+        if any({"spread", "raise"} <= {heading(cell)[0] for cell in row.cells} for row in rows):
+            return _within_limit(rows)
+    return []
+
+
+def _workbook(contents: bytes) -> list[Sheet]:
+    import openpyxl
+
+    check_archive(io.BytesIO(contents), MAX_UNPACKED_BYTES)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(io.BytesIO(contents), read_only=True, data_only=True)
+            sheets = [Sheet(sheet.title, _sheet_rows(sheet)) for sheet in book.worksheets]
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
+        raise ValueError(f"not a readable .xlsx workbook ({error})") from error
+    return [Sheet(sheet.name, _within_limit(sheet.rows)) for sheet in sheets]
+
+
+def _sheet_rows(sheet: Any) -> list[Row]:
+    sheet.reset_dimensions()  # Some programs declare them wrongly.
+    rows = [cells[:MAX_COLUMNS] for cells in islice(sheet.iter_rows(), MAX_ROWS + 1)]
+    width = max(map(len, rows), default=0)
+    return [
+        _row(f"row {number}", [*map(_shown, cells), *[""] * (width - len(cells))])
+        for number, cells in enumerate(rows, 1)
+    ]
+
+
+def _shown(cell: Any) -> Any:
+    """A cell formatted as a percentage holds the plain share."""
+    if isinstance(cell.value, int | float) and "%" in (cell.number_format or ""):
+        return f"{cell.value * 100:.12g}%"
+    return cell.value
+
+
+def _within_limit(rows: list[Row]) -> list[Row]:
+    if len(rows) > MAX_ROWS and any(rows[-1].cells):
+        raise ValueError(f"the table is beyond the limit of {MAX_ROWS:,} rows")
+    return rows
+
+
+class _Object(list[tuple[str, Any]]):
+    """A JSON object as its pairs, so that a repeated key is seen and not overwritten."""
+
+
+def _json(text: str) -> list[Row]:
+    decoder = json.JSONDecoder(object_pairs_hook=_Object, parse_float=str, parse_int=str)
+    try:
+        values, rest = [], text.strip()
+        while rest:  # One value, or one on each line.
+            value, end = decoder.raw_decode(rest)
+            values.append(value)
+            rest = rest[end:].lstrip()
+        header, *entries = _json_rows(values[0] if len(values) == 1 else values)
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"not valid JSON: {error}") from None
+    rows = [_row(f"entry {number}", cells) for number, cells in enumerate(entries, 1)]
+    return _within_limit([_row("the keys", header), *rows])
+
+
+def _json_rows(value: Any) -> list[Any]:
+    """Takes {"7": 1, …}, [{"spread": 7, "raise": 1}, …], two columns, or rows with a header."""
+    columns = ["spread", "raise"]
+    if isinstance(value, _Object):
+        if named := _named(value):
+            if not all(type(one) is list for one in named) or len(named[0]) != len(named[1]):
+                raise ValueError('"spread" and "raise" must be lists of the same length')
+            return [columns, *zip(*named, strict=True)]
+        nested = [one for _, one in value if isinstance(one, list)]
+        return _json_rows(nested[0]) if len(nested) == 1 else [columns, *value]
+    if value and all(isinstance(one, _Object) for one in value):
+        return [columns, *(_named(one) or _incomplete(at) for at, one in enumerate(value, 1))]
+    if value and all(type(one) is list for one in value):
+        return value if any(heading(str(cell))[0] for cell in value[0]) else [columns, *value]
+    raise ValueError('JSON must name the spreads, as in {"1-6": 0, "7+": 1}')
+
+
+def _named(pairs: _Object) -> list[Any]:
+    """The values of "spread" and "raise", if the object has exactly one of each."""
+    named = [(heading(_tidy(key)), one) for key, one in pairs]
+    found = [[one for name, one in named if name == (want, False)] for want in ("spread", "raise")]
+    return [one[0] for one in found] if all(len(one) == 1 for one in found) else []
+
+
+def _incomplete(number: int) -> list[Any]:
+    raise ValueError(f'entry {number}: it must have one "spread" and one "raise"')
