@@ -1,0 +1,3 @@
+from reddog_experiments.cli import main
+
+main()

@@ -1,0 +1,54 @@
+"""The `reddog` command. Each subcommand loads torch or matplotlib only if it needs them."""
+
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from reddog_experiments.cli import grade, odds, train
+from reddog_experiments.cli.common import BAD_INPUT, INTERRUPTED, complain
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+for _command in (odds.odds, train.train, grade.grade):
+    app.command()(_command)
+
+
+@app.callback(invoke_without_command=True)
+def reddog(
+    context: typer.Context,
+    show_version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Casino Red Dog: the reinforcement-learning environment that comes with its answer key."""
+    if show_version:
+        typer.echo(f"reddog-env {version('reddog-env')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help(), nl=False)
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command, and return its exit status. Bad input gets one line, not a traceback."""
+    try:
+        return int(app(arguments, prog_name="reddog", standalone_mode=False) or 0)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except Exception as error:
+        # Typer's usage errors have no public base class, but all have this method.
+        if hasattr(error, "format_message"):
+            complain(error.format_message())
+        elif isinstance(error, ValueError | OSError):
+            complain(error)
+        else:
+            raise
+        return BAD_INPUT
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,106 @@
+"""What the subcommands share: the game's flags, consoles and exit statuses."""
+
+import inspect
+import json
+import re
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+from rich.table import Table
+
+from reddog_experiments.sources import GameFlags, read_decks
+from reddog_experiments.words import printable
+
+FELL_SHORT, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
+Seed = Annotated[int, typer.Option(metavar="S", min=0, help="The same seed gives the same result.")]
+Trust = Annotated[
+    bool, typer.Option("--trust", help="Let a model file run its own code when it is opened.")
+]
+
+_GAME_FLAGS = {
+    "env": (str, "ID", "The game: RedDog-v0 (default), RedDogShoe-v0, RedDogBankroll-v0, …"),
+    "decks": (str, "N", "Decks in the shoe, or inf. Default 1."),
+    "payouts": (
+        str,
+        "A,B,…",
+        "Payouts from spread 1 up; the last covers the rest. Default 5,4,2,1.",
+    ),
+    "trips": (str, "X", "Payout for three of a kind. Default 11."),
+    "raise_steps": (int, "N", "Equal steps from no raise to a full one. Default 4."),
+    "penetration": (str, "X", "Shoe and memory: the share of the shoe dealt. Default 0.75."),
+    "chips": (int, "N", "Bankroll: chips at the start. Default 20."),
+    "goal": (int, "N", "Bankroll: chips to reach. Default 40."),
+    "hands": (int, "N", "Bankroll: hands allowed. Default 20."),
+    "ante": (int, "N", "Bankroll: chips in the ante. Default 4."),
+}
+
+
+def with_game_flags(*left_out: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Give a command the game's flags; it gets them as its first argument, a `GameFlags`."""
+    flags = [_parameter(name) for name in _GAME_FLAGS if name not in left_out]
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(command)
+        def with_flags(**given: Any) -> Any:
+            said = {name: one for name in _GAME_FLAGS if (one := given.pop(name, None)) is not None}
+            return command(GameFlags(said.pop("env", None), _options(said)), **given)
+
+        parameters = [*list(inspect.signature(command).parameters.values())[1:], *flags]
+        with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {one.name: one.annotation for one in parameters}
+        return with_flags
+
+    return decorate
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    kind, metavar, text = _GAME_FLAGS[name]
+    flag = "--" + name.replace("_", "-")
+    option = typer.Option(flag, metavar=metavar, help=text, rich_help_panel="The game")
+    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
+def _options(said: dict[str, Any]) -> dict[str, Any]:
+    if "decks" in said:
+        said["decks"] = read_decks(said["decks"])
+    if "payouts" in said:
+        listed = said["payouts"].strip("()[] ")
+        said["payouts"] = re.split(r"\s*,\s*|\s+", listed) if listed else []
+    return said
+
+
+def console() -> Console:
+    """Markup is off, so that users' names for things stay as they wrote them."""
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def complain(problem: object) -> None:
+    print("reddog:", printable(" ".join(str(problem).split())), file=sys.stderr)
+
+
+def emit(result: Any) -> None:
+    print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def progress_bar() -> Progress:
+    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    return Progress(*columns, "{task.fields[note]}", console=Console(stderr=True))
+
+
+def grid(*headings: str, left: int = 0) -> Table:
+    """A table whose columns, but for the first `left`, hold figures."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 1))
+    for place, heading in enumerate(headings):
+        table.add_column(heading, justify="left" if place < left else "right", overflow="fold")
+    return table

@@ -1,0 +1,130 @@
+"""`reddog grade`: one policy's grade, or a leaderboard of several."""
+
+import sys
+from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+import reddog_env
+from reddog_env.games import Game
+from reddog_env.grades import Grade
+from reddog_env.policies import BUILT_IN
+from reddog_experiments.cli.common import (
+    BAD_INPUT,
+    FELL_SHORT,
+    Json,
+    Seed,
+    Trust,
+    complain,
+    console,
+    emit,
+    grid,
+    with_game_flags,
+)
+from reddog_experiments.cli.verdict import show_grade
+from reddog_experiments.sources import GameFlags, open_policy, stored_game
+from reddog_experiments.words import describe, figure, printable, runs_of, unit, with_error
+
+POLICY_HELP = f"{', '.join(BUILT_IN)}; a run folder; a model .zip; a table; or module:name."
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    game: Game
+    grade: Grade
+
+    def to_dict(self) -> dict[str, Any]:
+        about = {"policy": self.name, "env": self.game.id, "options": self.game.options}
+        return about | self.grade.to_dict()
+
+
+@with_game_flags()
+def grade(
+    flags: GameFlags,
+    policies: Annotated[list[str], typer.Argument(metavar="POLICY...", help=POLICY_HELP)],
+    sampled: Annotated[
+        bool, typer.Option("--sampled", help="Let models sample their actions, not play greedily.")
+    ] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with status 1 if a policy is short of optimal.")
+    ] = False,
+    tolerance: Annotated[
+        float | None, typer.Option(metavar="X", help="The regret that --check lets pass.")
+    ] = None,
+    episodes: Annotated[
+        int | None, typer.Option(metavar="N", help="Episodes to play, where a grade is estimated.")
+    ] = None,
+    seed: Seed = 0,
+    trust: Trust = False,
+    as_json: Json = False,
+) -> None:
+    """Grade policies against the answer key. Several make a leaderboard."""
+    if tolerance is not None and not (check and tolerance >= 0):
+        raise ValueError(f"--tolerance goes with --check, and is 0 or more; it is {tolerance}")
+    shared, entries, errors = _shared_game(policies, flags), [], {}
+    for name in dict.fromkeys(policies):
+        try:
+            with redirect_stdout(sys.stderr):
+                game = flags.over(stored) if (stored := stored_game(name)) else shared
+                policy = open_policy(name, game, trust)
+                if sampled and hasattr(policy, "predict"):
+                    policy = reddog_env.sampled(policy)
+                result = reddog_env.grade(
+                    policy, game.id, episodes=episodes, seed=seed, **game.options
+                )
+            entries.append(Entry(name, game, result))
+        except Exception as error:  # A user's own policy may raise anything; the rest go on.
+            plain = isinstance(error, ValueError | OSError)
+            errors[name] = str(error) if plain else f"{type(error).__name__}: {error}"
+            complain(f"{name}: {errors[name]}")
+    entries.sort(key=lambda entry: entry.grade.regret)
+    (_emit if as_json else _show)(entries, errors, len(policies) > 1)
+    short = [entry for entry in entries if check and entry.grade.regret > (tolerance or 0)]
+    for entry in short:
+        complain(f"{entry.name}: regret {figure(entry.grade.regret)} exceeds {tolerance or 0:g}")
+    raise typer.Exit(BAD_INPUT if errors else FELL_SHORT if short else 0)
+
+
+def _shared_game(policies: list[str], flags: GameFlags) -> Game:
+    """For policies that bring no game: that of the runs beside them, if those agree."""
+    stored = set()
+    for name in policies:
+        with suppress(ValueError, OSError):  # It is reported in its turn.
+            stored.add(stored_game(name))
+    games = [game for game in stored if game]
+    return flags.over(games[0]) if len(games) == 1 else flags.game()
+
+
+def _emit(entries: list[Entry], errors: dict[str, str], several: bool) -> None:
+    if several:
+        failed = [{"policy": name, "error": error} for name, error in errors.items()]
+        emit({"grades": [entry.to_dict() for entry in entries], "errors": failed})
+    elif entries:
+        emit(entries[0].to_dict())
+
+
+def _show(entries: list[Entry], errors: dict[str, str], several: bool) -> None:
+    for game in dict.fromkeys(entry.game for entry in entries):
+        if several:
+            _show_leaderboard(game, [entry for entry in entries if entry.game == game])
+        else:
+            console().print(f"{printable(entries[0].name)} on {describe(game)}", style="bold")
+            show_grade(entries[0].grade, game)
+    if several and errors:
+        console().print(f"Not graded: {printable(', '.join(errors))}")
+
+
+def _show_leaderboard(game: Game, entries: list[Entry]) -> None:
+    rows = grid("#", "Policy", "Regret", "Value", "Wrong at spreads", left=2)
+    for entry in entries:
+        result = entry.grade
+        rank = 1 + sum(other.grade.regret < result.regret * (1 - 1e-9) for other in entries)
+        wrong = runs_of([row.spread for row in result.spreads if row.cost])
+        figures = with_error(result.regret, result.stderr), figure(result.value)
+        rows.add_row(str(rank), printable(entry.name), *figures, wrong or "none")
+    kind = "exact" if all(entry.grade.exact for entry in entries) else "± marks an estimate"
+    console().print(f"{describe(game)}, {unit(game)}; {kind}", style="bold")
+    console().print(rows)

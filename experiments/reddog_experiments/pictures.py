@@ -1,0 +1,140 @@
+"""The picture of a run: how its regret fell, and its raises beside the best ones."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from reddog_agents.runs import Record, Run
+from reddog_env.arrays import Floats, State, select
+from reddog_env.games import Bankroll, Game, Shoe
+from reddog_env.grading import bind
+from reddog_env.keys import BankrollKey, ShoeKey
+from reddog_env.rules import MAY_RAISE, SPREADS
+from reddog_env.streams import Streams, spread_out
+from reddog_experiments.charts import INK, PALE, RED, new_figure, regret_axes
+from reddog_experiments.words import count, describe, verdict
+
+
+def draw_run(run: Run, path: Path) -> None:
+    record, game = run.record, run.record.make_game()
+    figure = new_figure(12, 5.6 if isinstance(game, Bankroll) else 4.4)
+    title = f"{record.agent} on {describe(game)}, after {count(record.steps)} hands"
+    figure.suptitle(f"{title}\n{verdict(record.grade, game)}", parse_math=False)
+    if isinstance(game, Bankroll):
+        left, right = figure.subfigures(1, 2, width_ratios=[1, 2.3])
+        _curve(left.subplots(), record, game)
+        _maps(right, run, game)
+    else:
+        _panels(figure, run, game)
+    figure.savefig(path, dpi=110)
+
+
+def _panels(figure: Figure, run: Run, game: Game) -> None:
+    first, second, third = figure.subplots(1, 3)
+    _curve(first, run.record, game)
+    if isinstance(game, Shoe):
+        _by_edge(second, run, game)
+    else:
+        _history(second, run.record)
+    _bars(third, run.record)
+
+
+def _curve(axes: Axes, record: Record, game: Game) -> None:
+    steps, regrets = zip(*((point.steps, point.regret) for point in record.curve), strict=True)
+    axes.plot(steps, regrets, color=RED, marker=".", clip_on=False)
+    regret_axes(axes, game, regrets)
+    axes.set_title("Exact regret" if record.grade.exact else "Estimated regret")
+
+
+def _history(axes: Axes, record: Record) -> None:
+    edges = [point.steps for point in record.curve]
+    raises = np.transpose([point.raises for point in record.curve])
+    rows = np.arange(0.5, len(SPREADS) + 1)
+    ends = [*edges, edges[-1] * 1.02 + 1]
+    mesh = axes.pcolormesh(ends, rows, raises, cmap="Reds", vmin=0, vmax=1.15)
+    axes.figure.colorbar(mesh, label="raise (antes)", ticks=[0, 0.5, 1]).ax.set_ylim(0, 1)
+    axes.set(title="Raises while learning", xlabel="hands played", ylabel="spread", yticks=SPREADS)
+    axes.xaxis.set_major_formatter(lambda hands, _: count(hands))
+
+
+def _bars(axes: Axes, record: Record) -> None:
+    rows = record.grade.spreads
+    best, learned = [row.best for row in rows], [row.chosen for row in rows]
+    axes.bar(SPREADS, best, color=PALE, edgecolor=INK, linewidth=0.6, label="best")
+    axes.plot(SPREADS, learned, "o", color=RED, label="learned", clip_on=False, zorder=3)
+    axes.set(title="Raises at the end", xlabel="spread", ylabel="mean raise (antes)")
+    axes.set(xticks=SPREADS, ylim=(0, 1.18))
+    axes.legend(ncols=2, loc="upper left", frameon=False)
+
+
+def _by_edge(axes: Axes, run: Run, game: Shoe) -> None:
+    """A perfect counter's raise is a step at an edge of 0."""
+    edges, raises = _play_shoes(run.policy, game)
+    bounds = np.linspace(-0.3, 0.3, 21)
+    totals, hands = (np.histogram(edges, bounds, weights=one)[0] for one in (raises, None))
+    middles = (bounds[:-1] + bounds[1:]) / 2
+    axes.plot([-0.3, 0, 0, 0.3], [0, 0, 1, 1], color=INK, linewidth=1, label="best")
+    axes.plot(
+        middles[hands > 0], totals[hands > 0] / hands[hands > 0], "o", color=RED, label="learned"
+    )
+    axes.set(title="Close decisions", xlabel="true edge, given the unseen cards")
+    axes.set_ylabel("mean raise (antes)")
+    axes.legend(frameon=False)
+
+
+def _play_shoes(policy: Any, game: Shoe, shoes: int = 2048) -> tuple[Floats, Floats]:
+    """The edge and the policy's raise at each decision."""
+    bound, key = bind(policy, game), ShoeKey(game)
+    tables, rows = game.tables(Streams(spread_out(0, shoes))), np.arange(shoes)
+    tables.start(rows)
+    if bound.forget:
+        bound.forget()
+    decisions = []
+    while len(rows):
+        state = tables.state()
+        raises = bound.probabilities(state) @ game.actions.raises
+        asked = rows[MAY_RAISE[state["spread"][rows]]]
+        decisions.append([key.edges(select(state, asked)), raises[asked]])
+        rows = rows[~tables.play(rows, raises[rows])[-1]]
+    edges, raises = np.hstack(decisions)
+    return edges, raises
+
+
+def _maps(figure: Any, run: Run, game: Bankroll) -> None:
+    moments = sorted({math.ceil(game.hands * share) for share in (0.75, 0.4, 0.15)}, reverse=True)
+    grid = figure.subplots(2, len(moments), sharex=True, sharey=True, squeeze=False)
+    chips = np.arange(game.ante, game.goal)
+    shades = colormaps["Reds"].resampled(game.ante + 1)
+    for row, (name, policy) in zip(
+        grid, (("Learned", run.policy), ("Best", "optimal")), strict=True
+    ):
+        for axes, left in zip(row, moments, strict=True):
+            raises = _raise_map(policy, game, left)
+            mesh = axes.pcolormesh(
+                SPREADS, chips, raises, cmap=shades, vmin=-0.5, vmax=game.ante + 0.5
+            )
+            axes.set(title=f"{name}, {left} hands left", xticks=SPREADS[::2], facecolor=PALE)
+        row[0].set_ylabel("chips")
+    figure.supxlabel("spread (grey: chips that play cannot lead to)", fontsize="medium")
+    figure.colorbar(
+        mesh, ax=grid, label="raise (chips)", ticks=MaxNLocator(integer=True), aspect=35
+    )
+
+
+def _raise_map(policy: Any, game: Bankroll, hands_left: int) -> Floats:
+    states = BankrollKey(game).states
+    state: State = select(
+        states, (states["hands_left"] == hands_left) & MAY_RAISE[states["spread"]]
+    )
+    offered = np.minimum(game.actions.raises, game.most(state)[:, None])
+    raises = np.full((game.goal, len(SPREADS) + 1), np.nan)
+    raises[state["chips"], state["spread"]] = (
+        bind(policy, game).probabilities(state) * offered
+    ).sum(1)
+    return raises[game.ante :, 1:]

@@ -1,0 +1,81 @@
+"""Turns what a user names on the command line into a policy and its game."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import reddog_env
+from reddog_agents import runs
+from reddog_agents.importing import is_reference, resolve
+from reddog_agents.lookup import load_lookup
+from reddog_env import checks
+from reddog_env.games import DEFAULT_ID, Game, make_game
+from reddog_env.policies import BUILT_IN
+from reddog_experiments.tables import read_table
+
+
+@dataclass(frozen=True)
+class GameFlags:
+    """What the user said about the game, and no defaults: a run folder brings its own."""
+
+    env_id: str | None
+    options: dict[str, Any]
+
+    def game(self) -> Game:
+        return make_game(self.env_id or DEFAULT_ID, **self.options)
+
+    def over(self, stored: Game) -> Game:
+        names = make_game(self.env_id or stored.id).option_names()
+        kept = {name: value for name, value in stored.options.items() if name in names}
+        return make_game(self.env_id or stored.id, **kept | self.options)
+
+
+def read_decks(decks: Any) -> Any:
+    """Flags and TOML have no None, so there an infinite shoe is "inf"."""
+    if str(decks).lower() in ("inf", "infinite", "none"):
+        return None
+    return int(decks) if isinstance(decks, str) and decks.isdecimal() else decks
+
+
+def stored_game(source: str) -> Game | None:
+    """The game of a run folder, or of a file in one."""
+    path = Path(source)
+    folder = path.parent if path.name in (runs.MODEL, runs.RECORD, runs.LOOKUP) else path
+    if source in BUILT_IN or not (folder / runs.RECORD).is_file():
+        return None
+    return runs.read_record(folder / runs.RECORD).make_game()
+
+
+def open_policy(source: str, game: Game, trust: bool = False) -> Any:
+    path = Path(source)
+    if source in BUILT_IN:
+        return source
+    if path.is_dir() or (path.name == runs.RECORD and path.is_file()):
+        path = _policy_file(path if path.is_dir() else path.parent)
+    if path.is_file():
+        return _open_file(path, game, trust)
+    if is_reference(source):
+        return resolve(source)
+    if path.suffix or len(path.parts) > 1:
+        raise FileNotFoundError("there is no such file or folder")
+    try:
+        return checks.known("policy", source.lower(), BUILT_IN)
+    except ValueError as error:
+        raise ValueError(f"{error}, or name a run folder, a file or a module:name") from None
+
+
+def _policy_file(folder: Path) -> Path:
+    for name in (runs.MODEL, runs.LOOKUP):
+        if (folder / name).is_file():
+            return folder / name
+    raise ValueError(f"not a run folder: it holds no {runs.MODEL} or {runs.LOOKUP}")
+
+
+def _open_file(path: Path, game: Game, trust: bool) -> Any:
+    if path.suffix.lower() == ".zip":
+        from reddog_agents.loading import load_model
+
+        return load_model(path, game, trust)
+    if path.suffix.lower() == ".npz":
+        return load_lookup(path)
+    return reddog_env.table(read_table(path))
