@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from reddog_env.arrays import State
 from reddog_env.games import Bankroll, Game
-from reddog_env.rules import DEALS, NO_CARD, RANKS
+from reddog_env.rules import DEALS, NO_CARD, RANKS, spread
 
 
 class Settled(NamedTuple):
@@ -28,6 +28,15 @@ class Scene:
     """The two ranks that await a decision; None once the episode is over."""
     settled: Settled | None
     """The hand that the last step finished; None after a reset."""
+    over: bool = False
+    """Whether the episode has ended, which a scene of a settled hand alone does not tell."""
+
+    @property
+    def may_raise(self) -> bool:
+        """Whether the rules, and the player's chips, allow a raise on the waiting hand."""
+        if self.waiting is None:
+            return False
+        return bool(self.game.most(self.state | {"spread": spread(*self.waiting)}))
 
 
 def ante_of(game: Game) -> int:
@@ -42,4 +51,4 @@ def scene_of(game: Game, state: State, deal: int, info: dict[str, Any], over: bo
         win = stake * float(game.payoff(first, second, third or RANKS[0]))
         settled = Settled(first, second, third, float(info["raise"]), win)
     seen = {name: state[name] for name in game.features()}
-    return Scene(game, seen, None if over else DEALS[deal][:2], settled)
+    return Scene(game, seen, None if over else DEALS[deal][:2], settled, bool(over))

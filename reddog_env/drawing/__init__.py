@@ -1,0 +1,1 @@
+"""Scenes as text and as pictures. `text`, `words` and `suits` need no Pillow."""

@@ -1,0 +1,128 @@
+"""The table as text, at most 78 columns wide. Colour only repeats what the characters say."""
+
+import re
+
+from reddog_env.drawing import words
+from reddog_env.drawing.suits import Card, laid_out
+from reddog_env.games import Bankroll, Game
+from reddog_env.rules import CONSECUTIVE, RANKS, SPREADS, spread
+from reddog_env.scene import Scene, Settled, ante_of
+
+WIDTH = 78
+HAND_WIDTH = 37
+BAR_WIDTH = 24
+BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "1;32", "1;33"
+
+_STYLE = re.compile(r"\x1b\[[\d;]*m")
+_FACE_DOWN = ["┌───────┐", "│░░░░░░░│", "│░░ ? ░░│", "│░░░░░░░│", "└───────┘"]
+_NO_CARD = [" " * 9] * 5
+
+
+def draw(scene: Scene, colour: bool) -> str:
+    """The settled hand and the waiting one side by side, or whichever the scene has."""
+    hands = []
+    if scene.settled:
+        title = "LAST HAND" if scene.waiting else "RESULT"
+        hands.append(_settled(scene.game, scene.settled, title))
+    if scene.waiting:
+        hands.append(_waiting(scene.game, *scene.waiting, scene.may_raise))
+    blocks = [_heading(scene.game), _beside(hands), _status(scene)]
+    page = "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks if block)
+    return (page if colour else _STYLE.sub("", page)) + "\n"
+
+
+def _heading(game: Game) -> list[str]:
+    prizes = [f"{prize.name} pays {prize.odds}" for prize in words.paytable(game)]
+    cell = max(map(len, prizes[:-1])) + 3
+    lines = [""]
+    for prize in prizes:
+        if len(lines[-1] + prize) > WIDTH:
+            lines.append("")
+        lines[-1] += prize.ljust(cell)
+    title = f"{_styled('RED DOG', f'{BOLD};{RED}')}  {words.dealing(game)}"
+    return [title, *(_styled(line.rstrip(), DIM) for line in lines)]
+
+
+def _waiting(game: Game, first: int, second: int, may_raise: bool) -> list[str]:
+    seen = spread(first, second)
+    return [
+        _styled(" THIS HAND ".center(HAND_WIDTH, "═"), YELLOW),
+        *_cards(*laid_out(first, second), _NO_CARD if seen == CONSECUTIVE else _FACE_DOWN),
+        _track(seen),
+        _bets(game, "?" if may_raise else "-"),
+        _styled(words.offer(game, first, second), YELLOW),
+    ]
+
+
+def _settled(game: Game, hand: Settled, title: str) -> list[str]:
+    seen = spread(hand.first, hand.second)
+    style = GREEN if hand.win > 0 else RED if hand.win < 0 else BOLD
+    return [
+        _styled(f" {title} ".center(HAND_WIDTH, "─"), DIM),
+        *_cards(*laid_out(hand.first, hand.second, hand.third), _NO_CARD),
+        _track(seen),
+        _bets(game, words.amount(hand.raised) if seen in SPREADS else "-"),
+        _styled(words.verdict(game, hand), style),
+    ]
+
+
+def _cards(low: Card, third: Card | None, high: Card, gap: list[str]) -> list[str]:
+    cards = _card(low), _card(third) if third else gap, _card(high)
+    return [" ".join(row) for row in zip(*cards, strict=True)]
+
+
+def _card(card: Card) -> list[str]:
+    name = words.RANK_NAMES[card.rank]
+    rows = f"{name:<7}", f"{card.suit.value:^7}", f"{name:>7}"
+    style = f"{BOLD};{RED}" if card.suit.is_red else BOLD
+    return ["┌───────┐", *(f"│{_styled(row, style)}│" for row in rows), "└───────┘"]
+
+
+def _track(seen: int) -> str:
+    stops = (_styled(f"[{n}]", YELLOW) if n == seen else _styled(str(n), DIM) for n in SPREADS)
+    return "Spread " + " ".join(stops)
+
+
+def _bets(game: Game, raised: str) -> str:
+    return f"Ante ( {ante_of(game)} )   Raise ( {raised} )"
+
+
+def _status(scene: Scene) -> list[str]:
+    lines = []
+    if isinstance(scene.game, Bankroll):
+        lines = _chips(scene, scene.game.goal)
+    elif "unseen" in scene.state:
+        lines = _counts(scene)
+    ending = words.ending(scene)
+    return [*lines, _styled(ending, YELLOW)] if ending else lines
+
+
+def _chips(scene: Scene, goal: int) -> list[str]:
+    chips, hands = scene.state["chips"], words.count(scene.state["hands_left"], "hand")
+    bar = ("█" * min(BAR_WIDTH * chips // goal, BAR_WIDTH)).ljust(BAR_WIDTH, "░")
+    return [f"Chips {chips:,} {_styled(bar, YELLOW)} Goal {goal:,}   {hands} left"]
+
+
+def _counts(scene: Scene) -> list[str]:
+    unseen, winners = scene.state["unseen"], words.winners(scene)
+    lines = [
+        "Rank  " + "".join(f"{name:>4}" for name in words.RANK_NAMES.values()),
+        "Unseen" + "".join(f"{left:>4}" for left in unseen) + f"   {sum(unseen):,} in all",
+    ]
+    if winners:
+        marks = "".join("   ^" if rank in winners else "    " for rank in RANKS)
+        lines.append("Wins  " + _styled(marks.rstrip(), GREEN))
+    return lines
+
+
+def _beside(hands: list[list[str]]) -> list[str]:
+    return ["    ".join(map(_centred, row)) for row in zip(*hands, strict=True)]
+
+
+def _centred(line: str) -> str:
+    spare = HAND_WIDTH - len(_STYLE.sub("", line))
+    return " " * (spare // 2) + line + " " * (spare - spare // 2)
+
+
+def _styled(text: str, style: str) -> str:
+    return f"\x1b[{style}m{text}\x1b[0m"
