@@ -1,0 +1,81 @@
+"""The four suits and the house dog."""
+
+from math import cos, pi, sin
+
+from reddog_env.drawing.paint import GOLD, INK, PAPER, RED, Point, Sheet
+from reddog_env.drawing.suits import Suit
+
+COAT, EARS, MUZZLE, TONGUE = "#cf4a2c", "#8c2718", "#fbe6c8", "#f0808a"
+CROWN = "#e0a92e"
+
+# Outlines are about one unit across, and y points down.
+_TURN = [2 * pi * step / 72 for step in range(72)]
+_HEART = [
+    (sin(t) ** 3 / 2, (5 * cos(2 * t) + 2 * cos(3 * t) + cos(4 * t) - 13 * cos(t) - 2.5) / 28)
+    for t in _TURN
+]
+_DIAMOND = [
+    (0.44 * cos(t) * abs(cos(t)) ** 1.35, 0.58 * sin(t) * abs(sin(t)) ** 1.35) for t in _TURN
+]
+_STEM = [(0.04, -0.1), (0.05, 0.3), (0.11, 0.46), (0.22, 0.56)]
+_STEM += [(-x, y) for x, y in reversed(_STEM)]
+_LEAVES = [
+    [(x + 0.245 * cos(t), y + 0.245 * sin(t)) for t in _TURN]
+    for x, y in ((0, -0.29), (-0.27, 0.11), (0.27, 0.11))
+]
+_OUTLINES = {
+    Suit.HEARTS: [_HEART],
+    Suit.DIAMONDS: [_DIAMOND],
+    Suit.SPADES: [[(x, -0.88 * y - 0.1) for x, y in _HEART], _STEM],
+    Suit.CLUBS: [*_LEAVES, [(0, -0.2), (0.2, 0.1), (-0.2, 0.1)], _STEM],
+}
+
+
+def colour_of(suit: Suit) -> str:
+    return RED if suit.is_red else INK
+
+
+def pip(sheet: Sheet, suit: Suit, at: Point, size: float) -> None:
+    for outline in _OUTLINES[suit]:
+        sheet.shape([(at[0] + x * size, at[1] + y * size) for x, y in outline], colour_of(suit))
+
+
+def dog(sheet: Sheet, scale: float = 1) -> None:
+    """A head at the centre of the sheet, 56 pixels from ear to ear at a scale of 1."""
+
+    def oval(x: float, y: float, width: float, height: float, fill: str) -> None:
+        """One on each side of the face."""
+        for side in {x, -x}:
+            sheet.oval((side * scale, y * scale), (width * scale, height * scale), fill)
+
+    oval(0, 0, 42, 44, COAT)
+    oval(21, 1, 14, 34, EARS)
+    oval(0, -2, 6, 26, MUZZLE)
+    oval(0, 13, 25, 21, MUZZLE)
+    oval(0, 20, 8, 11, TONGUE)
+    oval(4.5, 14.5, 11, 8, EARS)
+    oval(5, 13, 13, 9, MUZZLE)
+    oval(0, 8.5, 10, 7, INK)
+    oval(8.5, -4, 6, 7, INK)
+    oval(8, -5.3, 2, 2, PAPER)
+
+
+def royal_dog(sheet: Sheet, rank: int, suit: Suit) -> None:
+    """The jack wears a cap, the queen a tiara and the king a crown."""
+    robe = colour_of(suit)
+    sheet.box((0, 36), (50, 40), 17, robe)
+    sheet.oval((0, 19), (38, 20), GOLD)
+    sheet.oval((0, 41), (20, 20), PAPER)
+    pip(sheet, suit, (0, 41), 12)
+    dog(sheet)
+    if rank == 11:
+        sheet.shape([(2, -26), (10, -42), (22, -48), (17, -35)], GOLD)
+        sheet.oval((-2, -24), (40, 18), robe)
+        sheet.box((0, -17), (32, 5), 2, GOLD)
+        return
+    peaks = [(-14, -28), (0, -34), (14, -28)]
+    if rank == 13:
+        peaks = [(-20, -40), (-10, -43), (0, -47), (10, -43), (20, -40)]
+    for x, y in peaks:
+        sheet.shape([(x * 0.45 - 8, -17), (x, y), (x * 0.45 + 8, -17)], CROWN)
+        sheet.oval((x, y), (5.5, 5.5), robe)

@@ -1,0 +1,88 @@
+"""The empty table: where things go, and all that is printed on it for a game."""
+
+from functools import cache, lru_cache
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from reddog_env.drawing import cards, words
+from reddog_env.drawing.emblems import dog
+from reddog_env.drawing.paint import CREAM, FAINT, GOLD, NIGHT, PRINT, Sheet, label, plate, put
+from reddog_env.games import Game
+from reddog_env.rules import SPREADS
+
+WIDTH, HEIGHT = 960, 576
+"""Multiples of 16, which video codecs like."""
+TABLE_HEIGHT = 488
+
+LEFT, MIDDLE, RIGHT = 152, 480, 808
+COLUMN_WIDTH, COLUMN_Y = 220, 244
+TRACK_Y, CARDS_Y, BANNER_Y, SPOTS_Y = 76, 194, 310, 388
+CARD_XS = MIDDLE - 132, MIDDLE, MIDDLE + 132
+ANTE_X, RAISE_X, WIN_X = MIDDLE - 58, MIDDLE + 58, MIDDLE + 166
+
+
+def track_x(spread: int) -> int:
+    return MIDDLE + 35 * (spread - 6)
+
+
+def paytable_rows(game: Game) -> list[tuple[int, words.Prize]]:
+    """Each line of the paytable, after its y."""
+    prizes = words.paytable(game)
+    pitch = min(36, 324 // len(prizes))
+    top = COLUMN_Y + 18 - pitch * (len(prizes) - 1) // 2
+    return [(top + pitch * row, prize) for row, prize in enumerate(prizes)]
+
+
+@lru_cache(maxsize=8)
+def felt(game: Game) -> Image.Image:
+    """Shared between frames: copy it before you draw on it."""
+    frame = _cloth().copy()
+    _paytable(frame, game)
+    _house(frame)
+    put(frame, label("S P R E A D", 12, PRINT, bold=True), MIDDLE, TRACK_Y - 31)
+    for spread in SPREADS:
+        put(frame, plate(30, 30, 15, None, FAINT), track_x(spread), TRACK_Y)
+        put(frame, label(str(spread), 15, PRINT), track_x(spread), TRACK_Y)
+    for x in CARD_XS:
+        put(frame, plate(cards.WIDTH, cards.HEIGHT, cards.CORNER, None, FAINT), x, CARDS_Y)
+    for x in (ANTE_X, RAISE_X):
+        put(frame, plate(84, 84, 42, "#00140a28", PRINT), x, SPOTS_Y)
+    return frame
+
+
+def _paytable(frame: Image.Image, game: Game) -> None:
+    rows = paytable_rows(game)
+    top, bottom = rows[0][0] - 68, rows[-1][0] + 30
+    put(frame, plate(COLUMN_WIDTH, bottom - top, 14, None, FAINT), LEFT, (top + bottom) / 2)
+    put(frame, label("P A Y S", 15, GOLD, bold=True), LEFT, top + 30)
+    for y, prize in rows:
+        put(frame, label(prize.name, 16, CREAM), LEFT - 94, y, align=0)
+        put(frame, label(prize.odds, 18, GOLD, bold=True, within=72), LEFT + 94, y, align=1)
+
+
+def _house(frame: Image.Image) -> None:
+    badge = Sheet(124, 124)
+    badge.oval((0, 0), (122, 122), None, GOLD)
+    badge.oval((0, 0), (110, 110), CREAM)
+    dog(badge, 1.6)
+    put(frame, badge.finish(), RIGHT, COLUMN_Y - 54)
+    put(frame, label("RED DOG", 36, GOLD, bold=True), RIGHT, COLUMN_Y + 40)
+    for row, line in enumerate(("Will the third card fall", "between the first two?")):
+        put(frame, label(line, 15, PRINT), RIGHT, COLUMN_Y + 78 + 21 * row)
+
+
+@cache
+def _cloth() -> Image.Image:
+    """Green baize under a lamp, inside a wooden rail."""
+    frame = Image.new("RGB", (WIDTH, HEIGHT), NIGHT)
+    centre = MIDDLE, TABLE_HEIGHT / 2 + 2
+    put(frame, plate(WIDTH - 12, TABLE_HEIGHT - 8, 48, "#4b2a18", "#7a4a2b"), *centre)
+    width, height = WIDTH - 40, TABLE_HEIGHT - 36
+    y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
+    light = Image.fromarray((255 * np.exp(-0.9 * x**2 - 0.6 * y**2)).astype(np.uint8))
+    baize = ImageOps.colorize(light, "#07382a", "#1a7d52")
+    baize.putalpha(plate(width, height, 34, CREAM).getchannel("A"))
+    put(frame, baize, *centre)
+    put(frame, plate(width + 2, height + 2, 35, None, "#c79a45"), *centre)
+    return frame

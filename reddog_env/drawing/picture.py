@@ -1,0 +1,124 @@
+"""The table as a picture."""
+
+from collections.abc import Sequence
+from math import ceil
+
+from PIL import Image
+
+from reddog_env.drawing import cards, chips, felt, tray, words
+from reddog_env.drawing.felt import ANTE_X, BANNER_Y, CARDS_Y, MIDDLE, RAISE_X, RIGHT, SPOTS_Y
+from reddog_env.drawing.paint import (
+    CORAL,
+    CREAM,
+    FAINT,
+    GOLD,
+    INK,
+    MINT,
+    PRINT,
+    SHADE,
+    label,
+    plate,
+    put,
+)
+from reddog_env.drawing.suits import laid_out
+from reddog_env.games import Game
+from reddog_env.rules import CONSECUTIVE, NO_CARD, SPREADS, spread
+from reddog_env.scene import Scene, Settled, ante_of
+
+MOSAIC_TABLES = 4
+CHIPS_IN_ANTE, MOST_WON = 4, 16
+"""Stacks show proportions, whatever the stakes: the labels give the amounts."""
+
+
+def draw(scene: Scene) -> Image.Image:
+    """The newest hand lies in the middle. When it is waiting, the one before lies to the side."""
+    frame = felt.felt(scene.game).copy()
+    if scene.waiting:
+        _waiting(frame, scene.game, *scene.waiting, scene.may_raise)
+        if scene.settled:
+            _last_hand(frame, scene.game, scene.settled)
+    elif scene.settled:
+        _settled(frame, scene.game, scene.settled)
+    tray.draw(frame, scene)
+    return frame
+
+
+def mosaic(scenes: Sequence[Scene]) -> Image.Image:
+    """The first few tables, two abreast and small enough for a laptop's screen."""
+    frames = [draw(scene) for scene in scenes[:MOSAIC_TABLES]]
+    if len(frames) == 1:
+        return frames[0]
+    width, height = felt.WIDTH * 2 // 3, felt.HEIGHT * 2 // 3
+    whole = Image.new("RGB", (2 * width, ceil(len(frames) / 2) * height))
+    for place, frame in enumerate(frames):
+        whole.paste(frame.resize((width, height)), (place % 2 * width, place // 2 * height))
+    return whole
+
+
+def _waiting(frame: Image.Image, game: Game, first: int, second: int, may_raise: bool) -> None:
+    _deal(frame, game, first, second)
+    if spread(first, second) != CONSECUTIVE:
+        put(frame, cards.back(), MIDDLE, CARDS_Y)
+    _banner(frame, words.offer(game, first, second), CREAM, SHADE)
+    if may_raise:
+        put(frame, label("?", 38, GOLD, bold=True), RAISE_X, SPOTS_Y)
+    _spot_label(frame, RAISE_X, "RAISE" if may_raise else "NO RAISE")
+
+
+def _settled(frame: Image.Image, game: Game, hand: Settled) -> None:
+    _deal(frame, game, hand.first, hand.second, hand.third)
+    _banner(frame, words.verdict(game, hand), INK, _mood(hand))
+    chips.stack(frame, RAISE_X, SPOTS_Y + 5, _chips_for(game, hand.raised), chips.BLUE_CHIP)
+    _spot_label(frame, RAISE_X, f"RAISE {words.amount(hand.raised)}" if hand.raised else "NO RAISE")
+    if hand.win > 0:
+        won = min(_chips_for(game, hand.win), MOST_WON)
+        chips.stack(frame, felt.WIN_X, SPOTS_Y + 12, won, chips.GOLD_CHIP)
+        _spot_label(frame, felt.WIN_X, f"+{words.amount(hand.win)}")
+
+
+def _deal(frame: Image.Image, game: Game, first: int, second: int, third: int = NO_CARD) -> None:
+    """The cards that are face up, the ante, and the markers on the track and the paytable."""
+    for x, card in zip(felt.CARD_XS, laid_out(first, second, third), strict=True):
+        if card:
+            put(frame, cards.face(card), x, CARDS_Y)
+    chips.stack(frame, ANTE_X, SPOTS_Y + 5, CHIPS_IN_ANTE, chips.RED_CHIP)
+    _spot_label(frame, ANTE_X, f"ANTE {ante_of(game)}")
+    seen = spread(first, second)
+    if seen in SPREADS:
+        put(frame, plate(36, 36, 18, GOLD, CREAM), felt.track_x(seen), felt.TRACK_Y)
+        put(frame, label(str(seen), 20, INK, bold=True), felt.track_x(seen), felt.TRACK_Y)
+    for y, prize in felt.paytable_rows(game):
+        if seen in prize.spreads:
+            put(frame, plate(felt.COLUMN_WIDTH - 14, 28, 8, "#f0c75e28", GOLD), felt.LEFT, y)
+
+
+def _last_hand(frame: Image.Image, game: Game, hand: Settled) -> None:
+    y, room = felt.COLUMN_Y, felt.COLUMN_WIDTH - 20
+    put(frame, plate(felt.COLUMN_WIDTH, 280, 14, "#0a3023", "#4f7561"), RIGHT, y)
+    put(frame, label("L A S T   H A N D", 15, GOLD, bold=True), RIGHT, y - 110)
+    for place, card in enumerate(laid_out(hand.first, hand.second, hand.third), -1):
+        piece = cards.small_face(card) if card else plate(62, 86, 6, None, FAINT)
+        put(frame, piece, RIGHT + 67 * place, y - 40)
+    bets = f"Ante {ante_of(game)}, raise {words.amount(hand.raised)}"
+    put(frame, label(words.reason(hand), 18, CREAM), RIGHT, y + 30)
+    put(frame, label(bets, 15, PRINT, within=room), RIGHT, y + 56)
+    put(frame, plate(room - 4, 38, 19, _mood(hand)), RIGHT, y + 104)
+    result = label(words.result(game, hand), 19, INK, bold=True, within=room - 24)
+    put(frame, result, RIGHT, y + 104)
+
+
+def _banner(frame: Image.Image, text: str, ink: str, fill: str) -> None:
+    put(frame, plate(380, 40, 20, fill), MIDDLE, BANNER_Y)
+    put(frame, label(text, 21, ink, bold=True, within=352), MIDDLE, BANNER_Y)
+
+
+def _spot_label(frame: Image.Image, x: int, text: str) -> None:
+    put(frame, label(text, 14, CREAM, bold=True), x, SPOTS_Y + 57)
+
+
+def _chips_for(game: Game, amount: float) -> int:
+    return ceil(CHIPS_IN_ANTE * amount / ante_of(game))
+
+
+def _mood(hand: Settled) -> str:
+    return MINT if hand.win > 0 else CORAL if hand.win < 0 else CREAM
