@@ -1,16 +1,65 @@
-"""Render modes."""
+"""The render modes. Pillow and pygame are imported by the first frame that needs them."""
 
-from typing import Any
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import gymnasium as gym
+import numpy as np
+
+from reddog_env import checks
+from reddog_env.drawing import text
+from reddog_env.scene import Scene
+
+if TYPE_CHECKING:
+    from reddog_env.drawing.window import Window
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 2}
 
 
 class Renderer:
-    def __init__(self, mode: str | None) -> None:
-        self.mode = mode
+    """Turns scenes into frames. It is handed functions, so that no scene is built in vain."""
 
-    def render(self, scene: Any) -> Any:
-        raise NotImplementedError
+    def __init__(self, mode: str | None) -> None:
+        if mode is not None:
+            checks.known("render_mode", mode, METADATA["render_modes"])
+        self.mode = mode
+        self._window: Window | None = None
+
+    def render(self, scene: Callable[[], Scene]) -> Any:
+        frames = self.render_many(lambda: [scene()])
+        return frames[0] if frames else None
+
+    def render_many(self, scenes: Callable[[], Sequence[Scene]]) -> tuple[Any, ...] | None:
+        if self.mode == "ansi":
+            colour = not os.environ.get("NO_COLOR")
+            return tuple(text.draw(scene, colour) for scene in scenes())
+        if self.mode == "rgb_array":
+            from reddog_env.drawing import picture
+
+            return tuple(np.array(picture.draw(scene)) for scene in scenes())
+        if self.mode == "human":
+            self._show(scenes())
+        else:
+            gym.logger.warn(
+                "render() was called without a render mode: "
+                'pass one such as render_mode="rgb_array" when you make the env'
+            )
+        return None
 
     def close(self) -> None:
-        pass
+        if self._window is not None:
+            self._window.close()
+            self._window = None
+
+    def _show(self, scenes: Sequence[Scene]) -> None:
+        from reddog_env.drawing import picture
+        from reddog_env.drawing.window import Window
+
+        if self._window is None:
+            self._window = Window(scenes[0].game.id, METADATA["render_fps"])
+        self._window.show(picture.mosaic(scenes))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A window cannot be copied: the copy opens its own."""
+        return vars(self) | {"_window": None}
