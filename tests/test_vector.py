@@ -1,0 +1,173 @@
+import copy
+import pickle
+import tracemalloc
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers import vector as wrappers
+
+from reddog_env.games import IDS
+
+SEEDS = [3, 1, 4, 1, 5]
+
+
+def both(env_id, mode=AutoresetMode.NEXT_STEP):
+    native = gym.make_vec(env_id, 5, autoreset_mode=mode)
+    return native, gym.make_vec(env_id, 5, "sync", vector_kwargs={"autoreset_mode": mode})
+
+
+def assert_same(ours, theirs):
+    assert data_equivalence(ours, theirs, exact=True), (ours, theirs)
+
+
+@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_it_cannot_be_told_from_sync_vector_env(env_id, mode):
+    native, sync = both(env_id, mode)
+    assert type(native).__name__ == "RedDogVectorEnv"
+    assert native.metadata["autoreset_mode"] is mode
+    assert native.observation_space == sync.observation_space
+    stacked = {"cards": [5, 10, 7, 3, 4, 9]}
+    assert_same(native.reset(seed=SEEDS, options=stacked), sync.reset(seed=SEEDS, options=stacked))
+    native.action_space.seed(0)
+    for _ in range(60):
+        actions = native.action_space.sample()
+        outcome = native.step(actions)
+        assert_same(outcome, sync.step(actions))
+        if mode is AutoresetMode.DISABLED and outcome[2].any():
+            assert_same(
+                *(envs.reset(options={"reset_mask": outcome[2]}) for envs in (native, sync))
+            )
+        if "Continuous" not in env_id:
+            assert_same(native.action_masks(), np.array(sync.call("action_masks")))
+
+
+@pytest.mark.parametrize("env_id", ["RedDog-v0", "RedDogShoe-v0", "RedDogBankroll-v0"])
+def test_a_masked_reset_leaves_the_other_tables_alone(env_id):
+    records = []
+    for envs in both(env_id):
+        envs.reset(seed=SEEDS, options={"cards": [2, 9, 4, 8]})
+        envs.step(np.arange(5))
+        options = {"reset_mask": np.array([True, False, True, True, False]), "cards": [14]}
+        records.append([envs.reset(seed=[9, 9, None, 8, None], options=options)])
+        records[-1] += [envs.step(np.arange(5)) for _ in range(20)]
+    assert_same(*map(tuple, records))
+
+
+def test_the_callers_options_are_left_as_they_were():
+    envs, options = gym.make_vec("RedDog-v0", 2), {"reset_mask": np.array([True, False])}
+    envs.reset()
+    envs.reset(options=options)
+    assert options["reset_mask"].tolist() == [True, False]
+
+
+def test_neighbouring_seeds_share_no_table():
+    def shoes(seed):
+        envs = gym.make_vec("RedDogShoe-v0", 50)
+        envs.reset(seed=seed)
+        return set(zip(*(envs.step([0] * 50)[4]["first"] for _ in range(10)), strict=True))
+
+    assert shoes(0) == shoes(0)
+    assert len(shoes(0) | shoes(1)) == 100
+
+
+@pytest.mark.parametrize(
+    ("env_id", "actions", "message"),
+    [
+        ("RedDog-v0", [0, 0, 5], "not 5"),
+        ("RedDogShoe-v0", np.array([0, -1, 0], np.int8), "not -1"),
+        ("RedDogBankroll-v0", [0, float("nan"), 0], "not nan"),
+        ("RedDog-v0", [0, 1.5, 0], "not 1.5"),
+        ("RedDog-v0", [0, 0], r"shape \(3,\), not \(2,\)"),
+        ("RedDog-v0", [[0], [0], [0]], "shape"),
+        ("RedDog-v0", 0, "shape"),
+        ("RedDogContinuous-v0", [[0], [float("nan")], [0]], "not nan"),
+        ("RedDogContinuous-v0", [0, 0, 0], r"shape \(3, 1\)"),
+    ],
+)
+def test_a_bad_batch_is_refused_whole(env_id, actions, message):
+    envs = gym.make_vec(env_id, 3)
+    envs.reset(seed=0)
+    untouched = copy.deepcopy(envs)
+    with pytest.raises(ValueError, match=message):
+        envs.step(actions)
+    good = envs.action_space.sample()
+    assert_same(envs.step(good), untouched.step(good))
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [{"seed": [1, 2]}, {"seed": -1}, {"seed": [1, 2, -3]}, {"options": {"reset_mask": [1, 0, 1]}}],
+)
+def test_a_bad_reset_changes_nothing(bad):
+    envs = gym.make_vec("RedDogShoe-v0", 3)
+    envs.reset(seed=0)
+    untouched = pickle.loads(pickle.dumps(envs))
+    with pytest.raises(ValueError, match=r"seed|reset_mask"):
+        envs.reset(**bad)
+    assert_same(envs.step([0, 1, 2]), untouched.step([0, 1, 2]))
+
+
+def test_steps_out_of_order():
+    envs = gym.make_vec("RedDog-v0", 2, autoreset_mode="Disabled")
+    with pytest.raises(ResetNeeded, match="before the first reset"):
+        envs.step([0, 0])
+    envs.reset()
+    envs.step([0, 0])
+    with pytest.raises(ResetNeeded, match="after the episode ended"):
+        envs.step([0, 0])
+
+
+@pytest.mark.parametrize("env_id", ["RedDog-v0", "RedDogShoe-v0", "RedDogBankroll-v0"])
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_arrays_are_never_reused(env_id, mode):
+    envs = gym.make_vec(env_id, 5, autoreset_mode=mode)
+    envs.reset(seed=0)
+    actions = np.arange(5)
+    kept = [
+        (outcome, copy.deepcopy(outcome)) for outcome in (envs.step(actions) for _ in range(30))
+    ]
+    assert all(data_equivalence(now, then, exact=True) for now, then in kept)
+    assert actions.tolist() == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("env_id", "mode", "wrapper"),
+    [
+        ("RedDogShoeFlat-v0", AutoresetMode.NEXT_STEP, wrappers.NormalizeObservation),
+        ("RedDogShoe-v0", AutoresetMode.NEXT_STEP, wrappers.FlattenObservation),
+        ("RedDog-v0", AutoresetMode.NEXT_STEP, wrappers.NormalizeReward),
+        ("RedDogContinuous-v0", AutoresetMode.NEXT_STEP, wrappers.ClipAction),
+        ("RedDogBankroll-v0", AutoresetMode.SAME_STEP, wrappers.DictInfoToList),
+    ],
+)
+def test_gymnasiums_wrappers(env_id, mode, wrapper):
+    native, sync = map(wrapper, both(env_id, mode))
+    assert_same(native.reset(seed=SEEDS), sync.reset(seed=SEEDS))
+    for _ in range(30):
+        actions = native.action_space.sample()
+        assert_same(native.step(actions), sync.step(actions))
+
+
+def test_episode_statistics():
+    envs = wrappers.RecordEpisodeStatistics(gym.make_vec("RedDogShoe-v0", 4, penetration=0.1))
+    envs.reset(options={"cards": [5, 10, 7, 2, 4, 3]})
+    envs.step([4] * 4)
+    assert envs.step([0] * 4)[4]["episode"]["r"].tolist() == [7] * 4
+
+
+def test_memory_stays_flat():
+    envs = gym.make_vec("RedDog-v0", 1000, autoreset_mode="SameStep")
+    envs.reset(seed=0)
+    actions, held = envs.action_space.sample(), []
+    tracemalloc.start()
+    for _ in range(2):
+        for _ in range(500):
+            envs.step(actions)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert held[1] - held[0] < 5000

@@ -1,0 +1,90 @@
+"""Red Dog worked out again from physical cards, with nothing borrowed from the product."""
+
+from collections import Counter, defaultdict
+from fractions import Fraction
+from functools import cache
+from itertools import permutations
+
+RANKS = range(2, 15)
+STANDARD = (5, 4, 2, 1)
+
+
+def observed(a, b):
+    return 12 if a == b else len(range(min(a, b) + 1, max(a, b)))
+
+
+def net_win(a, b, c, raised, payouts=STANDARD, trips=11, ante=1):
+    between = range(min(a, b) + 1, max(a, b))
+    if a == b:
+        return ante * trips if c == a else 0
+    if not between:
+        return 0
+    odds = payouts[len(between) - 1] if len(between) <= len(payouts) else payouts[-1]
+    return (ante + raised) * (odds if c in between else -1)
+
+
+@cache
+def triples(decks):
+    """The chance of each three ranks, from laying out physical cards one by one."""
+    if decks is None:
+        counts = Counter((a, b, c) for a in RANKS for b in RANKS for c in RANKS)
+    elif decks == 1:
+        counts = Counter(permutations([rank for rank in RANKS for _suit in "♠♥♦♣"], 3))
+    else:
+        counts, shoe = Counter(), Counter(dict.fromkeys(RANKS, 4 * decks))
+        for a in RANKS:
+            second = shoe - Counter([a])
+            for b in RANKS:
+                for c, left in (second - Counter([b])).items():
+                    counts[a, b, c] = shoe[a] * second[b] * left
+    total = counts.total()
+    return {cards: Fraction(count, total) for cards, count in counts.items()}
+
+
+def value(raise_at, decks=1, **paytable):
+    """Of a policy that maps a spread to a raise in antes."""
+    return sum(
+        chance * net_win(*cards, raise_at(observed(*cards[:2])), **paytable)
+        for cards, chance in triples(decks).items()
+    )
+
+
+def best_value(decks=1, **paytable):
+    worth = defaultdict(Counter)
+    for cards, chance in triples(decks).items():
+        for raised in (0, 1):
+            worth[observed(*cards[:2])][raised] += chance * net_win(*cards, raised, **paytable)
+    return sum(max(by_raise.values()) for by_raise in worth.values())
+
+
+def visit_chance(chips, goal, hands, ante, policy=None, **paytable):
+    """By recursion over every deal. `policy` gives each raise's probability; None plays best."""
+
+    @cache
+    def moves(spread, raised):
+        wins = Counter()
+        for cards, chance in triples(1).items():
+            if observed(*cards[:2]) == spread:
+                wins[net_win(*cards, raised, ante=ante, **paytable)] += chance
+        return wins
+
+    @cache
+    def chance_from(chips, left):
+        if chips >= goal or chips < ante or not left:
+            return Fraction(chips >= goal)
+        total = 0
+        for spread in range(13):
+            worth = [
+                sum(
+                    chance * chance_from(chips + win, left - 1)
+                    for win, chance in moves(spread, min(raised, chips - ante)).items()
+                )
+                for raised in range(ante + 1)
+            ]
+            if policy is None:
+                total += max(worth)
+            else:
+                total += sum(p * w for p, w in zip(policy(spread, chips, left), worth, strict=True))
+        return total
+
+    return chance_from(chips, hands)
