@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
-from reddog_env.arrays import Floats
+from reddog_env.arrays import Floats, look_up
 
 
 class Steps:
@@ -30,7 +31,7 @@ class Steps:
             choice = operator.index(action)
         except TypeError:
             raise self._refusal(action) from None
-        if not 0 <= choice <= self.steps or action is True or action is False:
+        if choice < 0 or choice > self.steps or type(action) is bool:
             raise self._refusal(action)
         return self._raises[choice]
 
@@ -41,9 +42,10 @@ class Steps:
             raise self._refusal((odd if len(odd) else batch).tolist()[0])
         choices = batch.astype(np.int64, copy=False)
         # Read as unsigned, a negative action is huge: one pass checks both ends.
-        if np.maximum.reduce(choices.view(np.uint64)) > self.steps:
-            raise self._refusal(batch[choices.view(np.uint64) > self.steps].tolist()[0])
-        return self.raises.take(choices, mode="clip")
+        worst = batch.item(choices.view(np.uint64).argmax())
+        if not 0 <= worst <= self.steps:
+            raise self._refusal(worst)
+        return look_up(self.raises, choices)
 
     def _refusal(self, action: Any) -> ValueError:
         return ValueError(f"an action must be an integer from 0 to {self.steps}, not {action!r}")
@@ -79,13 +81,14 @@ class Slider:
             raise self._refusal(batch.tolist()[0])
         if not np.isfinite(batch).all():
             raise self._refusal(batch[~np.isfinite(batch)].tolist()[0])
-        return (batch.astype(np.float64).clip(-1, 1) + 1) / 2
+        positions: Floats = batch.astype(np.float64).clip(-1, 1)
+        return (positions + 1) / 2
 
     def _refusal(self, action: Any) -> ValueError:
         return ValueError(f"an action must be one finite number, from -1 to 1, not {action!r}")
 
 
-def _batch(actions: Any, shape: tuple[int, ...]) -> Any:
+def _batch(actions: Any, shape: tuple[int, ...]) -> NDArray[Any]:
     batch = np.asarray(actions)
     if batch.shape != shape:
         raise ValueError(f"a batch of actions must have shape {shape}, not {batch.shape}")

@@ -1,6 +1,6 @@
 """The shapes that batches come in."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,18 @@ Rows: TypeAlias = slice | Ints
 
 ALL = slice(None)
 
+Entry = TypeVar("Entry", bound=np.generic)
+
+
+def look_up(table: NDArray[Entry], indices: Any) -> NDArray[Entry]:
+    """`table[indices]`, for indices known to be in range: quicker, since it need never raise."""
+    entries: NDArray[Entry] = table.take(indices, 0, None, "wrap")
+    return entries
+
 
 def rows_of(mask: Bools) -> Rows:
-    return ALL if np.count_nonzero(mask) == len(mask) else mask.nonzero()[0]
+    # The first False, if there is one: several times quicker than `all` on a small batch.
+    return ALL if len(mask) and mask[mask.argmin()] else mask.nonzero()[0]
 
 
 def as_state(observation: Any) -> State:
@@ -41,7 +50,10 @@ def select(batch: Any, rows: Any) -> Any:
 
 def unbatch(batch: Any) -> list[Any]:
     """Split a batch into items as a single env gives them, scalars as Python's own."""
-    if isinstance(batch, dict):
-        columns = map(unbatch, batch.values())
-        return [dict(zip(batch, row, strict=False)) for row in zip(*columns, strict=True)]
-    return list(batch) if batch.ndim > 1 else batch.tolist()
+    if not isinstance(batch, dict):
+        return list(batch) if batch.ndim > 1 else batch.tolist()
+    items: list[dict[str, Any]] = [{} for _ in range(len(next(iter(batch.values()))))]
+    for key, column in batch.items():
+        for item, entry in zip(items, unbatch(column), strict=True):
+            item[key] = entry
+    return items

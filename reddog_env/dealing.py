@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -10,15 +10,15 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import numpy as np
 
 from reddog_env import checks
-from reddog_env.arrays import Ints, Rows
+from reddog_env.arrays import Ints, Rows, look_up
 from reddog_env.rules import CONSECUTIVE, DEALS, RANKS, spread, ways
 from reddog_env.streams import BITS, Numbers
 
 Cards: TypeAlias = tuple[int, ...]
 Item = TypeVar("Item")
 
-_GUIDE_SHIFT = BITS - 18
-_UNSURE = -1
+_GUIDE_SHIFT = np.array(BITS - 18)
+_UNSURE = np.array(-1, np.int16)
 
 
 class Shuffle:
@@ -26,28 +26,22 @@ class Shuffle:
 
     def __init__(self, decks: int | None) -> None:
         self.decks = decks
-        self._bounds = _bounds([ways(cards, decks) for cards in DEALS])
-        self._bound_table = np.array(self._bounds, np.uint64)
+        self._bounds = np.array(_bounds([ways(cards, decks) for cards in DEALS]), np.uint64)
         # A number's top bits settle the deal 99 times in 100, which saves the binary search.
-        starts = np.arange(0, 2**BITS + 1, 2**_GUIDE_SHIFT, dtype=np.uint64)
-        edges = self._bound_table.searchsorted(starts, "right").astype(np.int16)
-        self._guide_table = np.where(edges[:-1] == edges[1:], edges[:-1], np.int16(_UNSURE))
-        self._guide = memoryview(self._guide_table)
-
-    def deal(self, number: int) -> int:
-        deal = self._guide[number >> _GUIDE_SHIFT]
-        return bisect(self._bounds, number) if deal == _UNSURE else deal
+        starts = np.arange(0, 2**BITS + 1, 2 ** int(_GUIDE_SHIFT), dtype=np.uint64)
+        edges = self._bounds.searchsorted(starts, "right").astype(np.int16)
+        self._guide = np.where(edges[:-1] == edges[1:], edges[:-1], _UNSURE)
 
     def deals(self, numbers: Numbers) -> Ints:
-        deals = self._guide_table.take(numbers.view(np.int64) >> _GUIDE_SHIFT, mode="clip")
+        deals = look_up(self._guide, numbers.view(np.int64) >> _GUIDE_SHIFT)
         unsure = (deals == _UNSURE).nonzero()[0]
         if len(unsure):
-            deals[unsure] = self._bound_table.searchsorted(numbers[unsure], "right")
+            deals[unsure] = self._bounds.searchsorted(numbers[unsure], "right")
         return deals.astype(np.int64)
 
     def stacked(self, cards: Cards, number: int) -> int:
         """A deal that starts with `cards` and goes on at random."""
-        deals, bounds = _completions(cards, self.decks)
+        deals, bounds = _completions(cards[:3], self.decks)
         return deals[bisect(bounds, number)]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -108,13 +102,14 @@ class Stacks(Generic[Item]):
                 if items:
                     self._left[row] = list(reversed(items))
 
-    def take(self, rows: Rows) -> Iterator[tuple[int, Item]]:
+    def take(self, rows: Rows) -> list[tuple[int, Item]]:
         """The top item of each stacked table, with the table's place among `rows`."""
-        for place, row in enumerate(self._indices(rows) if self._left else ()):
-            if row in self._left:
-                yield place, self._left[row].pop()
-                if not self._left[row]:
-                    del self._left[row]
+        if not self._left:
+            return []
+        places = enumerate(self._indices(rows))
+        taken = [(place, self._left[row].pop()) for place, row in places if row in self._left]
+        self._left = {row: items for row, items in self._left.items() if items}
+        return taken
 
     def _indices(self, rows: Rows) -> Sequence[int]:
         return range(self._size) if isinstance(rows, slice) else rows.tolist()

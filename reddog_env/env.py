@@ -15,7 +15,7 @@ from reddog_env.keys import HandKey
 from reddog_env.rendering import METADATA, Renderer
 from reddog_env.rules import CARDS_OF, NO_CARD
 from reddog_env.scene import Scene, scene_of
-from reddog_env.streams import Stream, check_seed
+from reddog_env.streams import check_seed
 
 NO_HAND = {"first": NO_CARD, "second": NO_CARD, "third": NO_CARD, "raise": 0.0}
 """The info of a reset. It has a step's keys, as dataset tools require, and gives nothing away."""
@@ -44,7 +44,7 @@ class RedDogEnv(gym.Env[Any, Any]):
         self._renderer = Renderer(render_mode)
         self._actions = self.game.actions
         self._table = self.game.table()
-        self._observe = self._observe_flat if self.game.flat else self._table.observe
+        self._flatten = self.game.flatten if self.game.flat else None
         self._seeded_by: object = "nothing yet"
         self._info: dict[str, Any] | None = None
         self._playing = False
@@ -55,24 +55,24 @@ class RedDogEnv(gym.Env[Any, Any]):
         cards = stacked_cards(self.game, options) if options else ()
         if seed is not None or self._np_random is not self._seeded_by:
             self._seed(seed)
-        self._table.start(cards)
+        seen = self._table.start(cards)
         self._playing = True
         self._info = info = NO_HAND.copy()
         if self.render_mode == "human":
             self.render()
-        return self._observe(), info
+        return self._flatten(seen) if self._flatten else seen, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._playing:
             when = "before the first reset" if self._info is None else "after the episode ended"
             raise ResetNeeded(f"step({action!r}) came {when}: call reset()")
-        deal, raised, reward, over = self._table.play(self._actions.read(action))
+        deal, raised, reward, over, seen = self._table.play(self._actions.read(action))
         self._playing = not over
         first, second, third = CARDS_OF[deal]
         self._info = info = {"first": first, "second": second, "third": third, "raise": raised}
         if self.render_mode == "human":
             self.render()
-        return self._observe(), reward, over, False, info
+        return self._flatten(seen) if self._flatten else seen, reward, over, False, info
 
     def action_masks(self) -> Bools:
         """Which actions differ from one another in the hand on the table."""
@@ -100,16 +100,14 @@ class RedDogEnv(gym.Env[Any, Any]):
     def _state(self) -> State:
         return as_state(self._table.observe())
 
-    def _observe_flat(self) -> Any:
-        return self.game.flatten(as_state(self._table.observe()))
-
     def _seed(self, seed: int | None) -> None:
         """Start the cards from `seed`, or else from `np_random`, which users may replace."""
         if seed is None:
             seed = int(self.np_random.integers(2**63))
         else:
             super().reset(seed=(seed := check_seed(seed)))
-        self._table.stream, self._seeded_by = Stream(seed), self._np_random
+        self._table.seed(seed)
+        self._seeded_by = self._np_random
 
     def _need_reset(self, call: str) -> None:
         if self._info is None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reddog_env.arrays import ALL, Floats, Ints, select
+from reddog_env.arrays import ALL, Floats, Ints
 from reddog_env.grades import Counting, Grade, Ledger
 from reddog_env.keys import ExactKey, Key
 from reddog_env.keys.odds import hand_odds
@@ -67,11 +67,12 @@ def _play(policy: Policy, ledger: Ledger, streams: Streams, rng: np.random.Gener
     if policy.forget:
         policy.forget()
     while len(rows):
-        everyone = tables.state()
-        state = select(everyone, rows)
+        state = tables.state(rows)
         # A memory has a place for every table, so finished tables must stay in its batch.
-        whole = policy.forget is not None
-        chances = policy.probabilities(everyone)[rows] if whole else policy.probabilities(state)
+        if policy.forget:
+            chances = policy.probabilities(tables.state())[rows]
+        else:
+            chances = policy.probabilities(state)
         costs, ones = key.costs(state), np.ones(len(rows))
         regrets = ledger.add(state, chances, costs, ones)
         gains = costs[np.arange(len(rows)), by_spread[state["spread"]]]

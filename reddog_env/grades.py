@@ -80,7 +80,7 @@ class Grade:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Grade":
-        nested = {
+        nested: dict[str, Any] = {
             "mistakes": tuple(Mistake(**one) for one in fields["mistakes"]),
             "spreads": tuple(SpreadGrade(**one) for one in fields["spreads"]),
             "counting": fields["counting"] and Counting(**fields["counting"]),

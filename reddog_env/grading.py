@@ -82,7 +82,8 @@ def _compute(policy: Policy, key: ExactKey, probabilities: Floats) -> Grade:
     value, visits = key.evaluate(probabilities)
     ledger, best, q_error = Ledger(key), float(key.value), None
     # Summed over decisions, regret equals best - value, but rounding cannot hide a 0 or fake one.
-    regret = float(visits @ ledger.add(key.states, probabilities, key.costs(key.states), visits))
+    regrets = ledger.add(key.states, probabilities, key.costs(key.states), visits)
+    regret = float((visits * regrets).sum())
     if policy.q_values:
         q_error = float(abs(policy.q_values(key.states) - key.values(key.states)).max())
     return Grade(

@@ -42,7 +42,7 @@ def sampling(model: Any, game: Game, state: State) -> Floats:
     else:
         best = chosen(game, network.predict(seen(game, state), deterministic=True)[0], state)
         explore: float = getattr(model, "exploration_rate", 0.0)
-        return (1 - explore) * best + explore / best.shape[1]
+        return (1 - explore) * best + explore / len(game.actions.raises)
     if isinstance(wrapper.distribution, Normal):
         mean = _mean_action(wrapper.distribution, network.squash_output)
         return mix(game, ((mean + 1) / 2).clip(0, 1))

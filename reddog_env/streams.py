@@ -4,6 +4,7 @@ NumPy cannot advance many generators in one call. SplitMix64 (Steele, Lea and Fl
 its state is a counter, and its output a hash of that counter.
 """
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -56,17 +57,25 @@ def spread_out(seed: int, count: int, start: int = 0) -> Numbers:
 
 
 class Stream:
-    """One table's numbers, drawn ahead in blocks."""
+    """One table's numbers, drawn ahead in blocks, and turned by `read` into what the table needs.
 
-    def __init__(self, seed: int) -> None:
-        self._counter = _mix(np.array([seed], np.uint64))
-        self._ahead: list[int] = []
+    Take the next with `(stream.ahead or stream.refill()).pop()`: a method would cost twice as much.
+    """
 
-    def next(self) -> int:
-        if not self._ahead:
-            counters = self._counter + _BLOCK
-            self._counter, self._ahead = counters[:1], _numbers(counters).tolist()
-        return self._ahead.pop()
+    def __init__(self, seed: int, read: Callable[[Numbers], Any] = np.asarray) -> None:
+        self._counter, self._read = _mix(np.array([seed], np.uint64)), read
+        self.ahead: list[int] = []
+
+    def refill(self) -> list[int]:
+        counters = self._counter + _BLOCK
+        self._counter, self._numbers = counters[:1], _numbers(counters)
+        self.ahead = self._read(self._numbers).tolist()
+        return self.ahead
+
+    @property
+    def last_number(self) -> int:
+        """The number behind the item that was taken last."""
+        return int(self._numbers[len(self.ahead)])
 
 
 class Streams:
@@ -82,5 +91,7 @@ class Streams:
         self._counters[rows] = _mix(seeds)
 
     def next(self, rows: Rows) -> Numbers:
-        self._counters[rows] += _STRIDE
-        return _numbers(self._counters[rows])
+        counters = self._counters[rows]
+        counters += _STRIDE
+        self._counters[rows] = counters
+        return _numbers(counters)

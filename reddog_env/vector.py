@@ -9,17 +9,19 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from reddog_env import checks
-from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, rows_of, select, unbatch
+from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, look_up, rows_of, unbatch
 from reddog_env.env import stacked_cards
-from reddog_env.games import DEFAULT_ID, make_game
+from reddog_env.games import DEFAULT_ID, OneHand, make_game
 from reddog_env.rendering import METADATA, Renderer
 from reddog_env.rules import CARD_TABLE
 from reddog_env.scene import Scene, scene_of
 from reddog_env.streams import Numbers, Streams, check_seed, spread_out
 
 MAX_ENVS = 2**24
-_SPREAD_OBJECTS = np.arange(13).astype(object)
+_SAME_STEP = AutoresetMode.SAME_STEP
 
+Hands = tuple[Ints, Floats]
+"""For each table, the `CARD_TABLE` row of the hand just settled and its raise; zeros for none."""
 Info = dict[str, Any]
 Step = tuple[Any, Floats, Bools, Bools, Info]
 
@@ -54,8 +56,9 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         seeds = np.random.default_rng().integers(2**64, size=self.num_envs, dtype=np.uint64)
         self._tables = self.game.tables(Streams(seeds))
         self._over: Bools = np.zeros(self.num_envs, bool)
+        self._ends_at_zero = isinstance(self.game, OneHand) and not self.game.flat
         self._everyone = ~self._over
-        self._hands: Info | None = None
+        self._hands: Hands | None = None
 
     def reset(
         self,
@@ -71,20 +74,22 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         self._tables.start(rows_of(mask), cards)
         self._over = self._over & ~mask
         hands = self._no_hands()
-        self._hands = _cleared(self._hands, mask) if self.render_mode and self._hands else hands
-        return self._show(), _with_masks(hands, mask)
+        if self.render_mode and self._hands:  # The other tables go on showing their last hand.
+            self._hands = self._hands[0] * ~mask[:, None], self._hands[1] * ~mask
+        else:
+            self._hands = hands
+        return self._show(), _info(hands, mask)
 
     def step(self, actions: Any) -> Step:
         if self._hands is None:
             raise ResetNeeded("step() came before the first reset: call reset()")
         raises = self.game.actions.read_batch(actions, self.num_envs)
-        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+        if self.autoreset_mode is _SAME_STEP:
             rewards, over, hands = self._play(ALL, raises)
             info = self._restart(over, hands)
         else:
-            rewards, over, hands = self._play_or_restart(raises)
-            self._over, self._hands, info = over.copy(), hands, {}
-        info |= _with_masks(self._hands, self._everyone)
+            rewards, over, self._hands = self._play_or_restart(raises)
+            self._over, info = over.copy(), _info(self._hands, self._everyone)
         return self._show(), rewards, over, np.zeros(self.num_envs, bool), info
 
     def state(self) -> State:
@@ -103,11 +108,11 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
     def close_extras(self, **kwargs: Any) -> None:
         self._renderer.close()
 
-    def _play(self, rows: Rows, raises: Floats) -> tuple[Floats, Bools, Info]:
+    def _play(self, rows: Rows, raises: Floats) -> tuple[Floats, Bools, Hands]:
         deals, raised, rewards, over = self._tables.play(rows, raises)
-        return rewards, over, _info(CARD_TABLE.take(deals, axis=0, mode="clip"), raised)
+        return rewards, over, (look_up(CARD_TABLE, deals), raised)
 
-    def _play_or_restart(self, raises: Floats) -> tuple[Floats, Bools, Info]:
+    def _play_or_restart(self, raises: Floats) -> tuple[Floats, Bools, Hands]:
         """Play on, except at the tables whose episode the last step ended."""
         if not np.count_nonzero(self._over):
             return self._play(ALL, raises)
@@ -116,28 +121,36 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
                 f"step() came after the episode ended in env {self._over.argmax()}: "
                 'call reset(options={"reset_mask": terminated})'
             )
-        rewards, over, hands = np.zeros(self.num_envs), np.zeros_like(self._over), self._no_hands()
+        rewards, over = np.zeros(self.num_envs), np.zeros_like(self._over)
+        cards, raised = self._no_hands()
         rows = (~self._over).nonzero()[0]
-        rewards[rows], over[rows], played = self._play(rows, raises[rows])
-        for key, column in played.items():
-            hands[key][rows] = column
+        rewards[rows], over[rows], (cards[rows], raised[rows]) = self._play(rows, raises[rows])
         self._tables.start(rows_of(self._over))
-        return rewards, over, hands
+        return rewards, over, (cards, raised)
 
-    def _restart(self, over: Bools, hands: Info) -> Info:
-        """Reset the tables that have just finished, and return what they leave behind."""
-        if not np.count_nonzero(over):
-            self._hands = hands
-            return {}
-        rows = rows_of(over)
-        last = self.game.observe(select(self._tables.state(), rows))
-        self._tables.start(rows)
+    def _restart(self, over: Bools, hands: Hands) -> Info:
+        """Reset the tables that have just finished, and put what they leave in the info."""
+        rows, final = rows_of(over), self._no_hands()
         if rows is ALL:
-            self._hands = self._no_hands()
+            hands, final = final, hands
         else:
-            self._hands, hands = _cleared(hands, over), _cleared(hands, ~over)
-        final = {"final_obs": _objects(last, over), "final_info": _with_masks(hands, over)}
-        return _with_masks(final, over)
+            for part, final_part in zip(hands, final, strict=True):
+                final_part[rows], part[rows] = part[rows], 0
+        self._hands, info = hands, _info(hands, self._everyone)
+        if rows is ALL or over.any():
+            info["final_obs"], info["_final_obs"] = self._last_seen(rows), over.copy()
+            info["final_info"], info["_final_info"] = _info(final, over), over.copy()
+            self._tables.start(rows)
+        return info
+
+    def _last_seen(self, rows: Rows) -> Any:
+        """Gymnasium's layout for `final_obs`: an array of objects, None but for `rows`."""
+        if rows is ALL and self._ends_at_zero:
+            return np.zeros(self.num_envs, object)
+        seen = unbatch(self.game.observe(self._tables.state(rows)))
+        objects = np.empty(self.num_envs, object)
+        objects[rows] = np.fromiter(seen, object, len(seen))
+        return objects
 
     def _show(self) -> Any:
         if self.render_mode == "human":
@@ -145,16 +158,17 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         return self.game.observe(self._tables.state())
 
     def _scenes(self) -> list[Scene]:
-        columns = unbatch(self.state()), self._tables.deals, unbatch(self._hands), self._over
+        states, infos = self.state(), _info(self._hands or self._no_hands(), self._everyone)
+        columns = unbatch(states), self._tables.deals, unbatch(infos), self._over
         return [scene_of(self.game, *table) for table in zip(*columns, strict=True)]
 
-    def _no_hands(self) -> Info:
-        return _info(np.zeros((self.num_envs, 3), np.int64), np.zeros(self.num_envs))
+    def _no_hands(self) -> Hands:
+        return np.zeros((self.num_envs, 4), np.int64), np.zeros(self.num_envs)
 
-    def _read_mask(self, mask: Any) -> Bools:
-        if mask is None:
+    def _read_mask(self, given: Any) -> Bools:
+        if given is None:
             return self._everyone
-        mask = np.asarray(mask)
+        mask = np.asarray(given)
         if mask.dtype != bool or mask.shape != (self.num_envs,):
             raise ValueError(
                 f"reset_mask must be {self.num_envs} booleans, "
@@ -183,27 +197,15 @@ def _read_mode(mode: AutoresetMode | str) -> AutoresetMode:
     return modes[checks.known("autoreset_mode", mode, modes)]
 
 
-def _info(cards: Ints, raised: Floats) -> Info:
-    return {"first": cards[:, 0], "second": cards[:, 1], "third": cards[:, 2], "raise": raised}
-
-
-def _with_masks(info: Info, mask: Bools) -> Info:
-    masked = info.copy()
-    for key in info:
-        masked["_" + key] = mask.copy()
-    return masked
-
-
-def _cleared(hands: Info, mask: Bools) -> Info:
-    keep = ~mask
-    return {key: column * keep for key, column in hands.items()}
-
-
-def _objects(observations: Any, mask: Bools) -> Any:
-    """Gymnasium's layout for `final_obs`: an observation where `mask` is set, else None."""
-    if isinstance(observations, np.ndarray) and observations.shape == mask.shape:
-        return _SPREAD_OBJECTS.take(observations, mode="clip")
-    items = unbatch(observations)
-    objects = np.empty(len(mask), object)
-    objects[mask] = np.fromiter(items, object, len(items))
-    return objects
+def _info(hands: Hands, mask: Bools) -> Info:
+    cards, raised = hands
+    return {
+        "first": cards[:, 0],
+        "_first": mask.copy(),
+        "second": cards[:, 1],
+        "_second": mask.copy(),
+        "third": cards[:, 2],
+        "_third": mask.copy(),
+        "raise": raised,
+        "_raise": mask.copy(),
+    }

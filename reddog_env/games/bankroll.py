@@ -1,6 +1,7 @@
 """A visit to the table: reach a goal with so many chips and so many hands."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +10,9 @@ from gymnasium import spaces
 
 from reddog_env import checks
 from reddog_env.actions import Steps
-from reddog_env.arrays import Bools, Floats, Ints, Rows, State, among
-from reddog_env.dealing import Cards, read_cards
-from reddog_env.games.base import Feature, Game, Table, Tables, one_hot, scaled
+from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among
+from reddog_env.dealing import Cards, read_cards, split_hands
+from reddog_env.games.base import Feature, Game, Outcome, Table, Tables, one_hot, scaled
 from reddog_env.games.hand import HandTable, HandTables
 from reddog_env.rules import MAY_RAISE, SPREAD_OF, SPREADS
 from reddog_env.streams import Streams
@@ -44,7 +45,7 @@ class Bankroll(Game):
             raise ValueError(f"goal={self.goal} is already met: it must exceed chips={self.chips}")
         if (size := self.goal * self.hands * (self.ante + 1)) > MAX_SIZE:
             raise ValueError(
-                f"goal × hands × (ante + 1) is {size:,}, and the most that is solved is {MAX_SIZE:,}"
+                f"goal × hands × (ante + 1) is {size:,}, beyond the limit of {MAX_SIZE:,}"
             )
         for win in (*self.payouts, self.trips * self.ante):
             if win.denominator != 1:
@@ -59,7 +60,7 @@ class Bankroll(Game):
 
     def features(self) -> dict[str, Feature]:
         # The last hand may overshoot the goal, and its observation must lie in the space too.
-        chips = self.goal + int(max(2 * max(self.payouts), self.trips, 1) * self.ante)
+        chips = self.goal + int(max(2 * max(self.payouts), self.trips, Fraction(1)) * self.ante)
         hands = self.hands + 1
         return {
             "spread": one_hot(13),
@@ -86,11 +87,16 @@ class BankrollTable(HandTable):
         super().__init__(game)
         self.game = game
 
-    def start(self, cards: Cards) -> None:
+    def start(self, cards: Cards) -> State:
         self.chips, self.hands_left = self.game.chips, self.game.hands
-        super().start(cards)
+        self.stack = split_hands(cards)[::-1]
+        self.next_hand()
+        return self.observe()
 
-    def play(self, raised: float) -> tuple[int, float, float, bool]:
+    def next_hand(self) -> None:
+        super().start(self.stack.pop() if self.stack else ())
+
+    def play(self, raised: float) -> Outcome:
         deal, ante = self.deal, self.game.ante
         raised = min(raised, float(self.chips - ante)) if SPREAD_OF[deal] in SPREADS else 0.0
         self.chips += round((ante + raised) * self.payoffs[deal])
@@ -99,7 +105,7 @@ class BankrollTable(HandTable):
         over = won or self.chips < ante or not self.hands_left
         if not over:
             self.next_hand()
-        return deal, raised, float(won), over
+        return deal, raised, float(won), over, self.observe()
 
     def observe(self) -> State:
         return {"spread": SPREAD_OF[self.deal], "chips": self.chips, "hands_left": self.hands_left}
@@ -126,5 +132,6 @@ class BankrollTables(HandTables):
         self.next_hands(among(rows, ~over))
         return deals, raised, won.astype(np.float64), over
 
-    def state(self) -> State:
-        return super().state() | {"chips": self.chips.copy(), "hands_left": self.hands_left.copy()}
+    def state(self, rows: Rows = ALL) -> State:
+        chips, hands_left = self.chips[rows].copy(), self.hands_left[rows].copy()
+        return super().state(rows) | {"chips": chips, "hands_left": hands_left}

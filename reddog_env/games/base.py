@@ -11,13 +11,16 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from reddog_env.actions import Slider, Steps
-from reddog_env.arrays import Bools, Floats, Ints, Rows, State
+from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State
 from reddog_env.dealing import Cards, check_supply, read_cards
 from reddog_env.rules import MAY_RAISE, Rules
-from reddog_env.streams import Stream, Streams
+from reddog_env.streams import Streams
 
 Feature = tuple[spaces.Space[Any], NDArray[np.float32]]
 """One part of an observation: its space, and for each of its values what a flat twin shows."""
+
+Outcome = tuple[int, float, float, bool, Any]
+"""The deal, the raise that stood, the reward, whether the episode is over, and the observation."""
 
 
 def one_hot(size: int) -> Feature:
@@ -31,17 +34,19 @@ def scaled(size: int, full: int) -> NDArray[np.float32]:
 class Table(ABC):
     """One game in progress, in plain Python: a batch of one would be many times slower."""
 
-    stream: Stream
     deal: int
     """The hand on the table. Only its first two cards are face up."""
 
     @abstractmethod
-    def start(self, cards: Cards) -> None:
-        """Begin an episode that deals `cards` first."""
+    def seed(self, seed: int) -> None: ...
 
     @abstractmethod
-    def play(self, raised: float) -> tuple[int, float, float, bool]:
-        """Settle the hand and deal the next: the deal, the raise made, the reward, and if over."""
+    def start(self, cards: Cards) -> Any:
+        """Begin an episode that deals `cards` first, and return the observation."""
+
+    @abstractmethod
+    def play(self, raised: float) -> Outcome:
+        """Settle the hand, and deal the next if there is one."""
 
     @abstractmethod
     def observe(self) -> Any: ...
@@ -57,10 +62,11 @@ class Tables(ABC):
     def start(self, rows: Rows, cards: Cards = ()) -> None: ...
 
     @abstractmethod
-    def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]: ...
+    def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
+        """An `Outcome` of arrays, less the observations. It may write over `raised`."""
 
     @abstractmethod
-    def state(self) -> State:
+    def state(self, rows: Rows = ALL) -> State:
         """Fresh arrays, which later play leaves alone."""
 
 
@@ -110,8 +116,9 @@ class Game(Rules, ABC):
         """What the players see of a batch of states."""
         return self.flatten(state) if self.flat else {name: state[name] for name, _ in self._shown}
 
-    def flatten(self, state: State) -> NDArray[np.float32]:
-        return np.concatenate([shown[state[name]] for name, shown in self._shown], axis=-1)
+    def flatten(self, observation: Any) -> NDArray[np.float32]:
+        """A flat twin's view of one observation, or of a batch."""
+        return np.concatenate([shown[observation[name]] for name, shown in self._shown], -1)
 
     def most(self, state: State) -> Any:
         """The largest raise that the player may make."""

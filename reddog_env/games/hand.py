@@ -5,19 +5,24 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reddog_env import checks
 from reddog_env.actions import Slider, Steps
-from reddog_env.arrays import Bools, Floats, Ints, Rows, State
+from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, look_up
 from reddog_env.dealing import Cards, Stacks, shuffle, split_hands
-from reddog_env.games.base import Feature, Game, Table, Tables, one_hot
-from reddog_env.rules import MAY_RAISE, SPREAD_OF, SPREAD_TABLE
-from reddog_env.streams import Streams
+from reddog_env.games.base import Feature, Game, Outcome, Table, Tables, one_hot
+from reddog_env.rules import CONSECUTIVE, MAY_RAISE, SPREAD_OF, SPREAD_TABLE
+from reddog_env.streams import Stream, Streams
 
 MAX_RAISE_STEPS = 100
 
+_ANTE = np.array(1.0)
 _RAISE_TABLE = MAY_RAISE[SPREAD_TABLE].astype(np.float64)
 _RAISE_OF: list[float] = _RAISE_TABLE.tolist()
+# With the hand over there is nothing to decide, so the last observation is 0. Being always the
+# same, it also makes a batch's `final_obs`, an array of objects, three times quicker to fill.
+_CLEARED = SPREAD_OF.index(CONSECUTIVE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +46,10 @@ class OneHand(Game):
         return {"spread": one_hot(13)}
 
     def observe(self, state: State) -> Any:
-        return self.flatten(state) if self.flat else state["spread"]
+        return self.flatten(state["spread"]) if self.flat else state["spread"]
+
+    def flatten(self, observation: Any) -> NDArray[np.float32]:
+        return look_up(self._shown[0][1], observation)
 
     def table(self) -> Table:
         return HandTable(self)
@@ -70,23 +78,20 @@ class HandTable(Table):
     def __init__(self, game: Game) -> None:
         self.shuffle = shuffle(game.decks)
         self.payoffs: tuple[float, ...] = tuple(game.payoffs.tolist())
-        self.stack: list[Cards] = []
 
-    def start(self, cards: Cards) -> None:
-        if cards or self.stack:
-            self.stack = split_hands(cards)[::-1]
-        self.next_hand()
+    def seed(self, seed: int) -> None:
+        self.deals = Stream(seed, self.shuffle.deals)
 
-    def next_hand(self) -> None:
-        if self.stack:
-            self.deal = self.shuffle.stacked(self.stack.pop(), self.stream.next())
-        else:
-            self.deal = self.shuffle.deal(self.stream.next())
+    def start(self, cards: Cards) -> Any:
+        self.deal = (self.deals.ahead or self.deals.refill()).pop()
+        if cards:
+            self.deal = self.shuffle.stacked(cards, self.deals.last_number)
+        return SPREAD_OF[self.deal]
 
-    def play(self, raised: float) -> tuple[int, float, float, bool]:
-        deal = self.deal
+    def play(self, raised: float) -> Outcome:
+        deal, self.deal = self.deal, _CLEARED
         raised *= _RAISE_OF[deal]
-        return deal, raised, (1 + raised) * self.payoffs[deal], True
+        return deal, raised, (1.0 + raised) * self.payoffs[deal], True, CONSECUTIVE
 
     def observe(self) -> Any:
         return SPREAD_OF[self.deal]
@@ -97,11 +102,12 @@ class HandTables(Tables):
         self.shuffle = shuffle(game.decks)
         self.payoffs = game.payoffs
         self.streams = streams
+        self.all_over = np.ones(len(streams), bool)
         self.stacks: Stacks[Cards] = Stacks(len(streams))
         self.deals, self.spreads = (np.zeros(len(streams), np.int64) for _ in range(2))
 
     def start(self, rows: Rows, cards: Cards = ()) -> None:
-        self.stacks.put(rows, split_hands(cards))
+        self.stacks.put(rows, split_hands(cards) if cards else ())
         self.next_hands(rows)
 
     def next_hands(self, rows: Rows) -> None:
@@ -109,20 +115,19 @@ class HandTables(Tables):
         deals = self.shuffle.deals(numbers)
         for place, cards in self.stacks.take(rows):
             deals[place] = self.shuffle.stacked(cards, int(numbers[place]))
-        self.deals[rows], self.spreads[rows] = deals, SPREAD_TABLE.take(deals, mode="clip")
+        self.deals[rows], self.spreads[rows] = deals, look_up(SPREAD_TABLE, deals)
 
     def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
-        deals = self.deals[rows]
-        return deals, *settle(deals, raised, self.payoffs), ~np.zeros(len(deals), bool)
+        deals, self.spreads[rows] = self.deals[rows], CONSECUTIVE
+        return deals, *settle(deals, raised, self.payoffs), self.all_over[rows].copy()
 
-    def state(self) -> State:
-        return {"spread": self.spreads.copy()}
+    def state(self, rows: Rows = ALL) -> State:
+        return {"spread": self.spreads[rows].copy()}
 
 
 def settle(deals: Ints, raised: Floats, payoffs: Floats) -> tuple[Floats, Floats]:
-    """The raises that the rules let stand, and the net wins in antes."""
-    # Deals are always in range, and `take` is quicker when it may clip than when it must raise.
-    raised *= _RAISE_TABLE.take(deals, mode="clip")
-    wins = raised + 1.0
-    wins *= payoffs.take(deals, mode="clip")
+    """The raises that the rules let stand (written over `raised`), and the net wins in antes."""
+    raised *= look_up(_RAISE_TABLE, deals)
+    wins = raised + _ANTE
+    wins *= look_up(payoffs, deals)
     return raised, wins

@@ -7,17 +7,20 @@ import math
 from array import array
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from reddog_env import checks
-from reddog_env.arrays import Bools, Floats, Ints, Rows, State, among
+from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
 from reddog_env.dealing import Cards, Stacks
-from reddog_env.games.base import Feature, Table, Tables, one_hot, scaled
+from reddog_env.games.base import Feature, Outcome, Table, Tables, one_hot, scaled
 from reddog_env.games.hand import Stepped, settle
 from reddog_env.rules import CARD_TABLE, CONSECUTIVE, PAIR, SPREAD_OF, SPREAD_TABLE, deal_of
-from reddog_env.streams import BITS, Streams
+from reddog_env.streams import BITS, Stream, Streams
 
 NO_THIRD = 13
 MAX_SHOE_DECKS = 100
@@ -52,6 +55,17 @@ class Shoe(Stepped):
         unseen = spaces.Box(0, each, (13,), np.int64), scaled(each + 1, each)
         return {"spread": one_hot(13), "low": one_hot(13), "high": one_hot(13), "unseen": unseen}
 
+    def flatten(self, observation: Any) -> NDArray[np.float32]:
+        faces, (aid, shown) = self._faces[observation["low"], observation["high"]], self._shown[-1]
+        return np.concatenate((faces, shown[observation[aid]]), -1)
+
+    @cached_property
+    def _faces(self) -> NDArray[np.float32]:
+        """The first three features of any two cards, joined ahead: joining is the slow part."""
+        low, high = np.indices((13, 13))
+        seen = {"spread": SPREAD_TABLE[deal_of(low, high, 0)], "low": low, "high": high}
+        return np.concatenate([shown[seen[name]] for name, shown in self._shown[:-1]], -1)
+
     def table(self) -> Table:
         return ShoeTable(self)
 
@@ -76,14 +90,18 @@ class ShoeTable(Table):
         self.each, self.cut = 4 * game.decks, game.cut
         self.aid = "last" if isinstance(game, Memory) else "unseen"
 
-    def start(self, cards: Cards) -> None:
+    def seed(self, seed: int) -> None:
+        self.numbers = Stream(seed)
+
+    def start(self, cards: Cards) -> State:
         self.stack = [rank - 2 for rank in reversed(cards)]
         self.cards = list(range(13)) * self.each
         self.unseen = array("q", [self.each]) * 13
         self.last = NO_THIRD
         self.deal = deal_of(self._draw(), self._draw(), 0)
+        return self.observe()
 
-    def play(self, raised: float) -> tuple[int, float, float, bool]:
+    def play(self, raised: float) -> Outcome:
         deal, self.last = self.deal, NO_THIRD
         spread = SPREAD_OF[deal]
         if spread != CONSECUTIVE:
@@ -94,17 +112,17 @@ class ShoeTable(Table):
         over = len(self.cards) <= self.cut
         if not over:
             self.deal = deal_of(self._draw(), self._draw(), 0)
-        return deal, raised, (1 + raised) * self.payoffs[deal], over
+        return deal, raised, (1 + raised) * self.payoffs[deal], over, self.observe()
 
     def observe(self) -> State:
         deal = self.deal
         seen = {"spread": SPREAD_OF[deal], "low": _LOW_OF[deal], "high": _HIGH_OF[deal]}
-        seen[self.aid] = self.last if self.aid == "last" else np.array(self.unseen)
+        seen[self.aid] = self.last if self.aid == "last" else np.asarray(self.unseen[:])
         return seen
 
     def _draw(self) -> int:
         cards = self.cards
-        place = self.stream.next() * len(cards) >> BITS
+        place = (self.numbers.ahead or self.numbers.refill()).pop() * len(cards) >> BITS
         if self.stack:
             place = cards.index(self.stack.pop())
         card, cards[place] = cards[place], cards[-1]
@@ -123,7 +141,7 @@ class ShoeTables(Tables):
         self.cards = np.zeros((size, len(self.new_shoe)), np.int8)
         self.unseen = np.zeros((size, 13), np.int16)
         self.deals, self.left, self.last = (np.zeros(size, np.int64) for _ in range(3))
-        self.numbers = np.arange(size)
+        self.indices = np.arange(size)
 
     def start(self, rows: Rows, cards: Cards = ()) -> None:
         self.stacks.put(rows, [rank - 2 for rank in cards])
@@ -132,35 +150,36 @@ class ShoeTables(Tables):
         self.deals[rows] = deal_of(self._draw(rows), self._draw(rows), 0)
 
     def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
-        deals = self.deals[rows].copy()
-        drawing = SPREAD_TABLE.take(deals) != CONSECUTIVE
-        thirds = self._draw(among(rows, drawing))
-        deals[drawing] += thirds
-        self.last[rows] = np.where(drawing, deals % 13, NO_THIRD)
+        drawing = among(rows, look_up(SPREAD_TABLE, self.deals[rows]) != CONSECUTIVE)
+        self.last[rows] = NO_THIRD
+        self.last[drawing] = self._draw(drawing)
+        # With no third card the deal's last place is never read, so any card will do for it.
+        deals = self.deals[rows] + np.minimum(self.last[rows], 12)
         over = self.left[rows] <= self.cut
         going = among(rows, ~over)
         self.deals[going] = deal_of(self._draw(going), self._draw(going), 0)
         return deals, *settle(deals, raised, self.payoffs), over
 
-    def state(self) -> State:
+    def state(self, rows: Rows = ALL) -> State:
+        deals = self.deals[rows]
         return {
-            "spread": SPREAD_TABLE.take(self.deals),
-            "low": _LOW_TABLE.take(self.deals),
-            "high": _HIGH_TABLE.take(self.deals),
-            "last": self.last.copy(),
-            "unseen": self.unseen.astype(np.int64),
+            "spread": look_up(SPREAD_TABLE, deals),
+            "low": look_up(_LOW_TABLE, deals),
+            "high": look_up(_HIGH_TABLE, deals),
+            "last": self.last[rows].copy(),
+            "unseen": self.unseen[rows].astype(np.int64),
         }
 
     def _draw(self, rows: Rows) -> Ints:
-        tables, left = self.numbers[rows], self.left[rows]
+        tables, left = self.indices[rows], self.left[rows]
         places = (self.streams.next(rows) * left.view(np.uint64) >> BITS).view(np.int64)
+        self.left[rows] = left = left - 1
         for place, card in self.stacks.take(rows):
             places[place] = np.argmax(self.cards[tables[place]] == card)
         # One flat index is much quicker than a row and a column.
         cards, starts = self.cards.reshape(-1), tables * len(self.new_shoe)
         places += starts
-        drawn = cards.take(places).astype(np.int64)
-        cards[places] = cards.take(starts + left - 1)
-        self.left[rows] -= 1
-        self.unseen.reshape(-1)[tables * 13 + drawn] -= 1
+        drawn = look_up(cards, places).astype(np.int64)
+        cards[places] = look_up(cards, starts + left)
+        np.subtract.at(self.unseen.reshape(-1), tables * 13 + drawn, np.int16(1))
         return drawn

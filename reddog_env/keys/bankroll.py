@@ -20,13 +20,14 @@ class BankrollKey(ExactKey):
     `q_table[hands_left, chips, spread, raise]` is Q*. Chips at or past the goal count as the goal.
     """
 
+    game: Bankroll
     situation = ("spread", "chips", "hands_left")
 
     def __init__(self, game: Bankroll) -> None:
         self.game = game
         odds = hand_odds(game)
         self._spread_chances = np.array([one.probability for one in odds], float)
-        # Every spread has two outcomes, but consecutive cards: pad theirs with one that never comes.
+        # Only consecutive cards lack a second outcome: give them one that never comes.
         outcomes = np.array([[*one.outcomes, (0, 0)][:2] for one in odds], float)
         wins, self._outcome_chances = outcomes.T[:, :, None, :, None]
         chips, spread = np.ogrid[: game.goal + 1, : len(odds)]

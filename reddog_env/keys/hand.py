@@ -53,10 +53,10 @@ class HandKey(ExactKey):
         return {"spread": np.arange(len(self.odds))}
 
     def values(self, state: State) -> Floats:
-        return self._values.take(state["spread"], axis=0)
+        return self._values.take(np.asarray(state["spread"]), axis=0)
 
     def costs(self, state: State) -> Floats:
-        return self._costs.take(state["spread"], axis=0)
+        return self._costs.take(np.asarray(state["spread"]), axis=0)
 
     def evaluate(self, probabilities: Floats) -> tuple[float, Floats]:
         visits = np.array([odds.probability for odds in self.odds], float)
@@ -66,7 +66,7 @@ class HandKey(ExactKey):
         """The game in the layout of Gymnasium's toy-text `P`."""
         return {
             odds.spread: {
-                action: [(float(p), odds.spread, float(stake * w), True) for w, p in odds.outcomes]
+                action: [(float(p), 0, float(stake * w), True) for w, p in odds.outcomes]
                 for action, stake in enumerate(self._stakes(odds))
             }
             for odds in self.odds
