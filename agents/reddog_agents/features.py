@@ -16,7 +16,7 @@ class ShoeFeatures(BaseFeaturesExtractor):
     That surplus comes twice: once for all spreads, and once in the spread's own slot.
     """
 
-    def __init__(self, observation_space: Space[Any], scale: float = 20) -> None:
+    def __init__(self, observation_space: Space[Any], scale: float = 10) -> None:
         super().__init__(observation_space, features_dim=27)
         self.scale = scale
 

@@ -39,12 +39,12 @@ def recipe_for(
 ) -> Recipe:
     """`agent` is a preset's name, or a `module:name` that runs with its own defaults."""
     preset = {"algorithm": agent} if is_reference(agent) else _preset(agent, game)
-    merged = _merged({"steps": DEFAULT_STEPS, "n_envs": 1} | preset, settings or {})
-    algorithm, planned = merged.pop("algorithm"), merged.pop("steps")
-    checks.whole("n_envs", merged["n_envs"], 1, MAX_ENVS)
-    _check_settings(algorithm, merged)
+    said = merged({"steps": DEFAULT_STEPS, "n_envs": 1} | preset, settings or {})
+    algorithm, planned = said.pop("algorithm"), said.pop("steps")
+    checks.whole("n_envs", said["n_envs"], 1, MAX_ENVS)
+    _check_settings(algorithm, said)
     steps = checks.whole("steps", planned if steps is None else steps, 1, MAX_STEPS)
-    return Recipe(agent=agent, algorithm=algorithm, steps=steps, settings=merged)
+    return Recipe(agent=agent, algorithm=algorithm, steps=steps, settings=said)
 
 
 def _preset(agent: str, game: Game) -> dict[str, Any]:
@@ -62,12 +62,13 @@ def _preset(agent: str, game: Game) -> dict[str, Any]:
     return deepcopy(presets[game.name])
 
 
-def _merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
+def merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes`, table within table."""
+    result = dict(base)
     for name, change in changes.items():
         both_tables = isinstance(change, Mapping) and isinstance(base.get(name), dict)
-        merged[name] = _merged(base[name], change) if both_tables else change
-    return merged
+        result[name] = merged(base[name], change) if both_tables else change
+    return result
 
 
 def _check_settings(algorithm: str, settings: dict[str, Any]) -> None:

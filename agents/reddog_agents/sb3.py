@@ -27,6 +27,9 @@ CLASSES: dict[str, dict[str, Any]] = {
 }
 """The classes that `policy_kwargs` may name."""
 
+# The first optimizer sets off seconds of imports, which must not count as some run's time.
+torch.optim.SGD([torch.zeros(1)])
+
 
 class Trainer(RegretCallback):
     """Trains a model, and reports its progress."""

@@ -87,11 +87,12 @@ class LearnerTrainer:
     def learn(self, report: Report) -> None:
         if not isinstance(self.policies, Iterator):
             raise ValueError("a learner must yield its policy, not return it")
-        for self.policy in self.policies:
+        for policy in self.policies:
+            self.policy = policy
             if self.meter.steps >= self.curve.total:
                 break
             if self.curve.due(self.meter.steps):
-                self.curve.add(self.policy, self.meter.steps, self.meter.paid)
+                self.curve.add(policy, self.meter.steps, self.meter.paid)
             report(self.meter.steps, self.points)
         if self.policy is None:
             raise ValueError("a learner must yield at least one policy")

@@ -36,7 +36,7 @@ class RedDogVecEnv(VecEnv):
     ) -> None:
         self.batch: Any = RedDogVectorEnv(n_envs, env_id, "Disabled", render_mode, **options)
         self.game = self.batch.game
-        self._fixed = {
+        self._fixed: dict[str, Any] = {
             "game": self.game,
             "render_mode": render_mode,
             "observation_space": self.batch.single_observation_space,
@@ -51,7 +51,7 @@ class RedDogVecEnv(VecEnv):
         """Seeds for the next reset, far apart: runs with neighbouring seeds share no cards."""
         first = super().seed(None)[0] if seed is None else seed
         self._seeds = spread_out(first or 0, self.num_envs).tolist()
-        return self._seeds
+        return list(self._seeds)
 
     def reset(self) -> VecEnvObs:
         stacks = [stacked_cards(self.game, one) if one else () for one in self._options]

@@ -30,7 +30,8 @@ class Arms:
 
     @property
     def errors(self) -> Floats:
-        return np.sqrt((self.squares / self.pulls - self.means**2) / self.pulls)
+        variances: Floats = self.squares / self.pulls - self.means**2
+        return np.sqrt(variances / self.pulls)
 
 
 def ucb(envs: Any, steps: int, seed: int, optimism: float = 1.0) -> Iterator[Adapter]:

@@ -18,7 +18,7 @@ def q_learning(
     the early targets, which were built on poor values, sooner.
     """
     rng, space = np.random.default_rng(seed), envs.single_observation_space
-    parts = dict(space) if isinstance(space, spaces.Dict) else {None: space}
+    parts: dict[Any, Any] = dict(space) if isinstance(space, spaces.Dict) else {None: space}
     sizes = [part.n for part in parts.values()]
     q = np.zeros((np.prod(sizes), envs.single_action_space.n))
     visits = np.zeros_like(q)
