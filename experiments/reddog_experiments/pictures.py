@@ -27,7 +27,7 @@ def draw_run(run: Run, path: Path) -> None:
     title = f"{record.agent} on {describe(game)}, after {count(record.steps)} hands"
     figure.suptitle(f"{title}\n{verdict(record.grade, game)}", parse_math=False)
     if isinstance(game, Bankroll):
-        left, right = figure.subfigures(1, 2, width_ratios=[1, 2.3])
+        left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1, 2.3])[0]
         _curve(left.subplots(), record, game)
         _maps(right, run, game)
     else:

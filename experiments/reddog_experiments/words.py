@@ -68,4 +68,5 @@ def verdict(grade: Grade, game: Game) -> str:
             return "Optimal: the exact regret is 0."
         return f"No mistake in {grade.episodes:,} episodes: the estimated regret is 0."
     kind = "exact" if grade.exact else "estimated"
-    return f"Not optimal: the {kind} regret is {with_error(grade.regret, grade.stderr)} ({unit(game)})."
+    regret = with_error(grade.regret, grade.stderr)
+    return f"Not optimal: the {kind} regret is {regret} ({unit(game)})."

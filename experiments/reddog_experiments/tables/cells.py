@@ -7,7 +7,7 @@ from reddog_env.rules import CONSECUTIVE, PAIR, SPREADS
 
 _NUMBER = r"[+-]?(?:\d{1,20}(?:[.,]\d{0,40})?|[.,]\d{1,40})(?:e[+-]?\d{1,2})?"
 _WHOLE = r"\+?(\d{1,4})(?:[.,]0*)?"
-_RAISE_WORDS = {"none": 0, "no": 0, "half": Fraction(1, 2), "full": 1}
+_RAISE_WORDS = {"none": "0", "no": "0", "half": "1/2", "full": "1"}
 _NO_DECISION = {"consecutive", "pair", str(CONSECUTIVE), str(PAIR)}
 
 

@@ -1,0 +1,82 @@
+"""The report as one self-contained HTML page."""
+
+import base64
+import io
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+
+from reddog_agents.runs import Record
+from reddog_env.games import OneHand
+from reddog_env.rules import SPREADS
+from reddog_experiments import words
+from reddog_experiments.charts import RED, new_figure, plain_axes, regret_axes
+from reddog_experiments.reports.standings import COLUMNS, Board
+from reddog_experiments.reports.statistics import iqm
+
+Band = tuple[Any, Any, Any, Any]
+"""Hands, and over seeds the interquartile mean and the two quartiles."""
+
+
+def write_page(path: Path, title: str, boards: list[Board]) -> None:
+    source = (files(__package__) / "report.html.jinja").read_text(encoding="utf-8")
+    template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
+    page = template.render(
+        title=title,
+        boards=[(board, _charts(board), isinstance(board.game, OneHand)) for board in boards],
+        columns=COLUMNS,
+        spreads=SPREADS,
+        words=words,
+    )
+    path.write_text(page, encoding="utf-8")
+
+
+def _charts(board: Board) -> list[str]:
+    """A chart for each agent, with its rivals in grey on the same axes."""
+    runs = [standing.results.records for standing in board.standings]
+    regrets, paid = ([_band(records, name) for records in runs] for name in ("regret", "paid"))
+    charts = []
+    for place in range(len(runs)):
+        figure = new_figure(3.9, 4.1)
+        upper, lower = figure.subplots(2, 1, sharex=True, height_ratios=[3, 2])
+        _draw(upper, regrets, place)
+        _draw(lower, paid, place)
+        regret_axes(upper, board.game, np.concatenate([band[1] for band in regrets]))
+        lower.set(yscale="log", ylabel="regret paid")
+        lower.minorticks_off()
+        plain_axes(lower)
+        upper.set(xlabel="", ylabel="regret")
+        charts.append(_data_url(figure))
+    return charts
+
+
+def _band(records: list[Record], name: str) -> Band:
+    hands = np.unique([point.steps for record in records for point in record.curve])
+    hands = hands[hands > 0]
+    rows = []
+    for record in records:
+        latest = np.searchsorted([point.steps for point in record.curve], hands, "right") - 1
+        rows.append([getattr(record.curve[max(at, 0)], name) for at in latest])
+    low, high = np.quantile(rows, [0.25, 0.75], axis=0)
+    return hands, iqm(rows), low, high
+
+
+def _draw(axes: Axes, bands: list[Band], place: int) -> None:
+    for hands, middle, *_ in bands:
+        axes.plot(hands, middle, color="#b4bdc5", linewidth=0.8)
+    hands, middle, low, high = bands[place]
+    axes.fill_between(hands, low, high, color=RED, alpha=0.2, linewidth=0)
+    axes.plot(hands, middle, color=RED, linewidth=2, marker="o", markevery=[-1], clip_on=False)
+    axes.set_xscale("log")
+
+
+def _data_url(figure: Any) -> str:
+    image = io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "reddog"}):
+        figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -1,0 +1,157 @@
+"""Leaderboards: a standing for each agent on each game."""
+
+import math
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from reddog_env.games import Bankroll, Game, OneHand
+from reddog_experiments.reports import statistics
+from reddog_experiments.reports.statistics import Estimate
+from reddog_experiments.studies.store import Results
+from reddog_experiments.words import count, figure
+
+COLUMNS = {
+    "Optimal": "Seeds that ended with no mistake, and Wilson's 95% interval for their share.",
+    "Regret": "Of greedy play at the end: the interquartile mean over seeds, and its 95% bootstrap "
+    "interval.",
+    "Sampled": "The same mean, when a network samples its actions as it does in training.",
+    "Optimal from": "Hands until the policy was optimal at every later check: the median over all "
+    "seeds, those that never got there included.",
+    "Goal": "The median chance of reaching the goal.",
+    "Gain won": "The median share of the counting gain: 0% is the best play by spread alone.",
+    "Paid": "The regret of all raises made in training (interquartile mean), and the hands played.",
+    "Time": "The median run, on one core, with the grading for its curve.",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    results: Results
+    optimal: int
+    optimal_share: Estimate
+    regret: Estimate
+    sampled_regret: float | None
+    median_value: float
+    median_counting_share: float | None
+    hands_to_optimal: int | None
+    """The median; None where that run never got there."""
+    hands_to_optimal_95: int | None
+    steps: int
+    regret_paid: float
+    seconds: float
+    wrong_by_spread: list[int]
+    """How many seeds ended with a mistake at each of spreads 1 to 11."""
+    regret_by_spread: list[float]
+
+    @property
+    def runs(self) -> int:
+        return len(self.results.records)
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {
+            name: value._asdict() if isinstance(value, Estimate) else value
+            for name, value in vars(self).items()
+            if name != "results"
+        }
+        return {"agent": self.results.agent, "runs": self.runs} | figures
+
+    def cells(self) -> dict[str, tuple[str, str]]:
+        """The leaderboard's columns: for each a figure, and a second line that qualifies it."""
+        game, chance, regret = self.results.game, self.optimal_share, self.regret
+        interval = "" if regret.low is None else f"{figure(regret.low)}–{figure(regret.high or 0)}"
+        cells = {
+            "Optimal": (f"{self.optimal}/{self.runs}", f"{chance.low:.0%}–{chance.high:.0%}"),
+            "Regret": (figure(regret.value), interval),
+            "Sampled": ("" if self.sampled_regret is None else figure(self.sampled_regret), ""),
+        }
+        if isinstance(game, OneHand):
+            never, hands = self.runs - self.optimal, self.hands_to_optimal
+            cells["Optimal from"] = (
+                "never" if hands is None else count(hands),
+                f"{never} never" if never else "",
+            )
+        elif isinstance(game, Bankroll):
+            cells["Goal"] = f"{self.median_value:.2%}", ""
+        elif self.median_counting_share is not None:
+            cells["Gain won"] = f"{self.median_counting_share:.1%}", ""
+        paid = count(self.regret_paid), f"in {count(self.steps)}"
+        return cells | {"Paid": paid, "Time": (f"{self.seconds:.1f} s", "")}
+
+    def spread_cells(self) -> list[tuple[float, str]]:
+        """For each spread, how badly it goes from 0 to 1, and that in figures."""
+        if isinstance(self.results.game, OneHand):
+            return [(n / self.runs, f"{n}/{self.runs}" if n else "·") for n in self.wrong_by_spread]
+        shares = [cost and cost / sum(self.regret_by_spread) for cost in self.regret_by_spread]
+        return [(share, f"{share:.0%}" if share else "·") for share in shares]
+
+
+@dataclass(frozen=True)
+class Board:
+    game: Game
+    standings: list[Standing]
+    problems: list[str]
+    """Runs that failed, or have yet to be run."""
+
+    @property
+    def exact(self) -> bool:
+        return all(run.grade.exact for one in self.standings for run in one.results.records)
+
+    def to_dict(self) -> dict[str, Any]:
+        about = {"env": self.game.id, "options": self.game.options, "problems": self.problems}
+        return about | {"leaderboard": [standing.to_dict() for standing in self.standings]}
+
+
+def boards_of(study: list[Results]) -> list[Board]:
+    games = dict.fromkeys(results.game for results in study)
+    return [_board(game, [one for one in study if one.game == game]) for game in games]
+
+
+def _board(game: Game, entered: list[Results]) -> Board:
+    standings = sorted((_standing(one) for one in entered if one.records), key=_rank)
+    return Board(game, standings, [problem for one in entered for problem in _problems(one)])
+
+
+def _rank(standing: Standing) -> tuple[float, ...]:
+    hands = math.inf if standing.hands_to_optimal is None else standing.hands_to_optimal
+    return standing.regret.value, -standing.optimal_share.value, hands
+
+
+def _standing(results: Results) -> Standing:
+    records = results.records
+    grades = [record.grade for record in records]
+    optimal = sum(grade.is_optimal for grade in grades)
+    settled = [statistics.settled_at(record.curve) for record in records]
+    sampled = [record.sampled_grade.regret for record in records if record.sampled_grade]
+    shares = [g.counting.share for g in grades if g.counting and g.counting.share is not None]
+    costs = np.array([[row.cost for row in grade.spreads] for grade in grades])
+    return Standing(
+        results=results,
+        optimal=optimal,
+        optimal_share=statistics.share(optimal, len(records)),
+        regret=statistics.iqm_with_interval([grade.regret for grade in grades]),
+        sampled_regret=float(statistics.iqm(sampled)) if sampled else None,
+        median_value=median(grade.value for grade in grades),
+        median_counting_share=median(shares) if shares else None,
+        hands_to_optimal=statistics.quantile_or_never(settled, 0.5),
+        hands_to_optimal_95=statistics.quantile_or_never(settled, 0.95),
+        steps=round(median(record.steps for record in records)),
+        regret_paid=float(statistics.iqm([record.curve[-1].paid for record in records])),
+        seconds=median(record.seconds for record in records),
+        wrong_by_spread=(costs > 0).sum(axis=0).tolist(),
+        regret_by_spread=costs.mean(axis=0).tolist(),
+    )
+
+
+def _problems(results: Results) -> list[str]:
+    problems = []
+    for error in dict.fromkeys(results.errors.values()):
+        seeds = ", ".join(str(seed) for seed, said in results.errors.items() if said == error)
+        problems.append(f"{results.agent}, seed {seeds}: {error}")
+    if missing := len(results.seeds) - len(results.records) - len(results.errors):
+        problems.append(
+            f"{results.agent}: {missing} of {len(results.seeds)} runs are still to come"
+        )
+    return problems

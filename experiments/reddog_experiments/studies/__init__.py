@@ -1,0 +1,1 @@
+"""Studies: games × agents × seeds, planned, run and stored. Reporting on them is apart."""

@@ -1,0 +1,132 @@
+"""What a study will run, read from TOML and flags."""
+
+import hashlib
+import inspect
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from reddog_agents.archives import MB, check_size
+from reddog_agents.importing import is_reference, resolve
+from reddog_agents.recipes import PRESETS, Recipe, merged, recipe_for
+from reddog_agents.training import MAX_SEED
+from reddog_env import checks
+from reddog_env.games import DEFAULT_ID, IDS, Game, make_game
+from reddog_experiments.sources import read_decks
+from reddog_experiments.tables.formats import decode
+from reddog_experiments.words import describe
+
+SHIPPED = ("quick", "full")
+DEFAULT_SEEDS, FIRST_SEED = 5, 1000
+MAX_RUNS = 100_000
+
+_PER_GAME = ("agents", "seeds", "first_seed", "steps", "settings")
+_OPTIONS = dict.fromkeys(name for kind, _ in IDS.values() for name in kind.option_names())
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """One agent on one game: a row of the leaderboard."""
+
+    name: str
+    game: Game
+    recipe: Recipe
+    seeds: range
+
+    def to_dict(self) -> dict[str, Any]:
+        """All that its results depend on."""
+        recipe = self.recipe
+        return {
+            "agent": self.name,
+            "game": self.game.id,
+            "options": self.game.options,
+            "algorithm": recipe.algorithm,
+            "source": _source_digest(recipe.algorithm),
+            "steps": recipe.steps,
+            "settings": recipe.settings,
+            "first_seed": self.seeds.start,
+            "seeds": len(self.seeds),
+        }
+
+
+def read_study(name: str) -> dict[str, Any]:
+    """A shipped study, or a TOML file."""
+    if name in SHIPPED:
+        return tomllib.loads((files(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
+    if not (path := Path(name)).is_file():
+        raise ValueError(f"no study {name!r}: name a TOML file, or one of {', '.join(SHIPPED)}")
+    try:
+        check_size(path.stat().st_size, MB)
+        return tomllib.loads(decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n"))
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def plan(study: dict[str, Any], flags: dict[str, Any]) -> list[Entrant]:
+    """A game's own keys override the study's, and `flags` override both."""
+    _check_table("the study", study, (*_PER_GAME, "games", "variants"))
+    variants = _check_table("variants", study.get("variants", {}))
+    for name, variant in variants.items():
+        _check_table(f"variants.{name}", variant, ("agent", "steps", "settings"))
+    games = checks.sequence("games", (study | flags).get("games", [{}]), "[[games]] tables")
+    entrants = [one for game in games for one in _entrants(game, study, flags, variants)]
+    _check_whole(entrants)
+    return entrants
+
+
+def _entrants(
+    entry: Any, study: dict[str, Any], flags: dict[str, Any], variants: dict[str, Any]
+) -> Iterator[Entrant]:
+    entry = {"env": entry} if isinstance(entry, str) else entry
+    _check_table("a game", entry, ("env", *_PER_GAME, *_OPTIONS))
+    options = {name: value for name, value in entry.items() if name in _OPTIONS}
+    if "decks" in options:
+        options["decks"] = read_decks(options["decks"])
+    game = make_game(entry.get("env", DEFAULT_ID), **options)
+    said = merged(merged(study, entry), flags)
+    first = checks.whole("first_seed", said.get("first_seed", FIRST_SEED), 0, MAX_SEED - MAX_RUNS)
+    count = checks.whole("seeds", said.get("seeds", DEFAULT_SEEDS), 1, MAX_RUNS)
+    for name in map(str, checks.sequence("agents", said.get("agents", ["ppo"]), "names")):
+        if variants and not is_reference(name):
+            checks.known("agent", name, dict.fromkeys([*PRESETS, *variants]))
+        own = merged(merged(said | {"agent": name}, variants.get(name, {})), flags)
+        settings = _check_table("settings", own.get("settings", {}))
+        recipe = recipe_for(str(own["agent"]), game, own.get("steps"), settings)
+        yield Entrant(name, game, recipe, range(first, first + count))
+
+
+def _check_table(what: str, table: Any, keys: tuple[str, ...] | None = None) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise ValueError(f"{what} must be a table, not {table!r}")
+    for key in table if keys else ():
+        checks.known(f"key in {what}:", key, keys or ())
+    return table
+
+
+def _check_whole(entrants: list[Entrant]) -> None:
+    runs = sum(len(entrant.seeds) for entrant in entrants)
+    if not 1 <= runs <= MAX_RUNS:
+        raise ValueError(f"a study must have 1 to {MAX_RUNS:,} runs, not {runs:,}")
+    seen = set()
+    for entrant in entrants:
+        if (pair := (entrant.name, entrant.game)) in seen:
+            raise ValueError(f"{entrant.name} is listed twice for {describe(entrant.game)}")
+        seen.add(pair)
+
+
+def own_source(algorithm: str) -> Path | None:
+    """The file of an algorithm that a user wrote, which may be edited between two runs."""
+    if algorithm.startswith(("reddog_agents.", "stable_baselines3", "sb3_contrib")):
+        return None
+    with suppress(TypeError):
+        return Path(inspect.getfile(resolve(algorithm)))
+    return None
+
+
+def _source_digest(algorithm: str) -> str | None:
+    source = own_source(algorithm)
+    return hashlib.sha256(source.read_bytes()).hexdigest() if source else None
