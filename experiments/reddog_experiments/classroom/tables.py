@@ -1,0 +1,91 @@
+"""The answer key as tables for the page's scripts. web/scripts/types.d.ts describes each field."""
+
+from base64 import b64encode
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from reddog_agents.runs import Record
+from reddog_agents.watching import Point
+from reddog_env.games import Bankroll
+from reddog_env.keys import BankrollKey, HandKey
+from reddog_env.keys.odds import Odds
+from reddog_env.rules import CONSECUTIVE, MAY_RAISE, RANKS, SPREADS, spread, ways
+
+MAX_FRAMES = 200
+
+
+def hand_tables(key: HandKey) -> dict[str, Any]:
+    return {
+        "decks": key.game.decks,
+        "value": float(key.value),
+        "variance": float(key.variance),
+        "raises": key.game.actions.raises.tolist(),
+        "odds": [_odds(key, odds) for odds in key.odds],
+        "openings": [_opening(key, *cards) for cards in product(RANKS, repeat=2)],
+    }
+
+
+def visit_tables(visit: Bankroll) -> dict[str, Any]:
+    """V* alone: Q* is many times larger, and is one sum over a spread's outcomes away."""
+    chances = BankrollKey(visit).chances
+    # A chance too slim for a float32 must not read as no chance at all.
+    chances = np.maximum(chances, (chances > 0) * np.finfo(np.float32).tiny)
+    most = visit.most({"spread": np.array(SPREADS[0]), "chips": np.arange(2 * visit.ante + 1)})
+    return {
+        "chips": visit.chips,
+        "goal": visit.goal,
+        "hands": visit.hands,
+        "ante": visit.ante,
+        "most": most.tolist(),
+        "chances": b64encode(chances.astype("<f4").tobytes()).decode(),
+    }
+
+
+def replay_tables(key: HandKey, record: Record) -> dict[str, Any]:
+    curve = record.curve
+    kept = np.unique(np.linspace(0, len(curve) - 1, MAX_FRAMES).round().astype(int))
+    return {"frames": [_frame(key, curve[place]) for place in kept]}
+
+
+def _odds(key: HandKey, odds: Odds) -> dict[str, Any]:
+    costs = key.costs({"spread": np.array(odds.spread)})
+    return {
+        "spread": odds.spread,
+        "mayRaise": bool(MAY_RAISE[odds.spread]),
+        "probability": float(odds.probability),
+        "winProbability": float(odds.win_probability),
+        "payout": float(odds.payout),
+        "edge": float(odds.edge),
+        "outcomes": [{"win": float(win), "chance": float(p)} for win, p in odds.outcomes],
+        "values": [float(value) for value in key.q_table[odds.spread]],
+        "costs": costs.tolist(),
+        "best": int(costs.argmin()),
+    }
+
+
+def _opening(key: HandKey, first: int, second: int) -> dict[str, Any]:
+    game, odds = key.game, key.odds[spread(first, second)]
+    count = ways((first, second), game.decks)
+    payoffs = {rank: game.payoff(first, second, rank) for rank in RANKS}
+    drawn = () if odds.spread == CONSECUTIVE else RANKS
+    return {
+        "ranks": sorted((first, second)),
+        "spread": odds.spread,
+        "ways": count,
+        "left": [ways((first, second, rank), game.decks) // count for rank in drawn],
+        "payoffs": [float(payoffs[rank]) for rank in drawn],
+        "winners": [r for r in drawn if odds.win_probability and payoffs[r] == odds.payout],
+    }
+
+
+def _frame(key: HandKey, point: Point) -> dict[str, Any]:
+    chosen = zip((key.odds[seen] for seen in SPREADS), point.raises, strict=True)
+    return {
+        "steps": point.steps,
+        "regret": point.regret,
+        "raises": point.raises,
+        # Judged by value, as the grader does: where a raise breaks even, any is right.
+        "right": [not odds.edge or raised == odds.best_raise for odds, raised in chosen],
+    }

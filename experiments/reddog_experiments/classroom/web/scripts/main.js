@@ -1,0 +1,26 @@
+// Opens the four lessons, and shows the one that the address names.
+
+import { openBankroll } from "./bankroll.js";
+import { find } from "./dom.js";
+import { presets, visit } from "./key.js";
+import { openReplay } from "./replay.js";
+import { openStrategy } from "./strategy.js";
+import { openTable } from "./table.js";
+
+function route() {
+  const links = [...find(document, "nav").querySelectorAll("a")];
+  const current = links.find((link) => link.hash === location.hash) ?? links[0];
+  for (const link of links) {
+    link.ariaCurrent = link === current ? "page" : null;
+    find(document, link.hash).hidden = link !== current;
+  }
+  scrollTo(0, 0);
+}
+
+const mine = [...presets.never];
+openTable(find(document, "#table"), mine);
+openStrategy(find(document, "#strategy"), mine);
+if (visit) openBankroll(find(document, "#bankroll"), visit);
+openReplay(find(document, "#replay"));
+addEventListener("hashchange", route);
+route();
