@@ -1,5 +1,6 @@
 """Policy tables, as people save them: a raise for each spread, in CSV, TSV, JSON or xlsx."""
 
+import re
 from fractions import Fraction
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def _raises(header: Row, rows: list[Row], columns: list[int]) -> dict[int, Fract
     raises: dict[int, tuple[Fraction, Row]] = {}
     for row in rows:
         try:
-            for spread, raised in _entries(header, row, columns):
+            for spread, raised in _entries(header, row, columns, rows):
                 first, other = raises.setdefault(spread, (raised, row))
                 if first != raised:
                     raise ValueError(
@@ -54,15 +55,25 @@ def _raises(header: Row, rows: list[Row], columns: list[int]) -> dict[int, Fract
     return {spread: raises[spread][0] for spread in SPREADS}
 
 
-def _entries(header: Row, row: Row, columns: list[int]) -> list[tuple[int, Fraction]]:
+def _split_number(header: Row, row: Row, column: int, rows: list[Row]) -> bool:
+    """Whether 0,5 was cut in two: a cell too many, or digits where other rows have none."""
+    if any(row.cells[len(header.cells) :]):
+        return True
+    if not (row.cell(column).isdigit() and row.cell(column + 1).isdigit()):
+        return False
+    beside = (other.cell(column + 1) for other in rows if other.cell(column))
+    return not all(re.match(r"[-+.]?\d", cell) or heading(cell)[0] for cell in beside)
+
+
+def _entries(
+    header: Row, row: Row, columns: list[int], rows: list[Row]
+) -> list[tuple[int, Fraction]]:
     spreads, raised = (row.cell(column) for column in columns)
     repeats_header = (heading(spreads)[0], heading(raised)[0]) == COLUMNS
-    is_remark = not raised and not spreads[:1].isdigit()
+    is_remark = not raised.strip("-:") and not re.match(r"[<>≤≥=+ ]*\d", spreads)
     if repeats_header or is_remark:
         return []
-    if any(row.cells[len(header.cells) :]):
-        raise ValueError(
-            "the row has more cells than the header; if it holds a decimal comma, write a point"
-        )
+    if row.delimiter == "," and _split_number(header, row, columns[1], rows):
+        raise ValueError("the row may hold a decimal comma, which splits a cell: write a point")
     share = read_raise(raised, percent=heading(header.cells[columns[1]])[1])
     return [(spread, share) for spread in read_spreads(spreads, share)]

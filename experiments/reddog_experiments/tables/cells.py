@@ -21,7 +21,7 @@ def heading(cell: str) -> tuple[str, bool]:
 
 
 def read_raise(cell: str, percent: bool = False) -> Fraction:
-    text = cell.lower().replace(" ", "").replace("\N{FRACTION SLASH}", "/")
+    text = _compact(cell).replace("\N{FRACTION SLASH}", "/")
     if text in _RAISE_WORDS:
         return Fraction(_RAISE_WORDS[text])
     match = re.fullmatch(rf"({_NUMBER})(?:/([1-9]\d{{0,9}}))?(%?)", text)
@@ -41,7 +41,7 @@ def read_raise(cell: str, percent: bool = False) -> Fraction:
 
 def read_spreads(cell: str, raised: Fraction) -> range:
     """One spread, or a run of them: 7, 7+, 1-6, <7 or >=7."""
-    text = re.sub(r"\s", "", cell.lower()).replace("≥", ">=").replace("≤", "<=")
+    text = _compact(cell).replace("≥", ">=").replace("≤", "<=")
     if text in _NO_DECISION:
         if raised:
             raise ValueError(f"the rules allow no raise at {cell!r}, only at spreads 1 to 11")
@@ -50,6 +50,11 @@ def read_spreads(cell: str, raised: Fraction) -> range:
     if not SPREADS[0] <= low <= high <= SPREADS[-1]:
         raise ValueError(f"the spread {cell!r} must lie from 1 to 11, lowest first")
     return range(low, high + 1)
+
+
+def _compact(cell: str) -> str:
+    """Without spaces, but for those that keep two numbers apart."""
+    return re.sub(r"(?<!\d)\s+|\s+(?![\d\s])", "", cell.lower())
 
 
 def _ends(text: str, cell: str) -> tuple[int, int]:

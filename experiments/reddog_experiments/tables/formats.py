@@ -26,6 +26,7 @@ DELIMITERS = ";\t,| "
 class Row:
     place: str
     cells: list[str]
+    delimiter: str = ""
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -45,7 +46,7 @@ def read_sheets(path: Path) -> list[Sheet]:
         return _workbook(contents)
     if contents.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("this is an old or locked Excel file: save it as .xlsx or .csv")
-    text = decode(contents)
+    text = re.sub(r"(?m)^[ \t]*(```|//).*", "", decode(contents))  # Code fences and comments.
     if not text.strip():
         raise ValueError("the file is empty")
     is_json = re.match(r'\s*(\{|\[\s*[\[{\]\d"])', text)
@@ -67,13 +68,13 @@ def decode(contents: bytes) -> str:
     return str(best).replace("\ufeff", "")
 
 
-def _row(place: str, cells: Any) -> Row:
-    return Row(place, [_tidy(cell) for cell in cells])
+def _row(place: str, cells: Any, delimiter: str = "") -> Row:
+    return Row(place, [_tidy(cell) for cell in cells], delimiter)
 
 
 def _tidy(cell: Any) -> str:
     """Undo typography: odd spaces, dashes and quotes, and a spreadsheet's marks for text."""
-    # A space first, or 1½ would become 11/2.
+    # A plus first, or 1½ would become 11/2.
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", "+", "" if cell is None else str(cell))
     text = unicodedata.normalize("NFKC", text)
     text = re.sub("[\u200b-\u200f\u2060\x1a]", "", re.sub("[\u2010-\u2015\u2212]", "-", text))
@@ -86,7 +87,10 @@ def _delimited(text: str) -> list[Row]:
         lines = io.StringIO(text, newline=None)
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         try:
-            rows = [_row(f"row {reader.line_num}", cells) for cells in islice(reader, MAX_ROWS + 1)]
+            rows = [
+                _row(f"row {reader.line_num}", cells, delimiter)
+                for cells in islice(reader, MAX_ROWS + 1)
+            ]
         except csv.Error as error:
             raise ValueError(f"row {reader.line_num}: {error}") from None
         if any({"spread", "raise"} <= {heading(cell)[0] for cell in row.cells} for row in rows):
@@ -154,9 +158,7 @@ def _json_rows(value: Any) -> list[Any]:
     columns = ["spread", "raise"]
     if isinstance(value, _Object):
         if named := _named(value):
-            if not all(type(one) is list for one in named) or len(named[0]) != len(named[1]):
-                raise ValueError('"spread" and "raise" must be lists of the same length')
-            return [columns, *zip(*named, strict=True)]
+            return [columns, *_joined(*named)]
         nested = [one for _, one in value if isinstance(one, list)]
         return _json_rows(nested[0]) if len(nested) == 1 else [columns, *value]
     if value and all(isinstance(one, _Object) for one in value):
@@ -164,6 +166,17 @@ def _json_rows(value: Any) -> list[Any]:
     if value and all(type(one) is list for one in value):
         return value if any(heading(str(cell))[0] for cell in value[0]) else [columns, *value]
     raise ValueError('JSON must name the spreads, as in {"1-6": 0, "7+": 1}')
+
+
+def _joined(spreads: Any, raises: Any) -> list[Any]:
+    """Two columns as rows. They are lists, or objects keyed by row as pandas writes them."""
+    if isinstance(spreads, _Object) and isinstance(raises, _Object):
+        spreads, raises = (sorted(one, key=lambda pair: pair[0]) for one in (spreads, raises))
+        if [key for key, _ in spreads] == [key for key, _ in raises]:
+            return [(one[1], other[1]) for one, other in zip(spreads, raises, strict=True)]
+    elif type(spreads) is type(raises) is list and len(spreads) == len(raises):
+        return list(zip(spreads, raises, strict=True))
+    raise ValueError('"spread" and "raise" must be columns with the same rows')
 
 
 def _named(pairs: _Object) -> list[Any]:
