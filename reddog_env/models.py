@@ -61,12 +61,13 @@ def _bind(model: Any, game: Game, deterministic: bool) -> Policy:
     _check_spaces(model, game)
     predictor = Predictor(model, game, deterministic)
     predictor(first_states(game, 2))
-    if predictor.memory is not None:
-        return Policy(predictor, forget=predictor.forget)
+    forget = None if predictor.memory is None else predictor.forget
     if not _is_stock(model):
-        return Policy(predictor)
+        return Policy(predictor, forget=forget)
     from reddog_env import networks
 
+    if forget:
+        return Policy(networks.repeatable(predictor), forget=forget)
     probabilities = predictor if deterministic else partial(networks.sampling, model, game)
     q_values = partial(networks.q_values, model, game) if networks.has_q_values(model) else None
     return Policy(_chunked(probabilities), pure=True, q_values=q_values and _chunked(q_values))

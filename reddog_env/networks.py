@@ -1,5 +1,7 @@
 """Reads action distributions and Q-values out of Stable-Baselines3's networks. Loads torch."""
 
+from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -47,6 +49,18 @@ def sampling(model: Any, game: Game, state: State) -> Floats:
         mean = _mean_action(wrapper.distribution, network.squash_output)
         return mix(game, ((mean + 1) / 2).clip(0, 1))
     return _array(torch.softmax(wrapper.distribution.logits.double(), dim=1))
+
+
+def repeatable(predict: Callable[[State], Floats]) -> Callable[[State], Floats]:
+    """Gives `predict` random numbers of its own, so that a sampled grade comes out the same."""
+    calls = count()
+
+    def seeded(state: State) -> Floats:
+        with torch.random.fork_rng():
+            torch.manual_seed(next(calls))
+            return predict(state)
+
+    return seeded
 
 
 def _mean_action(normal: Normal, squashed: bool) -> Floats:
