@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -29,6 +30,7 @@ def reddog(capsys, monkeypatch, tmp_path):
     from reddog_experiments.cli import run
 
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
     monkeypatch.setenv("COLUMNS", "80")
 
     def call(line):

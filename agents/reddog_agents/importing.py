@@ -14,11 +14,18 @@ def is_reference(text: str) -> bool:
     return bool(re.fullmatch(r"[\w.\-]+:[\w.]+", text))
 
 
+def is_library(reference: str) -> bool:
+    """Ours, or a dependency's: no file in the current folder may stand in for it."""
+    return re.split("[.:]", reference)[0] in ("reddog_agents", "stable_baselines3", *EXTRAS)
+
+
 def resolve(reference: str) -> Any:
     """As with `python -m`, the module may lie in the current folder."""
     module, _, name = reference.partition(":")
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)
+    package, here = module.partition(".")[0], Path.cwd()
+    is_here = (here / package).is_dir() or (here / f"{package}.py").is_file()
+    if is_here and not is_library(reference) and str(here) not in sys.path[:1]:
+        sys.path.insert(0, str(here))
     try:
         return reduce(getattr, name.split("."), import_module(module.removesuffix(".py")))
     except Exception as error:  # Importing runs the module, which may raise anything.

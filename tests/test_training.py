@@ -1,0 +1,161 @@
+import json
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import stable_baselines3
+from PIL import Image
+
+import truth
+from reddog_agents import train, watching
+from reddog_agents.recipes import PRESETS
+from reddog_env import batched, grade
+from reddog_env.games import IDS
+
+PLAIN_ID = {kind.name: env_id for env_id, (kind, flat) in IDS.items() if not flat}
+LONG_SHOT = {"payouts": (5, 6, 4, 1)}
+
+
+def always_raise(envs, steps, seed):
+    envs.reset(seed=seed)
+    while True:
+        envs.step(np.full(envs.num_envs, 4))
+        yield batched(lambda spreads: np.full(len(spreads), 4))
+
+
+def test_the_main_job(reddog, tmp_path):
+    outcome = reddog("train --json")
+    assert (outcome.status, outcome.json["regret"], outcome.json["exact"]) == (0, 0, True)
+    folder = tmp_path / outcome.json["out"]
+    model = stable_baselines3.PPO.load(folder / "model.zip")
+    actions = [int(model.predict(spread, deterministic=True)[0]) for spread in range(1, 12)]
+    assert actions == [0] * 6 + [4] * 5
+    stored = json.loads((folder / "run.json").read_text())
+    assert (stored["format_version"], stored["game"], stored["seed"]) == (1, "RedDog-v0", 0)
+    curve = np.loadtxt(folder / "curve.csv", delimiter=",", skiprows=1)
+    assert curve[0, 1] > 0 == curve[-1, 1]
+    assert curve[-1, 0] == outcome.json["steps"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "env_id"),
+    [(agent, PLAIN_ID[game]) for agent, games in PRESETS.items() for game in games]
+    + [("ppo", "RedDogShoeFlat-v0"), ("ppo", "RedDogBankrollFlat-v0")],
+)
+@pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
+def test_every_preset_saves_the_policy_that_it_graded(reddog, tmp_path, monkeypatch, agent, env_id):
+    monkeypatch.setattr("reddog_env.estimating.HANDS", 1)
+    monkeypatch.setattr("reddog_env.estimating.MAX_HANDS", 1)
+    trained = reddog(f"train {agent} --env {env_id} --steps 300 --set n_envs=100 --out run --json")
+    assert trained.status == 0, trained.err
+    assert reddog("grade run --json").json["regret"] == trained.json["regret"]
+    with Image.open(tmp_path / "run" / "learning.png") as picture:
+        assert len(picture.getcolors(2**24)) > 100
+
+
+@pytest.mark.parametrize(
+    ("agent", "env_id", "stock"),
+    [
+        ("ppo", "RedDogBankroll-v0", "PPO"),
+        ("ppo", "RedDogShoe-v0", "PPO"),
+        ("dqn", "RedDog-v0", "DQN"),
+    ],
+)
+def test_the_stock_class_loads_the_model(tmp_path, agent, env_id, stock):
+    run = train(agent, env_id, steps=1)
+    run.save(tmp_path)
+    model, env = getattr(stable_baselines3, stock).load(tmp_path / "model.zip"), gym.make(env_id)
+    for seed in range(5):
+        seen, _ = env.reset(seed=seed)
+        ours, theirs = (one.predict(seen, deterministic=True)[0] for one in (run.policy, model))
+        assert ours == theirs
+
+
+@pytest.mark.parametrize("agent", ["a2c", "dqn", "thompson"])
+def test_the_seed_decides_the_run(agent):
+    first, again, other = (train(agent, seed=seed, steps=30_000).record for seed in (1, 1, 2))
+    assert first.curve == again.curve != other.curve
+
+
+def test_a_wrong_answer_key_leaves_training_as_it_was(monkeypatch):
+    honest = train("a2c", steps=30_000)
+    monkeypatch.setattr("reddog_env.keys.hand.HandKey.costs", lambda key, state: -key.values(state))
+    misled = train("a2c", steps=30_000)
+    assert misled.record.curve != honest.record.curve
+    weights = [run.policy.policy.parameters_to_vector() for run in (honest, misled)]
+    assert (weights[0] == weights[1]).all()
+
+
+@pytest.mark.parametrize("options", [{}, LONG_SHOT])
+def test_model_based_finds_the_best_play(options):
+    assert train("model-based", steps=150_000, **options).grade.is_optimal
+
+
+@pytest.mark.parametrize("agent", ["q-learning", "ucb", "thompson"])
+def test_tabular_learners_come_close(agent):
+    assert train(agent, steps=500_000).grade.regret < grade("never").regret / 10
+
+
+def test_q_learning_plans_a_short_visit():
+    game = {"chips": 2, "goal": 6, "hands": 3, "ante": 1}
+    result = train("q-learning", "RedDogBankroll-v0", steps=1_000_000, **game).grade
+    assert (
+        result.value
+        > 0.98 * truth.visit_chance(**game)
+        > grade("seven", "RedDogBankroll-v0", **game).value
+    )
+
+
+def test_only_squared_error_backs_a_long_shot():
+    quick = {"n_envs": 4096, "batch_size": 8192, "learning_rate": "lin_0.1"}
+    mean = train("dqn", steps=500_000, settings=quick, **LONG_SHOT).grade
+    huber = train("dqn-huber", steps=150_000, **LONG_SHOT).grade
+    assert mean.spreads[2].chosen > 0.5 > huber.spreads[2].chosen
+    assert mean.q_error < 0.4 < huber.q_error
+
+
+def test_a_users_learner_is_metered():
+    record = train("test_training:always_raise", steps=200_000, settings={"n_envs": 1000}).record
+    regret = float(truth.best_value() - truth.value(lambda spread: 1))
+    assert record.grade.regret == pytest.approx(regret)
+    assert record.steps == 200_000
+    assert record.curve[-1].paid == pytest.approx(regret * 200_000, rel=0.01)
+
+
+def test_ctrl_c_keeps_the_model_so_far(reddog, monkeypatch):
+    step = watching.Meter.step
+
+    def impatient(meter, actions):
+        if meter.steps > 20_000:
+            raise KeyboardInterrupt
+        return step(meter, actions)
+
+    monkeypatch.setattr(watching.Meter, "step", impatient)
+    stopped = reddog("train a2c --out run --json")
+    assert (stopped.status, stopped.json["interrupted"], stopped.json["steps"]) == (
+        130,
+        True,
+        24576,
+    )
+    assert reddog("grade run --json").json["regret"] == stopped.json["regret"]
+
+
+def test_an_earlier_run_is_never_overwritten(reddog, tmp_path):
+    folders = [reddog("train ucb --steps 1 --json").json["out"] for _ in range(2)]
+    assert len(set(folders)) == 2
+    before = (tmp_path / folders[0] / "run.json").read_text()
+    refused = reddog(f"train ucb --steps 1 --seed 5 --out {folders[0]}")
+    assert (refused.status, "already in use" in refused.err) == (2, True)
+    assert (tmp_path / folders[0] / "run.json").read_text() == before
+
+
+def test_any_setting_can_be_overridden(reddog, tmp_path):
+    flags = "--set n_envs=4 --set gamma=0.5 --set policy_kwargs.net_arch=[3] --set verbose=1"
+    assert reddog(f"train a2c --steps 8 --out run --json {flags}").json["steps"] == 8
+    model = stable_baselines3.A2C.load(tmp_path / "run" / "model.zip")
+    assert (model.gamma, model.policy.action_net.in_features, model.ent_coef) == (0.5, 3, 0.015)
+
+
+def test_a_stock_class_runs_with_its_own_defaults():
+    model = train("stable_baselines3:A2C", steps=10).policy
+    assert (model.n_envs, model.n_steps, model.num_timesteps) == (1, 5, 10)

@@ -1,0 +1,100 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import data_equivalence
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import A2C, PPO
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from reddog_agents import RedDogVecEnv, RegretCallback
+from reddog_env import batched, grade
+from reddog_env.games import IDS
+
+
+def plain(observations):
+    return dict(observations) if isinstance(observations, dict) else observations
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_it_cannot_be_told_from_dummy_vec_env(env_id):
+    ours, theirs = RedDogVecEnv(env_id, 3), DummyVecEnv([lambda: gym.make(env_id)] * 3)
+    theirs._seeds = list(ours.seed(4))
+    for envs in (ours, theirs):
+        envs.set_options([{"cards": [5, 10, 7]}, {}, {"cards": [9]}])
+    assert data_equivalence(ours.reset(), plain(theirs.reset()), exact=True)
+    for _ in range(50):
+        actions = np.array([ours.action_space.sample() for _ in range(3)])
+        observations, *rest = theirs.step(actions)
+        assert data_equivalence(ours.step(actions), (plain(observations), *rest), exact=True)
+    assert data_equivalence(ours.reset(), plain(theirs.reset()), exact=True)
+
+
+def test_a_seed_waits_for_the_next_reset():
+    first, second = RedDogVecEnv(n_envs=50), RedDogVecEnv(n_envs=50)
+    for envs in (first, second):
+        envs.seed(1)
+        envs.reset()
+    second.seed(2)
+    assert (first.step(np.zeros(50, int))[0] == second.step(np.zeros(50, int))[0]).all()
+    assert (first.reset() != second.reset()).any()
+
+
+def test_attributes_and_methods():
+    envs = RedDogVecEnv("RedDogShoe-v0", 3)
+    envs.set_options({"cards": [5, 6]})
+    envs.reset()
+    envs.set_attr("note", "x", indices=[1])
+    assert envs.get_attr("note", 1) == ["x"]
+    assert not envs.has_attr("note")
+    assert envs.env_method("action_masks", indices=2)[0].tolist() == [True] + [False] * 4
+    assert envs.env_is_wrapped(gym.Wrapper) == [False] * 3
+    for refused in (lambda: envs.set_attr("decks", 2), lambda: envs.env_method("shuffle")):
+        with pytest.raises(AttributeError):
+            refused()
+
+
+def test_wrappers_may_write_into_infos():
+    envs = VecMonitor(RedDogVecEnv(n_envs=2))
+    envs.unwrapped.set_options({"cards": [5, 10, 7]})
+    envs.reset()
+    assert [info["episode"]["r"] for info in envs.step(np.array([0, 4]))[3]] == [1, 2]
+
+
+def test_maskable_ppo_trains_with_masks():
+    envs = VecMonitor(RedDogVecEnv("RedDogBankroll-v0", 8))
+    model = MaskablePPO("MultiInputPolicy", envs, n_steps=8, n_epochs=1).learn(64)
+    assert 0 < (model.rollout_buffer.action_masks == 0).mean() < 1
+    assert 0 <= evaluate_policy(model, envs)[0] <= 1
+
+
+def test_the_callback_logs_exact_regret_to_tensorboard(tmp_path):
+    model = A2C("MlpPolicy", gym.make("RedDog-v0", decks=6), tensorboard_log=tmp_path, seed=0)
+    callback = RegretCallback(every=20)
+    model.learn(100, callback)
+    logged = EventAccumulator(str(tmp_path / "A2C_1")).Reload().Scalars("grade/regret")
+    assert [event.step for event in logged] == [0, 20, 40, 60, 80, 100]
+    assert logged[-1].value == pytest.approx(grade(model, decks=6).regret)
+    assert callback.points[-1].regret == grade(model, decks=6).regret
+
+
+def test_the_callback_changes_nothing():
+    def weights(callback):
+        model = PPO("MlpPolicy", RedDogVecEnv(n_envs=64), n_steps=1, seed=0)
+        return model.learn(640, callback).policy.parameters_to_vector()
+
+    assert (weights(None) == weights(RegretCallback())).all()
+
+
+def test_the_callback_grades_behind_vec_normalize():
+    envs, callback = VecNormalize(RedDogVecEnv("RedDogFlat-v0", 64)), RegretCallback()
+    model = PPO("MlpPolicy", envs, n_steps=1, seed=0).learn(128, callback)
+    behind = batched(lambda seen: model.predict(envs.normalize_obs(seen), deterministic=True)[0])
+    assert callback.points[-1].regret == grade(behind, "RedDogFlat-v0").regret
+    assert callback.points[-1].regret != grade(model, "RedDogFlat-v0").regret
+
+
+def test_the_callback_needs_red_dog():
+    with pytest.raises(ValueError, match="Red Dog env"):
+        A2C("MlpPolicy", "CartPole-v1").learn(5, RegretCallback())
