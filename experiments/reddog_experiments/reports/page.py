@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -44,10 +45,11 @@ def _charts(board: Board) -> list[str]:
     for place in range(len(runs)):
         figure = new_figure(3.9, 4.1)
         upper, lower = figure.subplots(2, 1, sharex=True, height_ratios=[3, 2])
+        upper.set(xscale="log", xlim=_limits(band[0] for band in regrets))
         _draw(upper, regrets, place)
         _draw(lower, paid, place)
         regret_axes(upper, board.game, np.concatenate([band[1] for band in regrets]))
-        lower.set(yscale="log", ylabel="regret paid")
+        lower.set(yscale="log", ylabel="regret paid", ylim=_limits(band[1] for band in paid))
         lower.minorticks_off()
         plain_axes(lower)
         upper.set(xlabel="", ylabel="regret")
@@ -71,8 +73,14 @@ def _draw(axes: Axes, bands: list[Band], place: int) -> None:
         axes.plot(hands, middle, color="#b4bdc5", linewidth=0.8)
     hands, middle, low, high = bands[place]
     axes.fill_between(hands, low, high, color=RED, alpha=0.2, linewidth=0)
-    axes.plot(hands, middle, color=RED, linewidth=2, marker="o", markevery=[-1], clip_on=False)
-    axes.set_xscale("log")
+    axes.plot(hands, middle, color=RED, linewidth=2)
+    axes.plot(hands[-1:], middle[-1:], "o", color=RED, clip_on=False, in_layout=False)
+
+
+def _limits(series: Iterable[Any]) -> tuple[float, float]:
+    """For a logarithmic axis, even if there is only one figure, or none above 0."""
+    figures = [figure for one in series for figure in one if figure > 0] or [1]
+    return min(figures) / 2, max(figures) * 2
 
 
 def _data_url(figure: Any) -> str:

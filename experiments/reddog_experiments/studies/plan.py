@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reddog_agents.archives import MB, check_size
-from reddog_agents.importing import is_reference, resolve
+from reddog_agents.importing import is_library, is_reference, resolve
 from reddog_agents.recipes import PRESETS, Recipe, merged, recipe_for
 from reddog_agents.training import MAX_SEED
 from reddog_env import checks
@@ -61,9 +61,14 @@ def read_study(name: str) -> dict[str, Any]:
         raise ValueError(f"no study {name!r}: name a TOML file, or one of {', '.join(SHIPPED)}")
     try:
         check_size(path.stat().st_size, MB)
-        return tomllib.loads(decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n"))
+        study = tomllib.loads(
+            "\n".join(decode(path.read_bytes()).replace("\xa0", " ").splitlines())
+        )
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+    if not study:
+        raise ValueError(f"{path} is empty")
+    return study
 
 
 def plan(study: dict[str, Any], flags: dict[str, Any]) -> list[Entrant]:
@@ -120,7 +125,7 @@ def _check_whole(entrants: list[Entrant]) -> None:
 
 def own_source(algorithm: str) -> Path | None:
     """The file of an algorithm that a user wrote, which may be edited between two runs."""
-    if algorithm.startswith(("reddog_agents.", "stable_baselines3", "sb3_contrib")):
+    if is_library(algorithm):
         return None
     with suppress(TypeError):
         return Path(inspect.getfile(resolve(algorithm)))

@@ -3,6 +3,7 @@
 Workers send records back, and only this process writes, so a cluster needs no shared disk.
 """
 
+import gc
 import sys
 import threading
 import traceback
@@ -55,6 +56,7 @@ def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None) -> Ite
 
 def perform(job: Job) -> Outcome:
     with _ONE_AT_A_TIME, redirect_stdout(sys.stderr):
+        gc.collect()  # The last run's replay buffer hangs in a cycle.
         try:
             record = follow(job.entrant.recipe, job.entrant.game, job.seed).record
         except (Exception, SystemExit) as error:
