@@ -1,0 +1,56 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# $(call install,FOLDER,EXTRAS,CONSTRAINTS) makes a venv, with the project editable in it.
+# torch goes first and alone, so that no other package picks a larger build of it.
+define install
+	$(PYTHON) -m venv $(1)
+	$(1)/bin/pip install --quiet --constraint $(3) torch
+	$(1)/bin/pip install --quiet --constraint $(3) --editable ".$(2)"
+endef
+
+.PHONY: run test lint package interop bench
+
+run: .venv/.run  ## Train PPO, and check it against the answer key
+	$(BIN)/reddog train
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses 2
+
+lint: .venv/.dev node_modules/.package-lock.json  ## Python, and the classroom page's sources
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npm run check
+
+package: .venv/.dev  ## Install the wheel and the git URL into new venvs, and train there
+	$(BIN)/pytest tests/packaged
+
+interop: .venv-interop/.ready .venv-oldest/.ready  ## RL Zoo, Minari, and the oldest versions
+	.venv-interop/bin/pytest tests/interop
+	.venv-oldest/bin/pytest $(addprefix tests/test_,$(addsuffix .py,conformance vector vec_env training))
+
+bench: .venv/.run  ## Speed and memory; `make bench PEERS=1` installs the peers first
+	$(if $(PEERS),$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[peers]")
+	$(BIN)/python experiments/speed.py
+	$(BIN)/python experiments/footprint.py
+
+.venv/.run: pyproject.toml constraints.txt
+	$(call install,.venv,,constraints.txt)
+	touch $@
+
+.venv/.dev: pyproject.toml constraints.txt
+	$(call install,.venv,[dev],constraints.txt)
+	touch $@ .venv/.run
+
+.venv-interop/.ready: pyproject.toml tests/interop/newest.txt
+	$(call install,.venv-interop,[interop],tests/interop/newest.txt)
+	touch $@
+
+.venv-oldest/.ready: pyproject.toml tests/interop/oldest.txt
+	$(call install,.venv-oldest,[dev],tests/interop/oldest.txt)
+	touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund
