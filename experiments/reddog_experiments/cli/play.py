@@ -1,0 +1,49 @@
+"""`reddog play`: the game in the terminal, with a coach."""
+
+from typing import Annotated
+
+import typer
+
+from reddog_env.games import Bankroll
+from reddog_env.grading import bind
+from reddog_experiments.cli.common import Trust, with_game_flags
+from reddog_experiments.cli.grade import POLICY_HELP
+from reddog_experiments.coach import Agent, Person, Screen, blaming, sit_down
+from reddog_experiments.sources import GameFlags, open_policy, stored_game
+
+DEALS_WATCHED = 20
+
+
+@with_game_flags()
+def play(
+    flags: GameFlags,
+    seed: Annotated[
+        int | None,
+        typer.Option(
+            metavar="S", min=0, help="The same seed deals the same cards. Default: fresh."
+        ),
+    ] = None,
+    deals: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Stop after this many hands.")
+    ] = None,
+    coach: Annotated[
+        bool, typer.Option(help="Advise after each decision, or hold it all back to the end.")
+    ] = True,
+    watch: Annotated[
+        str | None,
+        typer.Option(
+            metavar="POLICY", help=f"Let it play {DEALS_WATCHED} hands, or one visit: {POLICY_HELP}"
+        ),
+    ] = None,
+    trust: Trust = False,
+) -> None:
+    """Play for play money, with a coach that tells the house edge, mistakes and luck apart."""
+    screen = Screen()
+    if watch is None:
+        return sit_down(flags.game(), Person(screen), screen, seed, deals, coach)
+    game = flags.over(stored) if (stored := stored_game(watch)) else flags.game()
+    with blaming(watch):
+        policy = bind(open_policy(watch, game, trust), game)
+    if deals is None and not isinstance(game, Bankroll):
+        deals = DEALS_WATCHED
+    return sit_down(game, Agent(watch, policy, screen, seed), screen, seed, deals, coach)

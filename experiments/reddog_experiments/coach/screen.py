@@ -1,0 +1,40 @@
+"""The terminal, or the pipes that stand in for it."""
+
+import io
+import os
+import sys
+
+import typer
+
+from reddog_env.drawing import text
+from reddog_env.scene import Scene
+from reddog_experiments.words import printable
+
+CLEAR = "\x1b[H\x1b[2J"
+
+
+class Screen:
+    """Without colour it sends no control codes at all: each table scrolls up under the last."""
+
+    def __init__(self) -> None:
+        self.watched, self.typed_at = sys.stdout.isatty(), sys.stdin.isatty()
+        plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+        self._colour = self.watched and not plain
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            sys.stdin.reconfigure(errors="replace")  # A stray byte is only a typo.
+
+    def show(self, scene: Scene, remarks: list[str]) -> None:
+        self.say((CLEAR if self._colour else "\n") + text.draw(scene, self._colour), *remarks)
+
+    def say(self, *lines: str) -> None:
+        typer.echo("\n".join(line.rstrip(" ") for line in lines), color=self._colour)
+
+    def ask(self, prompt: str) -> str:
+        try:
+            answer = input(prompt).strip()
+        except (EOFError, KeyboardInterrupt):
+            self.say("")  # End the prompt's line.
+            raise
+        if not (self.typed_at and self.watched):
+            self.say(printable(answer))  # As a terminal would have.
+        return answer
