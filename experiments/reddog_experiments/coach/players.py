@@ -10,7 +10,6 @@ import numpy as np
 
 from reddog_env.actions import Slider
 from reddog_env.drawing.words import count
-from reddog_env.estimating import draw
 from reddog_env.games import Bankroll, Game
 from reddog_env.policies import Policy
 from reddog_experiments.coach.screen import Screen
@@ -97,11 +96,11 @@ class Agent:
         with blaming(self._name):
             if sitting.starting and self._policy.forget:
                 self._policy.forget()
-            chances = self._policy.probabilities(batch)
+            chances = self._policy.probabilities(batch)[0]
         actions = sitting.game.actions
         if isinstance(actions, Slider):  # Here the chances stand for a raise between the two ends.
-            return float(chances[0] @ actions.raises)
-        return float(actions.raises[draw(chances, self._rng)[0]])
+            return float(chances @ actions.raises)
+        return float(self._rng.choice(actions.raises, p=chances))
 
     def _wait(self, seconds: float) -> None:
         if self._screen.watched:
