@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import select
 import signal
 import subprocess
 import sys
@@ -225,6 +226,7 @@ def test_ctrl_c_at_a_terminal(no_color):
     def read_until(words):
         shown = b""
         while words not in shown:
+            assert select.select([ours], [], [], 20)[0], shown
             shown += os.read(ours, 4096)
         return shown
 

@@ -30,11 +30,14 @@ class Screen:
         typer.echo("\n".join(line.rstrip(" ") for line in lines), color=self._colour)
 
     def ask(self, prompt: str) -> str:
+        # Not `input`, which can miss a Ctrl-C that comes just as its prompt appears.
+        line = ""
         try:
-            answer = input(prompt).strip()
-        except (EOFError, KeyboardInterrupt):
-            self.say("")  # End the prompt's line.
-            raise
-        if not (self.typed_at and self.watched):
-            self.say(printable(answer))  # As a terminal would have.
-        return answer
+            typer.echo(prompt, nl=False)
+            line = sys.stdin.readline()
+        finally:
+            if not (line and self.typed_at and self.watched):
+                self.say(printable(line.strip()))  # Echo, as a terminal would, and end the line.
+        if not line:
+            raise EOFError
+        return line.strip()
