@@ -4,16 +4,17 @@ The cards only choose which decisions come up. Each decision is charged its exac
 luck of the third card stays out of the score.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from reddog_env.arrays import ALL, Floats, Ints
+from reddog_env.arrays import Floats
 from reddog_env.grades import Counting, Grade, Ledger
-from reddog_env.keys import ExactKey, Key
-from reddog_env.keys.odds import hand_odds
+from reddog_env.keys import ExactKey, HandKey, Key
+from reddog_env.playing import Turn, play
 from reddog_env.policies import Policy
-from reddog_env.streams import Streams, spread_out
+from reddog_env.streams import spread_out
 
 LANES = 4096
 HANDS = 200_000
@@ -43,7 +44,8 @@ def estimate(policy: Policy, key: Key, episodes: int | None, seed: int, lanes: i
     while not _enough(Episodes(*totals), key, episodes, lanes):
         done = totals.shape[1]
         seeds = spread_out(seed, min(lanes, episodes - done) if episodes else lanes, done)
-        totals = np.hstack([totals, _play(policy, ledger, Streams(seeds), rng)])
+        turns = play(policy, key.game, seeds, rng)
+        totals = np.hstack([totals, _tally(turns, ledger, len(seeds))])
     return _grade(Episodes(*totals), ledger)
 
 
@@ -57,36 +59,17 @@ def _enough(played: Episodes, key: Key, episodes: int | None, lanes: int) -> boo
     return bool(hands >= (HANDS if precise else MAX_HANDS))
 
 
-def _play(policy: Policy, ledger: Ledger, streams: Streams, rng: np.random.Generator) -> Floats:
-    """Play one episode at each table, and return the rows of `Episodes`."""
-    key, game = ledger.key, ledger.key.game
-    by_spread = np.array([-odds.best_raise for odds in hand_odds(game)])  # first action, or last
-    tables, totals = game.tables(streams), np.zeros((4, len(streams)))
-    tables.start(ALL)
-    rows = np.arange(len(streams))
-    if policy.forget:
-        policy.forget()
-    while len(rows):
-        state = tables.state(rows)
-        # A memory has a place for every table, so finished tables must stay in its batch.
-        if policy.forget:
-            chances = policy.probabilities(tables.state())[rows]
-        else:
-            chances = policy.probabilities(state)
+def _tally(turns: Iterator[Turn], ledger: Ledger, episodes: int) -> Floats:
+    """The rows of `Episodes`."""
+    key, totals = ledger.key, np.zeros((4, episodes))
+    one_hand = HandKey(key.game)
+    by_spread = one_hand.costs(one_hand.states).argmin(axis=1)
+    for rows, state, probabilities in turns:
         costs, ones = key.costs(state), np.ones(len(rows))
-        regrets = ledger.add(state, chances, costs, ones)
+        regrets = ledger.add(state, probabilities, costs, ones)
         gains = costs[np.arange(len(rows)), by_spread[state["spread"]]]
         totals[:, rows] += ones, regrets, key.values(state)[:, 0] + costs[:, 0], gains
-        over = tables.play(rows, game.actions.raises[draw(chances, rng)])[-1]
-        rows = rows[~over]
     return totals
-
-
-def draw(probabilities: Floats, rng: np.random.Generator) -> Ints:
-    """A choice from each row."""
-    passed = probabilities.cumsum(axis=1)[:, :-1] <= rng.random((len(probabilities), 1))
-    choices: Ints = passed.sum(axis=1)
-    return choices
 
 
 def _grade(played: Episodes, ledger: Ledger) -> Grade:

@@ -1,7 +1,7 @@
 """What a grade says, and the ledger of decisions that it is drawn from."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from reddog_env.keys import Key
 from reddog_env.rules import PAIR, SPREADS
 
 MISTAKES_KEPT = 20
+
+Stored = TypeVar("Stored")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,12 +82,18 @@ class Grade:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Grade":
-        nested: dict[str, Any] = {
-            "mistakes": tuple(Mistake(**one) for one in fields["mistakes"]),
-            "spreads": tuple(SpreadGrade(**one) for one in fields["spreads"]),
-            "counting": fields["counting"] and Counting(**fields["counting"]),
+        nested = {
+            "mistakes": tuple(revived(Mistake, one) for one in fields["mistakes"]),
+            "spreads": tuple(revived(SpreadGrade, one) for one in fields["spreads"]),
+            "counting": fields["counting"] and revived(Counting, fields["counting"]),
         }
-        return cls(**fields | nested)
+        return revived(cls, fields | nested)
+
+
+def revived(kind: type[Stored], fields: dict[str, Any]) -> Stored:
+    """A dataclass from its stored fields, less any that a later release has added."""
+    names = getattr(kind, "__dataclass_fields__", ())
+    return kind(**{name: fields[name] for name in names if name in fields})
 
 
 def _brief(value: float | bool) -> str:

@@ -6,16 +6,18 @@ import numpy as np
 
 from reddog_env import checks, estimating
 from reddog_env.arrays import Floats, State, select
+from reddog_env.baselines import BUILT_IN
 from reddog_env.games import DEFAULT_ID, Game, OneHand, make_game
 from reddog_env.grades import Grade, Ledger
 from reddog_env.keys import ExactKey, key_of
-from reddog_env.models import first_states, greedy
-from reddog_env.policies import BUILT_IN, Adapter, Policy, plain
+from reddog_env.models import greedy
+from reddog_env.playing import sample_play
+from reddog_env.policies import Adapter, Policy, plain
 from reddog_env.streams import check_seed
 
 MAX_EPISODES = 10_000_000
-REPEATS = 8192
-"""A policy that may be random gives at least about this many further answers, to be compared."""
+PROBE_HANDS = 4096
+"""About how many hands a policy is tried on, to see whether it is random or has a memory."""
 
 
 def grade(
@@ -43,16 +45,13 @@ def grade(
 
 
 def grade_in(game: Game, policy: Any, episodes: int | None = None, seed: int = 0) -> Grade:
-    bound, key, lanes = bind(policy, game), key_of(game), estimating.LANES
-    if bound.forget is None:
-        states = key.states if isinstance(key, ExactKey) else first_states(game, 512)
-        answers = bound.probabilities(states)
-        if bound.pure or _answers_again(bound, states, answers):
-            if isinstance(key, ExactKey):
-                return _compute(bound, key, answers)
-        elif not isinstance(game, OneHand):
-            lanes = 1  # It may keep a memory of its own, which episodes side by side would muddle.
-    return estimating.estimate(bound, key, episodes, seed, lanes)
+    bound, key = bind(policy, game), key_of(game)
+    steady = bound.pure or (not bound.remembers and _repeats_itself(bound, game))
+    if steady and isinstance(key, ExactKey):
+        return _compute(bound, key)
+    # A function may keep a memory of its own, which episodes side by side would muddle.
+    alone = not (steady or bound.forget or isinstance(game, OneHand))
+    return estimating.estimate(bound, key, episodes, seed, 1 if alone else estimating.LANES)
 
 
 def bind(policy: Any, game: Game) -> Policy:
@@ -70,15 +69,25 @@ def bind(policy: Any, game: Game) -> Policy:
     return policy.bind(game)
 
 
-def _answers_again(policy: Policy, states: State, answers: Floats) -> bool:
-    """Whether the policy repeats itself when asked in another order, which a memory would not."""
-    count = len(answers)
-    order = np.random.default_rng(0).permutation(max(REPEATS // count, 1) * count) % count
-    # A network's float32 sums may round differently at another place in a batch.
-    return np.allclose(policy.probabilities(select(states, order)), answers[order], 0, 1e-5)
+def _repeats_itself(policy: Policy, game: Game) -> bool:
+    """Whether it answers alike in play, episode by episode, and in no order at all."""
+    states, answers = sample_play(policy, game, max(PROBE_HANDS // game.length, 2))
+    in_order = np.arange(len(answers))
+    for order in (in_order, np.random.default_rng(0).permutation(in_order)):
+        # A network's float32 sums may round differently at another place in a batch.
+        if not np.allclose(_ask(policy, select(states, order)), answers[order], 0, 1e-5):
+            return False
+    return True
 
 
-def _compute(policy: Policy, key: ExactKey, probabilities: Floats) -> Grade:
+def _ask(policy: Policy, states: State) -> Floats:
+    if policy.forget:
+        policy.forget()
+    return policy.probabilities(states)
+
+
+def _compute(policy: Policy, key: ExactKey) -> Grade:
+    probabilities = _ask(policy, key.states)
     value, visits = key.evaluate(probabilities)
     ledger, best, q_error = Ledger(key), float(key.value), None
     # Summed over decisions, regret equals best - value, but rounding cannot hide a 0 or fake one.

@@ -9,8 +9,9 @@ import numpy as np
 
 from reddog_env.arrays import Floats, State, select
 from reddog_env.games import Game
+from reddog_env.playing import play
 from reddog_env.policies import Adapter, Policy, chosen, seen
-from reddog_env.streams import Streams, spread_out
+from reddog_env.streams import spread_out
 
 CHUNK = 8192
 """States per call: a network widens each of them to many numbers."""
@@ -39,6 +40,12 @@ class Predictor:
         self.memory: Any = None
         self.starting = True
 
+    def observe(self, state: State) -> Any:
+        """A model that trains behind `VecNormalize` must play behind it too."""
+        normalizer = getattr(self.model, "get_vec_normalize_env", lambda: None)()
+        observations = seen(self.game, state)
+        return observations if normalizer is None else normalizer.normalize_obs(observations)
+
     def __call__(self, state: State) -> Floats:
         offered = {
             "state": self.memory,
@@ -49,7 +56,7 @@ class Predictor:
         keywords = {name: one for name, one in offered.items() if takes_any or name in self.takes}
         if "action_masks" in self.takes:
             keywords["action_masks"] = self.game.action_masks(state)
-        answer = self.model.predict(seen(self.game, state), **keywords)
+        answer = self.model.predict(self.observe(state), **keywords)
         if not isinstance(answer, tuple) or len(answer) != 2:
             raise ValueError("predict must take a batch of observations and give (actions, state)")
         actions, self.memory = answer
@@ -60,24 +67,20 @@ class Predictor:
 def _bind(model: Any, game: Game, deterministic: bool) -> Policy:
     _check_spaces(model, game)
     predictor = Predictor(model, game, deterministic)
-    predictor(first_states(game, 2))
-    forget = None if predictor.memory is None else predictor.forget
+    next(play(Policy(predictor), game, spread_out(0, 2), np.random.default_rng(0)))
+    remembers = predictor.memory is not None
     if not _is_stock(model):
-        return Policy(predictor, forget=forget)
-    from reddog_env import networks
+        return Policy(predictor, remembers=remembers, forget=predictor.forget)
+    from reddog_env.networks import Network, repeatable
 
-    if forget:
-        return Policy(networks.repeatable(predictor), forget=forget)
-    probabilities = predictor if deterministic else partial(networks.sampling, model, game)
-    q_values = partial(networks.q_values, model, game) if networks.has_q_values(model) else None
-    return Policy(_chunked(probabilities), pure=True, q_values=q_values and _chunked(q_values))
-
-
-def first_states(game: Game, count: int) -> State:
-    """Some opening hands, to try a policy on."""
-    tables = game.tables(Streams(spread_out(0, count)))
-    tables.start(slice(None))
-    return tables.state()
+    if remembers:
+        return Policy(repeatable(predictor), remembers=True, forget=predictor.forget)
+    network = Network(model, game, predictor.observe)
+    return Policy(
+        _chunked(predictor if deterministic else network.sampling),
+        pure=True,
+        q_values=_chunked(network.q_values) if network.has_q_values else None,
+    )
 
 
 def _is_stock(model: Any) -> bool:

@@ -10,7 +10,7 @@ from torch.distributions import Normal
 
 from reddog_env.arrays import Floats, State
 from reddog_env.games import Game
-from reddog_env.policies import chosen, mix, seen
+from reddog_env.policies import chosen, mix
 
 # A squashed Gaussian's mean has no closed form. On this grid of standard scores the trapezoid rule
 # is right to rounding for standard deviations up to e², the most that SAC allows.
@@ -18,37 +18,46 @@ _SCORES = torch.linspace(-9, 9, 601, dtype=torch.float64)
 _WEIGHTS = torch.softmax(-(_SCORES**2) / 2, dim=0)
 
 
-def has_q_values(model: Any) -> bool:
-    return hasattr(_network(model), "q_net")
+class Network:
+    """A stock model, or its bare policy. `observe` turns states into its observations."""
 
+    def __init__(self, model: Any, game: Game, observe: Callable[[State], Any]) -> None:
+        self.policy, self.game, self.observe = getattr(model, "policy", model), game, observe
+        self.exploration: float = getattr(model, "exploration_rate", 0.0)
+        self.has_q_values = hasattr(self.policy, "q_net")
 
-@torch.no_grad()
-def q_values(model: Any, game: Game, state: State) -> Floats:
-    network = _network(model)
-    return _array(network.q_net(network.obs_to_tensor(seen(game, state))[0]))
+    @torch.no_grad()
+    def q_values(self, state: State) -> Floats:
+        return _array(self.policy.q_net(self._tensors(state)))
 
+    @torch.no_grad()
+    def sampling(self, state: State) -> Floats:
+        """The probabilities with which the model samples its raises."""
+        distribution = self._distribution(state)
+        if isinstance(distribution, Normal):
+            mean = _mean_action(distribution, self.policy.squash_output)
+            return mix(self.game, ((mean + 1) / 2).clip(0, 1))
+        if distribution is not None:
+            return _array(torch.softmax(distribution.logits.double(), dim=1))
+        actions, _ = self.policy.predict(self.observe(state), deterministic=True)
+        best = chosen(self.game, actions, state)
+        return (1 - self.exploration) * best + self.exploration / len(self.game.actions.raises)
 
-@torch.no_grad()
-def sampling(model: Any, game: Game, state: State) -> Floats:
-    """The probabilities with which the model samples its raises."""
-    network = _network(model)
-    network.set_training_mode(False)
-    observations = network.obs_to_tensor(seen(game, state))[0]
-    if hasattr(network, "get_distribution"):
-        wrapper = network.get_distribution(observations)
-        if hasattr(wrapper, "apply_masking"):
-            wrapper.apply_masking(game.action_masks(state))
-    elif hasattr(getattr(network, "actor", None), "action_dist"):
-        network.actor(observations, deterministic=True)
-        wrapper = network.actor.action_dist
-    else:
-        best = chosen(game, network.predict(seen(game, state), deterministic=True)[0], state)
-        explore: float = getattr(model, "exploration_rate", 0.0)
-        return (1 - explore) * best + explore / len(game.actions.raises)
-    if isinstance(wrapper.distribution, Normal):
-        mean = _mean_action(wrapper.distribution, network.squash_output)
-        return mix(game, ((mean + 1) / 2).clip(0, 1))
-    return _array(torch.softmax(wrapper.distribution.logits.double(), dim=1))
+    def _distribution(self, state: State) -> Any:
+        """None for a policy that has only a best action."""
+        self.policy.set_training_mode(False)
+        if hasattr(self.policy, "get_distribution"):
+            wrapper = self.policy.get_distribution(self._tensors(state))
+            if hasattr(wrapper, "apply_masking"):
+                wrapper.apply_masking(self.game.action_masks(state))
+            return wrapper.distribution
+        if hasattr(actor := getattr(self.policy, "actor", None), "action_dist") and actor:
+            actor(self._tensors(state), deterministic=True)
+            return actor.action_dist.distribution
+        return None
+
+    def _tensors(self, state: State) -> Any:
+        return self.policy.obs_to_tensor(self.observe(state))[0]
 
 
 def repeatable(predict: Callable[[State], Floats]) -> Callable[[State], Floats]:
@@ -77,10 +86,6 @@ def _positive_part(mean: torch.Tensor, scale: torch.Tensor) -> torch.Tensor:
     density = torch.exp(-(score**2) / 2) / (2 * torch.pi) ** 0.5
     part: torch.Tensor = mean * torch.special.ndtr(score) + scale * density
     return part
-
-
-def _network(model: Any) -> Any:
-    return getattr(model, "policy", model)
 
 
 def _array(tensor: torch.Tensor) -> Floats:

@@ -10,7 +10,6 @@ from reddog_env import checks
 from reddog_env.actions import Slider
 from reddog_env.arrays import Floats, State, unbatch
 from reddog_env.games import Bankroll, Game
-from reddog_env.keys import key_of
 from reddog_env.rules import PAIR, SPREADS
 
 
@@ -21,8 +20,10 @@ class Policy:
     probabilities: Callable[[State], Floats]
     pure: bool = False
     """Known to give the same answer whenever it is asked, so that it need not be asked twice."""
+    remembers: bool = False
+    """Known to have a memory."""
     forget: Callable[[], None] | None = None
-    """Set for a policy with memory: tells it that new episodes begin."""
+    """Tells it that new episodes begin, if it can be told."""
     q_values: Callable[[State], Floats] | None = None
 
 
@@ -94,25 +95,6 @@ def plain(function: Callable[[Any], Any]) -> Adapter:
         return Policy(probabilities)
 
     return Adapter(bind)
-
-
-def _optimal(game: Game) -> Policy:
-    key, certain = key_of(game), np.eye(len(game.actions.raises))
-    return Policy(lambda state: certain[key.costs(state).argmin(axis=-1)], pure=True)
-
-
-def _random(game: Game) -> Policy:
-    count = len(game.actions.raises)
-    return Policy(lambda state: np.full((len(state["spread"]), count), 1 / count), pure=True)
-
-
-BUILT_IN = {
-    "optimal": Adapter(_optimal),
-    "seven": table({spread: int(spread >= 7) for spread in SPREADS}),
-    "never": table(dict.fromkeys(SPREADS, 0)),
-    "always": table(dict.fromkeys(SPREADS, 1)),
-    "random": Adapter(_random),
-}
 
 
 def seen(game: Game, state: State) -> Any:

@@ -65,7 +65,7 @@ class Rules:
 
 
 # A deal is an index into all 13³ rank triples, so that a hand is settled by table look-ups.
-DEALS = list(product(RANKS, repeat=3))
+DEALS = list(product(RANKS, RANKS, RANKS))
 SPREAD_OF = [spread(first, second) for first, second, _ in DEALS]
 CARDS_OF = [(a, b, NO_CARD if spread(a, b) == CONSECUTIVE else c) for a, b, c in DEALS]
 """The cards that fall: consecutive cards take no third."""

@@ -69,7 +69,7 @@ class Stream:
     def refill(self) -> list[int]:
         counters = self._counter + _BLOCK
         self._counter, self._numbers = counters[:1], _numbers(counters)
-        self.ahead = self._read(self._numbers).tolist()
+        self.ahead += self._read(self._numbers).tolist()
         return self.ahead
 
     @property

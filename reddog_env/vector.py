@@ -17,7 +17,7 @@ from reddog_env.rules import CARD_TABLE
 from reddog_env.scene import Scene, scene_of
 from reddog_env.streams import Numbers, Streams, check_seed, spread_out
 
-MAX_ENVS = 2**24
+MAX_ENVS = 2**23
 _SAME_STEP = AutoresetMode.SAME_STEP
 
 Hands = tuple[Ints, Floats]

@@ -1,5 +1,5 @@
 import random
-from itertools import count
+from itertools import count, pairwise
 
 import gymnasium as gym
 import numpy as np
@@ -77,8 +77,34 @@ def test_a_function_with_a_memory_plays_one_visit_at_a_time():
         return len(history) % 5
 
     assert not grade(policy, "RedDogBankroll-v0", episodes=20).exact
-    last = history[-60:]
-    assert all(after in (before - 1, 20) for before, after in zip(last, last[1:], strict=False))  # noqa: RUF007
+    assert all(after in (before - 1, 20) for before, after in pairwise(history[-60:]))
+
+
+def test_a_memory_that_only_real_play_sets_off_is_found():
+    last, streak = None, 0
+
+    def chaser(seen):
+        nonlocal last, streak
+        follows = last and seen["hands_left"] == last["hands_left"] - 1
+        streak = streak + 1 if follows and seen["chips"] < last["chips"] else 0
+        last = seen
+        return 4 * (streak >= 3 or seen["spread"] >= 7)
+
+    assert not grade(chaser, "RedDogBankroll-v0", episodes=20).exact
+
+
+def test_a_model_that_keeps_its_memory_to_itself_is_told_when_episodes_start():
+    class Opener:
+        """Raises on a visit's first hand only."""
+
+        def predict(self, seen, state=None, episode_start=None, deterministic=True):
+            self.hands = np.where(episode_start, 0, 1 if episode_start.all() else self.hands + 1)
+            return 4 * (self.hands == 0), None
+
+    result = grade(Opener(), "RedDogBankroll-v0")
+    expected = grade(lambda seen: 4 * (seen["hands_left"] == 20), "RedDogBankroll-v0")
+    assert not result.exact
+    assert result.regret == pytest.approx(expected.regret, abs=4 * result.stderr)
 
 
 def test_a_recurrent_model_is_not_exact():

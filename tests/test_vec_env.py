@@ -92,7 +92,15 @@ def test_the_callback_grades_behind_vec_normalize():
     model = PPO("MlpPolicy", envs, n_steps=1, seed=0).learn(128, callback)
     behind = batched(lambda seen: model.predict(envs.normalize_obs(seen), deterministic=True)[0])
     assert callback.points[-1].regret == grade(behind, "RedDogFlat-v0").regret
-    assert callback.points[-1].regret != grade(model, "RedDogFlat-v0").regret
+    assert callback.points[-1].regret == grade(model, "RedDogFlat-v0").regret
+    assert callback.points[-1].regret != grade(model.policy, "RedDogFlat-v0").regret
+
+
+@pytest.mark.parametrize(("afresh", "steps"), [(True, [0, 64]), (False, [0, 64, 128, 192])])
+def test_the_callback_serves_a_second_call_of_learn(afresh, steps):
+    model, callback = A2C("MlpPolicy", RedDogVecEnv(n_envs=64), n_steps=1), RegretCallback()
+    model.learn(128, callback).learn(64, callback, reset_num_timesteps=afresh)
+    assert [point.steps for point in callback.points] == steps
 
 
 def test_the_callback_needs_red_dog():

@@ -15,8 +15,8 @@ from reddog_env.arrays import Floats, State, select
 from reddog_env.games import Bankroll, Game, Shoe
 from reddog_env.grading import bind
 from reddog_env.keys import BankrollKey, ShoeKey
-from reddog_env.rules import MAY_RAISE, SPREADS
-from reddog_env.streams import Streams, spread_out
+from reddog_env.playing import sample_play
+from reddog_env.rules import MAY_RAISE, PAIR, SPREADS
 from reddog_experiments.charts import INK, PALE, RED, new_figure, regret_axes
 from reddog_experiments.words import count, describe, verdict
 
@@ -75,7 +75,9 @@ def _bars(axes: Axes, record: Record) -> None:
 
 def _by_edge(axes: Axes, run: Run, game: Shoe) -> None:
     """A perfect counter's raise is a step at an edge of 0."""
-    edges, raises = _play_shoes(run.policy, game)
+    states, answers = sample_play(bind(run.policy, game), game, 30_000 // game.length + 1)
+    asked = MAY_RAISE[states["spread"]]
+    edges, raises = ShoeKey(game).edges(states)[asked], answers[asked] @ game.actions.raises
     bounds = np.linspace(-0.3, 0.3, 21)
     totals, hands = (np.histogram(edges, bounds, weights=one)[0] for one in (raises, None))
     middles = (bounds[:-1] + bounds[1:]) / 2
@@ -88,34 +90,16 @@ def _by_edge(axes: Axes, run: Run, game: Shoe) -> None:
     axes.legend(frameon=False)
 
 
-def _play_shoes(policy: Any, game: Shoe, shoes: int = 2048) -> tuple[Floats, Floats]:
-    """The edge and the policy's raise at each decision."""
-    bound, key = bind(policy, game), ShoeKey(game)
-    tables, rows = game.tables(Streams(spread_out(0, shoes))), np.arange(shoes)
-    tables.start(rows)
-    if bound.forget:
-        bound.forget()
-    decisions = []
-    while len(rows):
-        state = tables.state()
-        raises = bound.probabilities(state) @ game.actions.raises
-        asked = rows[MAY_RAISE[state["spread"][rows]]]
-        decisions.append([key.edges(select(state, asked)), raises[asked]])
-        rows = rows[~tables.play(rows, raises[rows])[-1]]
-    edges, raises = np.hstack(decisions)
-    return edges, raises
-
-
 def _maps(figure: Any, run: Run, game: Bankroll) -> None:
     moments = sorted({math.ceil(game.hands * share) for share in (0.75, 0.4, 0.15)}, reverse=True)
     grid = figure.subplots(2, len(moments), sharex=True, sharey=True, squeeze=False)
-    chips = np.arange(game.ante, game.goal)
+    chips, states = np.arange(game.ante, game.goal), BankrollKey(game).states
     shades = colormaps["Reds"].resampled(game.ante + 1)
     for row, (name, policy) in zip(
         grid, (("Learned", run.policy), ("Best", "optimal")), strict=True
     ):
         for axes, left in zip(row, moments, strict=True):
-            raises = _raise_map(policy, game, left)
+            raises = _raise_map(policy, game, select(states, states["hands_left"] == left))
             mesh = axes.pcolormesh(
                 SPREADS, chips, raises, cmap=shades, vmin=-0.5, vmax=game.ante + 0.5
             )
@@ -127,14 +111,10 @@ def _maps(figure: Any, run: Run, game: Bankroll) -> None:
     )
 
 
-def _raise_map(policy: Any, game: Bankroll, hands_left: int) -> Floats:
-    states = BankrollKey(game).states
-    state: State = select(
-        states, (states["hands_left"] == hands_left) & MAY_RAISE[states["spread"]]
-    )
+def _raise_map(policy: Any, game: Bankroll, state: State) -> Floats:
     offered = np.minimum(game.actions.raises, game.most(state)[:, None])
-    raises = np.full((game.goal, len(SPREADS) + 1), np.nan)
+    raises = np.full((game.goal, PAIR + 1), np.nan)
     raises[state["chips"], state["spread"]] = (
         bind(policy, game).probabilities(state) * offered
     ).sum(1)
-    return raises[game.ante :, 1:]
+    return raises[game.ante :, SPREADS]

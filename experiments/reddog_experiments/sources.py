@@ -1,5 +1,7 @@
 """Turns what a user names on the command line into a policy and its game."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,8 +11,8 @@ from reddog_agents import runs
 from reddog_agents.importing import is_reference, resolve
 from reddog_agents.lookup import load_lookup
 from reddog_env import checks
+from reddog_env.baselines import BUILT_IN
 from reddog_env.games import DEFAULT_ID, Game, make_game
-from reddog_env.policies import BUILT_IN
 from reddog_experiments.tables import read_table
 
 
@@ -79,3 +81,13 @@ def _open_file(path: Path, game: Game, trust: bool) -> Any:
     if path.suffix.lower() == ".npz":
         return load_lookup(path)
     return reddog_env.table(read_table(path))
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """A user's own policy may raise anything, and it is bad input all the same."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        kind = "" if isinstance(error, ValueError | OSError) else f"{type(error).__name__}: "
+        raise ValueError(f"{name}: {kind}{error}") from error

@@ -21,7 +21,7 @@ MAX_CHIPS = 100_000
 MAX_HANDS = 10_000
 MAX_ANTE = 100
 MAX_SIZE = 2_000_000
-"""The most goal × hands × (ante + 1): the answer key holds 13 action values for each."""
+"""The key holds 13 action values a chip, hand and raise, and needs ten hands' room to work."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +43,9 @@ class Bankroll(Game):
             raise ValueError(f"chips={self.chips} cannot cover ante={self.ante}")
         if self.goal <= self.chips:
             raise ValueError(f"goal={self.goal} is already met: it must exceed chips={self.chips}")
-        if (size := self.goal * self.hands * (self.ante + 1)) > MAX_SIZE:
+        if (size := self.goal * (self.hands + 10) * (self.ante + 1)) > MAX_SIZE:
             raise ValueError(
-                f"goal × hands × (ante + 1) is {size:,}, beyond the limit of {MAX_SIZE:,}"
+                f"goal × (hands + 10) × (ante + 1) is {size:,}, beyond the limit of {MAX_SIZE:,}"
             )
         for win in (*self.payouts, self.trips * self.ante):
             if win.denominator != 1:
@@ -57,6 +57,10 @@ class Bankroll(Game):
     @cached_property
     def actions(self) -> Steps:
         return Steps(self.ante, full=self.ante)
+
+    @property
+    def length(self) -> int:
+        return self.hands
 
     def features(self) -> dict[str, Feature]:
         # The last hand may overshoot the goal, and its observation must lie in the space too.

@@ -82,6 +82,11 @@ class Game(Rules, ABC):
     @abstractmethod
     def actions(self) -> Steps | Slider: ...
 
+    @property
+    @abstractmethod
+    def length(self) -> int:
+        """Roughly how many hands an episode may take."""
+
     @abstractmethod
     def features(self) -> dict[str, Feature]:
         """The parts of the state that the player sees, in a flat twin's order."""

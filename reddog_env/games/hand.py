@@ -42,6 +42,10 @@ class Stepped(Game):
 
 @dataclass(frozen=True, kw_only=True)
 class OneHand(Game):
+    @property
+    def length(self) -> int:
+        return 1
+
     def features(self) -> dict[str, Feature]:
         return {"spread": one_hot(13)}
 

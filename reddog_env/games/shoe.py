@@ -50,6 +50,10 @@ class Shoe(Stepped):
         size = 52 * self.decks
         return max(size - math.ceil(self.penetration * size), 2)
 
+    @property
+    def length(self) -> int:
+        return math.ceil((52 * self.decks - self.cut) / 3)
+
     def features(self) -> dict[str, Feature]:
         each = 4 * self.decks
         unseen = spaces.Box(0, each, (13,), np.int64), scaled(each + 1, each)

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import Space
 
 from reddog_env.arrays import Floats, State, as_state
-from reddog_env.games import Game, make_game
+from reddog_env.games import Game, Shoe
 
 
 class Key(ABC):
@@ -45,8 +45,9 @@ class Key(ABC):
     @cached_property
     def _plain(self) -> tuple[str, Space[Any]]:
         """The id whose observations hold the whole state, and their space."""
-        plain = self.game.id.replace("Flat", "").replace("Memory", "Shoe")
-        return plain, make_game(plain, **self.game.options).observation_space()
+        kind = Shoe if isinstance(self.game, Shoe) else type(self.game)
+        plain = kind(**self.game.options)
+        return plain.id, plain.observation_space()
 
 
 class ExactKey(Key):

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import typer
 
 import reddog_env
+from reddog_env.baselines import BUILT_IN
 from reddog_env.games import Game
 from reddog_env.grades import Grade
-from reddog_env.policies import BUILT_IN
 from reddog_experiments.cli.common import (
     BAD_INPUT,
     FELL_SHORT,
@@ -24,7 +24,7 @@ from reddog_experiments.cli.common import (
     with_game_flags,
 )
 from reddog_experiments.cli.verdict import show_grade
-from reddog_experiments.sources import GameFlags, open_policy, stored_game
+from reddog_experiments.sources import GameFlags, blaming, open_policy, stored_game
 from reddog_experiments.words import describe, figure, printable, runs_of, unit, with_error
 
 POLICY_HELP = f"{', '.join(BUILT_IN)}; a run folder; a model .zip; a table; or module:name."
@@ -67,7 +67,7 @@ def grade(
     shared, entries, errors = _shared_game(policies, flags), [], {}
     for name in dict.fromkeys(policies):
         try:
-            with redirect_stdout(sys.stderr):
+            with blaming(name), redirect_stdout(sys.stderr):
                 game = flags.over(stored) if (stored := stored_game(name)) else shared
                 policy = open_policy(name, game, trust)
                 if sampled and hasattr(policy, "predict"):
@@ -76,10 +76,9 @@ def grade(
                     policy, game.id, episodes=episodes, seed=seed, **game.options
                 )
             entries.append(Entry(name, game, result))
-        except Exception as error:  # A user's own policy may raise anything; the rest go on.
-            plain = isinstance(error, ValueError | OSError)
-            errors[name] = str(error) if plain else f"{type(error).__name__}: {error}"
-            complain(f"{name}: {errors[name]}")
+        except ValueError as error:
+            errors[name] = str(error).removeprefix(f"{name}: ")
+            complain(error)
     entries.sort(key=lambda entry: entry.grade.regret)
     (_emit if as_json else _show)(entries, errors, len(policies) > 1)
     short = [entry for entry in entries if check and entry.grade.regret > (tolerance or 0)]

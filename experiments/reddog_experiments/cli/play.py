@@ -8,8 +8,8 @@ from reddog_env.games import Bankroll
 from reddog_env.grading import bind
 from reddog_experiments.cli.common import Trust, with_game_flags
 from reddog_experiments.cli.grade import POLICY_HELP
-from reddog_experiments.coach import Agent, Person, Screen, blaming, sit_down
-from reddog_experiments.sources import GameFlags, open_policy, stored_game
+from reddog_experiments.coach import Agent, Person, Screen, sit_down
+from reddog_experiments.sources import GameFlags, blaming, open_policy, stored_game
 
 DEALS_WATCHED = 20
 

@@ -2,11 +2,11 @@
 
 from reddog_env.games import Game
 from reddog_experiments.coach import advice, summary
-from reddog_experiments.coach.players import Agent, Person, Player, blaming
+from reddog_experiments.coach.players import Agent, Person, Player
 from reddog_experiments.coach.screen import Screen
 from reddog_experiments.coach.sitting import Sitting
 
-__all__ = ["Agent", "Person", "Screen", "blaming", "sit_down"]
+__all__ = ["Agent", "Person", "Screen", "sit_down"]
 
 
 def sit_down(

@@ -1,8 +1,7 @@
 """Who chooses the raises: a person at the keyboard, or a policy."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from fractions import Fraction
 from typing import Protocol
 
@@ -14,6 +13,7 @@ from reddog_env.games import Bankroll, Game
 from reddog_env.policies import Policy
 from reddog_experiments.coach.screen import Screen
 from reddog_experiments.coach.sitting import Sitting
+from reddog_experiments.sources import blaming
 from reddog_experiments.tables.cells import read_raise
 from reddog_experiments.words import printable
 
@@ -105,13 +105,3 @@ class Agent:
     def _wait(self, seconds: float) -> None:
         if self._screen.watched:
             time.sleep(seconds)
-
-
-@contextmanager
-def blaming(name: str) -> Iterator[None]:
-    """A user's own policy may raise anything, and it is bad input all the same."""
-    try:
-        yield
-    except Exception as error:
-        kind = "" if isinstance(error, ValueError | OSError) else f"{type(error).__name__}: "
-        raise ValueError(f"{name}: {kind}{error}") from error
