@@ -6,11 +6,14 @@ import zipfile
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import pytest
 import torch
 from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
+from stable_baselines3.common.vec_env import VecNormalize
 
+from reddog_agents import RedDogVecEnv, train
 from reddog_env import grade, sampled
 
 
@@ -79,6 +82,24 @@ def test_no_code_in_a_model_file_is_run(reddog, tmp_path, field):
     if field != "policy.pth":
         reddog("grade model.zip --trust")
         assert (tmp_path / "ran").exists()
+
+
+def test_a_model_that_trained_behind_a_wrapper_is_refused(reddog):
+    A2C("MlpPolicy", VecNormalize(RedDogVecEnv("RedDogFlat-v0"))).learn(5).save("normalized.zip")
+    rescaled = gym.wrappers.RescaleAction(
+        gym.make("RedDogContinuous-v0"), np.float32(0), np.float32(1)
+    )
+    A2C("MlpPolicy", rescaled).save("rescaled.zip")
+    assert "VecNormalize" in reddog("grade normalized.zip --env RedDogFlat-v0").err
+    assert "Box(0.0, 1.0" in reddog("grade rescaled.zip --env RedDogContinuous-v0").err
+
+
+def test_a_large_goal_is_not_taken_for_a_large_network(reddog):
+    game = {"chips": 9990, "goal": 10_000, "hands": 2}
+    train(
+        "ppo", "RedDogBankroll-v0", steps=1, settings={"n_envs": 2, "batch_size": 8}, **game
+    ).save("run")
+    assert reddog("grade run").status == 0
 
 
 def test_a_custom_network_needs_trust(reddog):

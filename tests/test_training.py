@@ -1,4 +1,5 @@
 import json
+import signal
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +12,7 @@ from reddog_agents import train, watching
 from reddog_agents.recipes import PRESETS
 from reddog_env import batched, grade
 from reddog_env.games import IDS
+from reddog_env.grading import grade_in
 
 PLAIN_ID = {kind.name: env_id for env_id, (kind, flat) in IDS.items() if not flat}
 LONG_SHOT = {"payouts": (5, 6, 4, 1)}
@@ -119,7 +121,7 @@ def test_a_users_learner_is_metered():
     regret = float(truth.best_value() - truth.value(lambda spread: 1))
     assert record.grade.regret == pytest.approx(regret)
     assert record.steps == 200_000
-    assert record.curve[-1].paid == pytest.approx(regret * 200_000, rel=0.01)
+    assert record.curve[-1].regret_paid == pytest.approx(regret * 200_000, rel=0.01)
 
 
 def test_ctrl_c_keeps_the_model_so_far(reddog, monkeypatch):
@@ -138,6 +140,15 @@ def test_ctrl_c_keeps_the_model_so_far(reddog, monkeypatch):
         24576,
     )
     assert reddog("grade run --json").json["regret"] == stopped.json["regret"]
+
+
+def test_ctrl_c_during_the_last_grading_loses_nothing(reddog, monkeypatch):
+    def impatient(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        return grade_in(*arguments)
+
+    monkeypatch.setattr("reddog_agents.training.grade_in", impatient)
+    assert reddog("train ucb --steps 1 --out run").status == reddog("grade run").status == 0
 
 
 def test_an_earlier_run_is_never_overwritten(reddog, tmp_path):

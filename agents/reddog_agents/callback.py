@@ -1,10 +1,7 @@
 """Logs a model's regret while it trains."""
 
-from functools import wraps
-from types import SimpleNamespace
-from typing import Any
-
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
 
 from reddog_agents.watching import Curve, Point
 from reddog_env import checks
@@ -28,7 +25,9 @@ class RegretCallback(BaseCallback):
         except AttributeError:
             raise ValueError("RegretCallback needs a model that trains on a Red Dog env") from None
         self._curve = Curve(game, self.locals["total_timesteps"], self.every)
-        self._curve.points = self.points
+        if self.model.num_timesteps:  # It goes on from an earlier call of learn.
+            self._curve.points = self.points
+        self.points = self._curve.points
 
     def _on_rollout_start(self) -> None:
         if self._curve.due(self.num_timesteps):
@@ -40,22 +39,10 @@ class RegretCallback(BaseCallback):
     def _on_step(self) -> bool:
         return True
 
-    def _paid(self) -> float | None:
-        return None
-
     def _grade(self) -> None:
-        point = self._curve.add(self._player(), self.model.num_timesteps, self._paid())
-        self.logger.record("grade/regret", point.regret)
-        self.logger.dump(point.steps)
+        log(self.logger, self._curve.add(self.model, self.model.num_timesteps))
 
-    def _player(self) -> Any:
-        """The model, behind the `VecNormalize` that it trains behind, if there is one."""
-        normalizer = self.model.get_vec_normalize_env()
-        if normalizer is None:
-            return self.model
 
-        @wraps(self.model.predict)
-        def predict(observations: Any, **keywords: Any) -> Any:
-            return self.model.predict(normalizer.normalize_obs(observations), **keywords)
-
-        return SimpleNamespace(predict=predict)
+def log(logger: Logger, point: Point) -> None:
+    logger.record("grade/regret", point.regret)
+    logger.dump(point.steps)

@@ -19,6 +19,11 @@ def is_library(reference: str) -> bool:
     return re.split("[.:]", reference)[0] in ("reddog_agents", "stable_baselines3", *EXTRAS)
 
 
+def is_sb3(algorithm: Any) -> bool:
+    """Whether this is a Stable-Baselines3 class or model, without the wait for torch to load."""
+    return hasattr(algorithm, "policy_aliases")
+
+
 def resolve(reference: str) -> Any:
     """As with `python -m`, the module may lie in the current folder."""
     module, _, name = reference.partition(":")
@@ -28,8 +33,10 @@ def resolve(reference: str) -> Any:
         sys.path.insert(0, str(here))
     try:
         return reduce(getattr, name.split("."), import_module(module.removesuffix(".py")))
-    except Exception as error:  # Importing runs the module, which may raise anything.
+    except (Exception, SystemExit) as error:  # Importing runs the module, which may raise anything.
         hint = ""
         if isinstance(error, ModuleNotFoundError) and error.name in EXTRAS:
             hint = f'; install it with pip install ".[{EXTRAS[error.name]}]"'
-        raise ValueError(f"cannot load {reference}: {error}{hint}") from error
+        raise ValueError(
+            f"cannot load {reference}: {type(error).__name__}: {error}{hint}"
+        ) from error

@@ -75,6 +75,7 @@ def load_model(path: Path, game: Game, trust: bool = False) -> Any:
         with zipfile.ZipFile(path) as archive:
             data, tensors = json.loads(archive.read("data")), archive.read("policy.pth")
         _check_spaces(data, game)
+        _check_normalizer(data, game)
         network = _trusted(path, data) if trust else _rebuilt(data, game)
         network.load_state_dict(_tensors(tensors))
     except ValueError:
@@ -142,10 +143,25 @@ def _check_size(keywords: dict[str, Any]) -> None:
         item = pending.pop()
         sizes.append(item if isinstance(item, int) else 0)
         if isinstance(item, dict | list | tuple):
-            pending += item.values() if isinstance(item, dict) else item
+            pending += _sizes_in(item) if isinstance(item, dict) else item
     copies = keywords.get("n_critics", 1) * keywords.get("n_lstm_layers", 1)
     if pending or copies * sum(size**2 for size in sizes) > _MAX_PARAMETERS:
         raise ValueError(f"the network is beyond the limit of {_MAX_PARAMETERS:,} parameters")
+
+
+def _sizes_in(keywords: dict[str, Any]) -> list[Any]:
+    """`BankrollFeatures` only divides by its goal and its hands."""
+    return [value for name, value in keywords.items() if name not in ("goal", "hands")]
+
+
+def _check_normalizer(data: dict[str, Any], game: Game) -> None:
+    """An on-policy model keeps original observations only if it trained behind `VecNormalize`."""
+    has_box = "Box" in _describe(game.observation_space())
+    if has_box and data.get("_last_original_obs") and "buffer_size" not in data:
+        raise ValueError(
+            "the model trained behind VecNormalize, whose statistics are not in the file: "
+            "load it with its VecNormalize as env, and pass it to reddog_env.grade"
+        )
 
 
 def _check_spaces(data: dict[str, Any], game: Game) -> None:
@@ -162,10 +178,15 @@ def _check_spaces(data: dict[str, Any], game: Game) -> None:
 def _describe(space: spaces.Space[Any]) -> str:
     if isinstance(space, spaces.Dict):
         return str(dict(sorted(space.spaces.items())))
-    return f"Discrete({space.n})" if isinstance(space, spaces.Discrete) else f"Box{space.shape}"
+    if isinstance(space, spaces.Box):
+        return f"Box({float(space.low.min())}, {float(space.high.max())}, {space.shape})"
+    return str(space)
 
 
 def _describe_stored(stored: dict[str, Any]) -> str:
     if "spaces" in stored:
         return str(stored["spaces"])
-    return f"Discrete({stored['n']})" if "n" in stored else f"Box{tuple(stored['_shape'])}"
+    if "low" in stored:
+        low, high = (map(float, stored[end].strip("[]").split()) for end in ("low", "high"))
+        return f"Box({min(low)}, {max(high)}, {tuple(stored['_shape'])})"
+    return f"Discrete({stored['n']})" if "n" in stored else str(stored[":type:"])

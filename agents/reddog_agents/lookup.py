@@ -12,18 +12,24 @@ from reddog_env.grading import bind
 from reddog_env.keys import ExactKey, key_of
 from reddog_env.policies import Adapter, Policy, checked
 
+FORMAT_VERSION = 1
+
 
 def save_lookup(path: Path, policy: Any, game: Game) -> None:
     key = key_of(game)
     assert isinstance(key, ExactKey)
     probabilities = bind(policy, game).probabilities(key.states)
-    np.savez_compressed(path, probabilities=probabilities, **key.states)
+    np.savez_compressed(
+        path, format_version=FORMAT_VERSION, probabilities=probabilities, **key.states
+    )
 
 
 def load_lookup(path: Path) -> Adapter:
     check_archive(path, MAX_MODEL_BYTES)
     with np.load(path, allow_pickle=False) as stored:
         states = dict(stored)
+    if (found := states.pop("format_version", None)) != FORMAT_VERSION:
+        raise ValueError(f"not a policy table of format version {FORMAT_VERSION}, but of {found}")
     probabilities = states.pop("probabilities")
     rows = {state: row for row, state in enumerate(_tuples(states, list(states)))}
 

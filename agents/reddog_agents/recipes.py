@@ -12,13 +12,13 @@ from typing import Any
 from reddog_agents.importing import is_reference, resolve
 from reddog_env import checks
 from reddog_env.games import IDS, Game
+from reddog_env.vector import MAX_ENVS
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = tomllib.loads(
     (files("reddog_agents") / "presets.toml").read_text(encoding="utf-8")
 )
 DEFAULT_STEPS = 100_000
 MAX_STEPS = 10**12
-MAX_ENVS = 2**20
 
 _NOT_SETTINGS = {"env", "envs", "steps", "seed", "_init_setup_model"}
 _OTHER_FORMS = {"learning_rate", "clip_range", "train_freq"}
@@ -38,9 +38,10 @@ def recipe_for(
     agent: str, game: Game, steps: int | None = None, settings: Mapping[str, Any] | None = None
 ) -> Recipe:
     """`agent` is a preset's name, or a `module:name` that runs with its own defaults."""
-    preset = {"algorithm": agent} if is_reference(agent) else _preset(agent, game)
-    said = merged({"steps": DEFAULT_STEPS, "n_envs": 1} | preset, settings or {})
-    algorithm, planned = said.pop("algorithm"), said.pop("steps")
+    preset: dict[str, Any] = {"algorithm": agent} if is_reference(agent) else _preset(agent, game)
+    algorithm, planned = preset.pop("algorithm"), preset.pop("steps", DEFAULT_STEPS)
+    preset.pop("flat", None)
+    said = merged({"n_envs": 1} | preset, settings or {})
     checks.whole("n_envs", said["n_envs"], 1, MAX_ENVS)
     _check_settings(algorithm, said)
     steps = checks.whole("steps", planned if steps is None else steps, 1, MAX_STEPS)
@@ -54,7 +55,7 @@ def _preset(agent: str, game: Game) -> dict[str, Any]:
         raise ValueError(f"{error}, or give a module:name") from None
 
     def suits(name: str, flat: bool) -> bool:
-        return name in presets and not (flat and ".learners." in presets[name]["algorithm"])
+        return name in presets and (presets[name].get("flat", True) or not flat)
 
     if not suits(game.name, game.flat):
         ids = [env_id for env_id, (kind, flat) in IDS.items() if suits(kind.name, flat)]

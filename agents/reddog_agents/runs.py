@@ -6,16 +6,17 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
+from importlib import metadata
 from pathlib import Path
 from platform import python_version
 from typing import Any
 
 from reddog_agents.archives import MB, check_size
+from reddog_agents.importing import is_sb3
 from reddog_agents.lookup import save_lookup
 from reddog_agents.watching import Point
 from reddog_env.games import Game, make_game
-from reddog_env.grades import Grade
+from reddog_env.grades import Grade, revived
 
 FORMAT_VERSION = 1
 MAX_JSON_BYTES = 16 * MB
@@ -48,13 +49,12 @@ class Record:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Record":
-        fields = {name: stored[name] for name in cls.__dataclass_fields__}
-        fields["grade"] = Grade.from_dict(fields["grade"])
-        fields["sampled_grade"] = fields["sampled_grade"] and Grade.from_dict(
-            fields["sampled_grade"]
-        )
-        fields["curve"] = [Point(**point) for point in fields["curve"]]
-        return cls(**fields)
+        nested = {
+            "grade": Grade.from_dict(stored["grade"]),
+            "sampled_grade": stored["sampled_grade"] and Grade.from_dict(stored["sampled_grade"]),
+            "curve": [revived(Point, point) for point in stored["curve"]],
+        }
+        return revived(cls, stored | nested)
 
 
 @dataclass(frozen=True)
@@ -71,14 +71,14 @@ class Run:
     def save(self, folder: str | Path) -> None:
         """Write into a new or empty folder. run.json comes last, and marks the run as whole."""
         folder = claim(Path(folder))
-        if hasattr(self.policy, "save"):
+        if is_sb3(self.policy):
             # The last observations of thousands of tables would outweigh the network.
             bulk = ["_last_obs", "_last_original_obs", "_last_episode_starts", "_last_lstm_states"]
             self.policy.save(folder / MODEL, exclude=bulk)
         elif self.grade.exact:
             save_lookup(folder / LOOKUP, self.policy, self.record.make_game())
         with (folder / CURVE).open("w", newline="", encoding="utf-8") as file:
-            rows = [(point.steps, point.regret, point.paid) for point in self.record.curve]
+            rows = [(point.steps, point.regret, point.regret_paid) for point in self.record.curve]
             csv.writer(file).writerows([("steps", "regret", "regret_paid"), *rows])
         write_json(folder / RECORD, self.record.to_dict())
 
@@ -97,15 +97,15 @@ def read_record(path: Path) -> Record:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[dict[str, Any]]:
+def reading(path: Path, version: int = FORMAT_VERSION) -> Iterator[dict[str, Any]]:
     """Open one of our JSON files; a key that is missing from it is reported as damage."""
     check_size(path.stat().st_size, MAX_JSON_BYTES, str(path))
     try:
         stored = json.loads(path.read_bytes())
-        if (found := stored["format_version"]) != FORMAT_VERSION:
+        if (found := stored["format_version"]) != version:
             raise ValueError(
                 f"{path} has format version {found!r}, and this release reads version "
-                f"{FORMAT_VERSION}: upgrade reddog-env"
+                f"{version}: upgrade reddog-env"
             )
         yield stored
     except (KeyError, TypeError, json.JSONDecodeError, UnicodeError, RecursionError) as error:
@@ -124,4 +124,4 @@ def write_json(path: Path, contents: dict[str, Any]) -> None:
 
 def versions() -> dict[str, str]:
     packages = "reddog-env", "gymnasium", "numpy", "stable-baselines3", "torch"
-    return {"python": python_version()} | {name: version(name) for name in packages}
+    return {"python": python_version()} | {name: metadata.version(name) for name in packages}

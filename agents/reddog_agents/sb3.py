@@ -1,21 +1,21 @@
 """Builds and runs a Stable-Baselines3 model from a recipe."""
 
-from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import LinearSchedule
 
-from reddog_agents.callback import RegretCallback
+from reddog_agents.callback import log
 from reddog_agents.features import BankrollFeatures, ShoeFeatures
 from reddog_agents.importing import is_reference, resolve
 from reddog_agents.recipes import Recipe
 from reddog_agents.vec_env import RedDogVecEnv
-from reddog_agents.watching import Meter, Point
+from reddog_agents.watching import Look, Meter
 from reddog_env import checks
 from reddog_env.games import Game
 
@@ -31,35 +31,39 @@ CLASSES: dict[str, dict[str, Any]] = {
 torch.optim.SGD([torch.zeros(1)])
 
 
-class Trainer(RegretCallback):
-    """Trains a model, and reports its progress."""
-
+class ModelTrainer:
     def __init__(self, recipe: Recipe, game: Game, seed: int) -> None:
-        super().__init__()
         settings = deepcopy(recipe.settings)
         env = RedDogVecEnv(game.id, settings.pop("n_envs"), **game.options)
         self.meter = env.batch = Meter(env.batch)
-        self.recipe = recipe
+        self.steps = recipe.steps
         self.policy = _build(resolve(recipe.algorithm), env, seed, settings)
 
-    def learn(self, report: Callable[[int, list[Point]], None]) -> None:
-        self._report = report
+    def learn(self, look: Look) -> None:
         threads = torch.get_num_threads()
         # These networks are too small to gain from threads, and results would depend on how many.
         torch.set_num_threads(1)
         try:
             # Off-policy logs come every few episodes, which here is thousands of times a step.
             interval = max(self.meter.num_envs, 4) if hasattr(self.policy, "replay_buffer") else 1
-            self.policy.learn(self.recipe.steps, self, log_interval=interval)
+            self.policy.learn(self.steps, _BetweenUpdates(look), log_interval=interval)
         finally:
             torch.set_num_threads(threads)
 
-    def _on_step(self) -> bool:
-        self._report(self.meter.steps, self.points)
-        return True
 
-    def _paid(self) -> float:
-        return self.meter.paid
+class _BetweenUpdates(BaseCallback):
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self.look = look
+
+    def _on_rollout_start(self) -> None:
+        if point := self.look(self.model):
+            log(self.logger, point)
+
+    _on_training_end = _on_rollout_start
+
+    def _on_step(self) -> bool:
+        return True
 
 
 def _build(algorithm: Any, env: RedDogVecEnv, seed: int, settings: dict[str, Any]) -> BaseAlgorithm:

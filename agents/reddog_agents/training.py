@@ -1,15 +1,16 @@
 """Trains one agent on one game, while the answer key watches."""
 
-import inspect
+import signal
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 
-from reddog_agents.importing import resolve
+from reddog_agents.importing import is_sb3, resolve
 from reddog_agents.recipes import Recipe, recipe_for
 from reddog_agents.runs import Record, Run, versions
-from reddog_agents.watching import Curve, Meter, Point
+from reddog_agents.watching import Curve, Look, Meter, Point
 from reddog_env import checks, sampled
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.grading import grade_in
@@ -40,20 +41,29 @@ def train(
 
 
 def follow(recipe: Recipe, game: Game, seed: int, report: Report = lambda *_: None) -> Run:
-    seed, interrupted = checks.whole("seed", seed, 0, MAX_SEED), False
+    seed, curve = checks.whole("seed", seed, 0, MAX_SEED), Curve(game, recipe.steps)
+
+    def look(policy: Any) -> Point | None:
+        steps, paid = trainer.meter.steps, trainer.meter.paid
+        point = curve.add(policy, steps, paid) if curve.due(steps) else None
+        report(steps, curve.points)
+        return point
+
     with _blaming(recipe):
         kind = _trainer_for(resolve(recipe.algorithm))
-        start = time.perf_counter()
+        start, interrupted = time.perf_counter(), False
         trainer = kind(recipe, game, seed)
         try:
-            trainer.learn(report)
+            trainer.learn(look)
         except KeyboardInterrupt:
             if trainer.policy is None:
                 raise
             interrupted = True
     seconds, policy, meter = time.perf_counter() - start, trainer.policy, trainer.meter
-    grade = grade_in(game, policy)
-    curve = [point for point in trainer.points if point.steps < meter.steps]
+    with uninterrupted():
+        grade = grade_in(game, policy)
+        sampled_grade = grade_in(game, sampled(policy)) if hasattr(policy, "predict") else None
+    earlier = [point for point in curve.points if point.steps < meter.steps]
     record = Record(
         game=game.id,
         options=game.options,
@@ -66,10 +76,20 @@ def follow(recipe: Recipe, game: Game, seed: int, report: Report = lambda *_: No
         interrupted=interrupted,
         versions=versions(),
         grade=grade,
-        sampled_grade=grade_in(game, sampled(policy)) if hasattr(policy, "predict") else None,
-        curve=[*curve, Point.of(grade, meter.steps, meter.paid)],
+        sampled_grade=sampled_grade,
+        curve=[*earlier, Point.of(grade, meter.steps, meter.paid)],
     )
     return Run(policy, record)
+
+
+class Trainer(Protocol):
+    @property
+    def meter(self) -> Meter: ...
+
+    @property
+    def policy(self) -> Any: ...
+
+    def learn(self, look: Look) -> None: ...
 
 
 class LearnerTrainer:
@@ -79,31 +99,41 @@ class LearnerTrainer:
         settings = dict(recipe.settings)
         envs = RedDogVectorEnv(settings.pop("n_envs"), game.id, "SameStep", **game.options)
         envs.reset(seed=seed)  # A learner that forgets to seed the cards still repeats itself.
-        self.meter, self.curve = Meter(envs), Curve(game, recipe.steps)
-        self.points = self.curve.points
+        self.meter, self.steps = Meter(envs), recipe.steps
         self.policies = resolve(recipe.algorithm)(self.meter, recipe.steps, seed, **settings)
         self.policy: Any = None
 
-    def learn(self, report: Report) -> None:
+    def learn(self, look: Look) -> None:
         if not isinstance(self.policies, Iterator):
             raise ValueError("a learner must yield its policy, not return it")
         for policy in self.policies:
             self.policy = policy
-            if self.meter.steps >= self.curve.total:
+            if self.meter.steps >= self.steps:
                 break
-            if self.curve.due(self.meter.steps):
-                self.curve.add(policy, self.meter.steps, self.meter.paid)
-            report(self.meter.steps, self.points)
+            look(policy)
         if self.policy is None:
             raise ValueError("a learner must yield at least one policy")
 
 
-def _trainer_for(algorithm: Any) -> Any:
-    if not (inspect.isclass(algorithm) and hasattr(algorithm, "policy_aliases")):
+def _trainer_for(algorithm: Any) -> Callable[[Recipe, Game, int], Trainer]:
+    if not is_sb3(algorithm):
         return LearnerTrainer
-    from reddog_agents.sb3 import Trainer
+    from reddog_agents.sb3 import ModelTrainer
 
-    return Trainer
+    return ModelTrainer
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ignore Ctrl-C for the moments in which it would lose a trained agent."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The answer key as an onlooker: it takes notes on a learner, and tells it nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,13 +26,17 @@ class Point:
     regret: float
     raises: list[float]
     """Its mean raise at spreads 1 to 11."""
-    paid: float | None = None
+    regret_paid: float | None = None
     """The summed regret of all the raises made so far in training, exploration included."""
 
     @classmethod
     def of(cls, grade: Grade, steps: int, paid: float | None) -> "Point":
         raises = [round(row.chosen, 4) for row in grade.spreads]
-        return cls(steps=steps, regret=grade.regret, raises=raises, paid=paid)
+        return cls(steps=steps, regret=grade.regret, raises=raises, regret_paid=paid)
+
+
+Look = Callable[[Any], Point | None]
+"""Shown the policy between updates; returns the point, if it added one to the curve."""
 
 
 class Curve:

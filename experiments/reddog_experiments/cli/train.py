@@ -12,7 +12,7 @@ import typer
 
 from reddog_agents.recipes import PRESETS, Recipe, recipe_for
 from reddog_agents.runs import Run, claim
-from reddog_agents.training import follow
+from reddog_agents.training import follow, uninterrupted
 from reddog_agents.watching import Point
 from reddog_env.games import Game
 from reddog_experiments.cli.common import (
@@ -63,11 +63,12 @@ def train(
     folder = claim(out) if out else _new_folder(f"{slug(agent)}-{game.name}")
     try:
         run = train_with_progress(recipe, game, seed)
+        with uninterrupted():
+            run.save(folder)
     except BaseException:
         with suppress(OSError):
             folder.rmdir()
         raise
-    run.save(folder)
     draw_run(run, folder / PICTURE)
     record = run.record
     if as_json:
