@@ -57,8 +57,8 @@ def test_the_exports_agree_with_the_summary(summary, tmp_path):
     assert {row["agent"] for row in rows} == {"'" + NAME}
     regrets = np.array([float(row["regret"]) for row in rows])
     assert worst["regret"]["value"] == pytest.approx(np.median(regrets))
-    scores = json.loads((tmp_path / "out/scores.json").read_text())["scores"]
-    assert np.ravel(scores[NAME]) == pytest.approx(1 - regrets / (49 / 325 - 523 / 16575))
+    scores = json.loads((tmp_path / "out/scores.json").read_text())["agents"]
+    assert np.ravel(scores[NAME]["scores"]) == pytest.approx(1 - regrets / (49 / 325 - 523 / 16575))
 
 
 def test_the_page_in_a_browser(summary, tmp_path, page):  # noqa: F811

@@ -1,19 +1,21 @@
 import csv
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
 
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
+
+from reddog_experiments.sources import GameFlags
+from reddog_experiments.studies.plan import plan, read_study
 
 REDDOG = [sys.executable, "-m", "reddog_experiments"]
 
 LEARNERS = """
 import os, pathlib, time
-from reddog_agents.learners.model_based import model_based
+from own_helpers import model_based
 
 def slow(envs, steps, seed, notes):
     (pathlib.Path(notes) / f"{seed}.{os.getpid()}").touch()
@@ -24,16 +26,24 @@ def fragile(envs, steps, seed):
     if seed == 1001:
         raise RuntimeError("out of luck")
     yield from model_based(envs, steps, seed)
+
+def deadly(envs, steps, seed):
+    if seed == 1001:
+        os._exit(1)
+    yield from model_based(envs, steps, seed)
 """
+HELPERS = "from reddog_agents.learners.model_based import model_based\n"
 
 
 @pytest.fixture
 def slow_study(tmp_path):
     """A command line whose runs each leave a note as they start."""
     (tmp_path / "own_learners.py").write_text(LEARNERS)
+    (tmp_path / "own_helpers.py").write_text(HELPERS)
     (tmp_path / "notes").mkdir()
     yield f"benchmark --agents own_learners:slow --seeds 6 --steps 20 --set notes={tmp_path}/notes"
-    sys.modules.pop("own_learners", None)
+    for module in ("own_learners", "own_helpers"):
+        sys.modules.pop(module, None)
 
 
 def rows(folder):
@@ -69,31 +79,49 @@ def test_a_study_resumes_after_kill_9(reddog, tmp_path, slow_study):
     assert [row["seed"] for row in rows(tmp_path / "study")] == list(map(str, range(1000, 1006)))
 
 
-def test_a_cluster_outlives_a_worker(reddog, tmp_path, slow_study, monkeypatch):
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler's address, and its two workers. They cannot see the study's folder."""
     (elsewhere := tmp_path / "elsewhere").mkdir()
-    monkeypatch.chdir(elsewhere)  # The workers cannot see the learner's file.
-    cluster = LocalCluster(0, host="127.0.0.1", dashboard_address=None, processes=True)
-    address = cluster.scheduler_address
-    start = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--host", "127.0.0.1"]
-    start += ["--nthreads", "1", "--no-nanny", "--no-dashboard"]
-    workers = [subprocess.Popen(start, stderr=subprocess.DEVNULL) for _ in range(2)]
-    monkeypatch.chdir(tmp_path)
+
+    def start(role, *flags):
+        command = [sys.executable, "-m", f"distributed.cli.dask_{role}", "--host", "127.0.0.1"]
+        command += [
+            "--scheduler-file",
+            "address.json",
+            "--dashboard-address",
+            "127.0.0.1:0",
+            *flags,
+        ]
+        return subprocess.Popen(command, cwd=elsewhere, stderr=subprocess.DEVNULL)
+
+    scheduler = start("scheduler", "--port", "0", "--no-dashboard")
+    workers = [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
     try:
-        with Client(address) as client:
+        with Client(scheduler_file=str(elsewhere / "address.json"), timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
-        line = f"{slow_study} --scheduler {address} --out far"
-        with subprocess.Popen([*REDDOG, *line.split()], stdout=subprocess.DEVNULL) as study:
-            wait_for(lambda: list(tmp_path.glob(f"notes/*.{workers[0].pid}")))
-            workers[0].send_signal(signal.SIGKILL)
-        assert study.returncode == 0
+            address = client.scheduler.address
+        yield address, workers
     finally:
-        for worker in workers:
-            worker.kill()
-            worker.wait()
-        cluster.close()
+        for process in (*workers, scheduler):
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_outlives_a_worker_and_gets_edited_code(reddog, tmp_path, slow_study, cluster):
+    address, workers = cluster
+    far = [*REDDOG, *slow_study.split(), "--scheduler", address]
+    with subprocess.Popen([*far, "--out", "far"], stdout=subprocess.DEVNULL) as study:
+        wait_for(lambda: list(tmp_path.glob(f"notes/*.{workers[0].pid}")))
+        workers[0].kill()
     reddog(f"{slow_study} --jobs 1 --out near")
+    assert study.returncode == 0
     assert rows(tmp_path / "far") == rows(tmp_path / "near")
     assert not any(row["error"] for row in rows(tmp_path / "far"))
+
+    (tmp_path / "own_helpers.py").write_text("def model_based(*_):\n    yield 'optimal'\n")
+    subprocess.run([*far, "--seeds", "1", "--out", "edited"], check=True, capture_output=True)
+    assert [row["is_optimal"] for row in rows(tmp_path / "edited")] == ["True"]
 
 
 def test_a_run_that_raises_is_recorded_and_the_others_go_on(reddog, tmp_path, slow_study):
@@ -116,10 +144,31 @@ def test_a_changed_study_is_never_mixed_in(reddog, tmp_path, slow_study, change,
     reddog(line)
     before = rows(tmp_path / "study")
     if not change:
-        (tmp_path / "own_learners.py").write_text(LEARNERS + "# edited\n")
+        (tmp_path / "own_helpers.py").write_text(HELPERS + "# edited\n")
     refused = reddog(f"{line} {change}")
     assert (refused.status, f"differs in {named}" in refused.err) == (2, True)
     assert rows(tmp_path / "study") == before
+
+
+def test_a_study_may_grow_but_not_change_its_packages(reddog, tmp_path, slow_study, monkeypatch):
+    for seeds in (1, 2):
+        assert reddog(f"{slow_study} --seeds {seeds} --jobs 1 --out study").status == 0
+    assert len(rows(tmp_path / "study")) == len(list(tmp_path.glob("notes/*"))) == 2
+    monkeypatch.setattr("reddog_experiments.studies.store.versions", lambda: {"numpy": "9"})
+    assert "it began with numpy" in reddog(f"{slow_study} --out study").err
+    assert reddog("benchmark --report-only --out study").status == 0
+
+
+def test_a_run_that_kills_its_worker_is_recorded(tmp_path, slow_study):
+    line = "benchmark --agents own_learners:deadly --seeds 4 --steps 9 --jobs 2 --out study"
+    subprocess.run([*REDDOG, *line.split()], cwd=tmp_path, check=True, capture_output=True)
+    assert [row["seed"] for row in rows(tmp_path / "study") if row["error"]] == ["1001"]
+    assert len(rows(tmp_path / "study")) == 4
+
+
+def test_flags_adjust_a_study():
+    entrants = plan(read_study("full"), {"agents": ["ppo"]}, GameFlags("RedDog-v0", {"decks": 6}))
+    assert [(one.game.decks, one.game.payouts[1]) for one in entrants] == [(6, 4), (6, 6)]
 
 
 def test_a_study_file(reddog, tmp_path):
@@ -127,7 +176,10 @@ def test_a_study_file(reddog, tmp_path):
         seeds = 2
         steps = 500
         agents = ["model-based", "few"]
-        games = [{ decks = "inf" }, { env = "RedDogBankroll-v0", agents = ["q-learning"], seeds = 1 }]
+        games = [
+            { decks = "inf" },
+            { env = "RedDogBankroll-v0", agents = ["q-learning"], seeds = 1 },
+        ]
         variants.few = { agent = "ucb", steps = 40, settings.n_envs = 4 }
     """
     (tmp_path / "mine.toml").write_bytes(study.replace("\n", "\r\n").encode("utf-8-sig"))
@@ -165,6 +217,4 @@ def test_a_mistake_in_a_study_names_itself(reddog, tmp_path, study, message):
 
 @pytest.mark.parametrize("name", ["quick", "full"])
 def test_the_shipped_studies_report_on_untuned_seeds(name):
-    from reddog_experiments.studies.plan import plan, read_study
-
     assert min(entrant.seeds.start for entrant in plan(read_study(name), {})) >= 1000

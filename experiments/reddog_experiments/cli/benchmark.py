@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.text import Text
 
-from reddog_env.games import DEFAULT_ID
 from reddog_experiments.cli.common import (
     BAD_INPUT,
     Json,
@@ -56,24 +55,16 @@ def benchmark(
     as_json: Json = False,
 ) -> None:
     """Train games × agents × seeds, and report on them. The same command resumes a study."""
-    said = {"seeds": seeds, "first_seed": first_seed, "steps": steps} | _games(flags)
+    said: dict[str, Any] = {"seeds": seeds, "first_seed": first_seed, "steps": steps}
     said["agents"] = None if agents is None else re.findall(r"[^,\s]+", agents)
     said["settings"] = read_settings(settings) if settings else None
-    if study is None and agents is None and "games" not in said:
+    if study is None and agents is None and flags == GameFlags(None, {}):
         study = "quick"
     folder = out or Path("studies", Path(study).stem if study else slug(agents or "ppo"))
     if not report_only:
         given = {name: value for name, value in said.items() if value is not None}
-        _run(plan(read_study(study) if study else {}, given), folder, jobs, scheduler)
+        _run(plan(read_study(study) if study else {}, given, flags), folder, jobs, scheduler)
     _report(folder, as_json)
-
-
-def _games(flags: GameFlags) -> dict[str, Any]:
-    if flags.env_id is None and not flags.options:
-        return {}
-    return {
-        "games": [{"env": one} | flags.options for one in (flags.env_id or DEFAULT_ID).split(",")]
-    }
 
 
 def _run(entrants: list[Entrant], folder: Path, jobs: int | None, scheduler: str | None) -> None:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from reddog_agents.runs import FORMAT_VERSION, Record, write_json
-from reddog_env.grading import grade_in
+from reddog_agents.runs import Record, write_json
 from reddog_experiments.reports.statistics import settled_at
 from reddog_experiments.studies.store import Results
 from reddog_experiments.words import describe
 
+SCORES_VERSION = 1
 COLUMNS = (
     *("env", "agent", "seed", "steps", "seconds", "value", "regret", "is_optimal", "exact"),
     *("stderr", "sampled_regret", "hands_to_optimal", "regret_paid", "counting_share", "q_error"),
@@ -44,7 +44,7 @@ def _figures(record: Record) -> dict[str, Any]:
         "seconds": round(record.seconds, 3),
         "sampled_regret": record.sampled_grade and record.sampled_grade.regret,
         "hands_to_optimal": settled_at(record.curve),
-        "regret_paid": record.curve[-1].paid,
+        "regret_paid": record.curve[-1].regret_paid,
         "counting_share": grade.counting and grade.counting.share,
     }
 
@@ -56,15 +56,20 @@ def _inert(cell: Any) -> Any:
 
 
 def write_scores(path: Path, study: list[Results]) -> None:
-    """For each agent a seeds × games matrix, scaled so that random play is 0 and the best is 1."""
-    games = list(dict.fromkeys(results.game for results in study))
-    floors = {game: grade_in(game, "random").regret for game in games}
-    scores: dict[str, dict[int, list[float | None]]] = {}
-    for results in study:
-        rows, floor = scores.setdefault(results.agent, {}), floors[results.game]
-        for record in results.records:
-            row = rows.setdefault(record.seed, [None] * len(games))
-            row[games.index(results.game)] = 1 - record.grade.regret / floor if floor else 1.0
-    matrices = {agent: [rows[seed] for seed in sorted(rows)] for agent, rows in scores.items()}
-    tasks = [describe(game) for game in games]
-    write_json(path, {"format_version": FORMAT_VERSION, "tasks": tasks, "scores": matrices})
+    entered = [results for results in study if results.records]
+    agents = {
+        one.agent: [other for other in entered if other.agent == one.agent] for one in entered
+    }
+    matrices = {agent: _matrix(its_games) for agent, its_games in agents.items()}
+    write_json(path, {"format_version": SCORES_VERSION, "agents": matrices})
+
+
+def _matrix(games: list[Results]) -> dict[str, Any]:
+    """Seeds × games with no gaps, scaled so that random play is 0 and the best play is 1."""
+    columns = [
+        {run.seed: 1 - run.grade.regret / (one.random_regret or 1) for run in one.records}
+        for one in games
+    ]
+    seeds = [seed for seed in columns[0] if all(seed in column for column in columns)]
+    scores = [[column[seed] for column in columns] for seed in seeds]
+    return {"tasks": [describe(one.game) for one in games], "seeds": seeds, "scores": scores}

@@ -40,7 +40,9 @@ def write_page(path: Path, title: str, boards: list[Board]) -> None:
 def _charts(board: Board) -> list[str]:
     """A chart for each agent, with its rivals in grey on the same axes."""
     runs = [standing.results.records for standing in board.standings]
-    regrets, paid = ([_band(records, name) for records in runs] for name in ("regret", "paid"))
+    regrets, paid = (
+        [_band(records, name) for records in runs] for name in ("regret", "regret_paid")
+    )
     charts = []
     for place in range(len(runs)):
         figure = new_figure(3.9, 4.1)

@@ -138,7 +138,7 @@ def _standing(results: Results) -> Standing:
         hands_to_optimal=statistics.quantile_or_never(settled, 0.5),
         hands_to_optimal_95=statistics.quantile_or_never(settled, 0.95),
         steps=round(median(record.steps for record in records)),
-        regret_paid=float(statistics.iqm([record.curve[-1].paid for record in records])),
+        regret_paid=float(statistics.iqm([record.curve[-1].regret_paid for record in records])),
         seconds=median(record.seconds for record in records),
         wrong_by_spread=(costs > 0).sum(axis=0).tolist(),
         regret_by_spread=costs.mean(axis=0).tolist(),

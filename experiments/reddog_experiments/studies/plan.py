@@ -1,22 +1,20 @@
 """What a study will run, read from TOML and flags."""
 
-import hashlib
-import inspect
 import tomllib
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from reddog_agents.archives import MB, check_size
-from reddog_agents.importing import is_library, is_reference, resolve
+from reddog_agents.importing import is_reference
 from reddog_agents.recipes import PRESETS, Recipe, merged, recipe_for
 from reddog_agents.training import MAX_SEED
 from reddog_env import checks
 from reddog_env.games import DEFAULT_ID, IDS, Game, make_game
-from reddog_experiments.sources import read_decks
+from reddog_experiments.sources import GameFlags, read_decks
+from reddog_experiments.studies.own_code import digest, own_files
 from reddog_experiments.tables.formats import decode
 from reddog_experiments.words import describe
 
@@ -38,14 +36,14 @@ class Entrant:
     seeds: range
 
     def to_dict(self) -> dict[str, Any]:
-        """All that its results depend on."""
+        """What its results depend on, but for the versions of packages."""
         recipe = self.recipe
         return {
             "agent": self.name,
             "game": self.game.id,
             "options": self.game.options,
             "algorithm": recipe.algorithm,
-            "source": _source_digest(recipe.algorithm),
+            "source": digest(own_files(recipe)),
             "steps": recipe.steps,
             "settings": recipe.settings,
             "first_seed": self.seeds.start,
@@ -71,27 +69,44 @@ def read_study(name: str) -> dict[str, Any]:
     return study
 
 
-def plan(study: dict[str, Any], flags: dict[str, Any]) -> list[Entrant]:
+def plan(
+    study: dict[str, Any], flags: dict[str, Any], game_flags: GameFlags | None = None
+) -> list[Entrant]:
     """A game's own keys override the study's, and `flags` override both."""
     _check_table("the study", study, (*_PER_GAME, "games", "variants"))
     variants = _check_table("variants", study.get("variants", {}))
     for name, variant in variants.items():
         _check_table(f"variants.{name}", variant, ("agent", "steps", "settings"))
-    games = checks.sequence("games", (study | flags).get("games", [{}]), "[[games]] tables")
-    entrants = [one for game in games for one in _entrants(game, study, flags, variants)]
+    entrants: list[Entrant] = []
+    for game in _games(study, game_flags or GameFlags(None, {})):
+        # A study may list a game twice, for two groups of agents; --agents makes them one.
+        earlier = {one.game for one in entrants} if "agents" in flags else set()
+        entrants += [
+            one for one in _entrants(game, study, flags, variants) if one.game not in earlier
+        ]
     _check_whole(entrants)
     return entrants
+
+
+def _games(study: dict[str, Any], flags: GameFlags) -> list[dict[str, Any]]:
+    """--env picks from the study's games, or names them if it has none. Options go to all."""
+    ids = flags.env_id.split(",") if flags.env_id else []
+    listed = checks.sequence("games", study.get("games", ids or [DEFAULT_ID]), "[[games]] tables")
+    entries = [{"env": one} if isinstance(one, str) else one for one in listed]
+    keys = ("env", *_PER_GAME, *_OPTIONS)
+    games = [{"env": DEFAULT_ID} | _check_table("a game", one, keys) for one in entries]
+    for env_id in ids:
+        checks.known("game of this study", env_id, dict.fromkeys(str(one["env"]) for one in games))
+    return [game | flags.options for game in games if not ids or game["env"] in ids]
 
 
 def _entrants(
     entry: Any, study: dict[str, Any], flags: dict[str, Any], variants: dict[str, Any]
 ) -> Iterator[Entrant]:
-    entry = {"env": entry} if isinstance(entry, str) else entry
-    _check_table("a game", entry, ("env", *_PER_GAME, *_OPTIONS))
     options = {name: value for name, value in entry.items() if name in _OPTIONS}
     if "decks" in options:
         options["decks"] = read_decks(options["decks"])
-    game = make_game(entry.get("env", DEFAULT_ID), **options)
+    game = make_game(entry["env"], **options)
     said = merged(merged(study, entry), flags)
     first = checks.whole("first_seed", said.get("first_seed", FIRST_SEED), 0, MAX_SEED - MAX_RUNS)
     count = checks.whole("seeds", said.get("seeds", DEFAULT_SEEDS), 1, MAX_RUNS)
@@ -121,17 +136,3 @@ def _check_whole(entrants: list[Entrant]) -> None:
         if (pair := (entrant.name, entrant.game)) in seen:
             raise ValueError(f"{entrant.name} is listed twice for {describe(entrant.game)}")
         seen.add(pair)
-
-
-def own_source(algorithm: str) -> Path | None:
-    """The file of an algorithm that a user wrote, which may be edited between two runs."""
-    if is_library(algorithm):
-        return None
-    with suppress(TypeError):
-        return Path(inspect.getfile(resolve(algorithm)))
-    return None
-
-
-def _source_digest(algorithm: str) -> str | None:
-    source = own_source(algorithm)
-    return hashlib.sha256(source.read_bytes()).hexdigest() if source else None

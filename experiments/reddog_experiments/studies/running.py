@@ -17,10 +17,11 @@ from joblib import Parallel, cpu_count, delayed
 from joblib.externals.loky import BrokenProcessPool
 
 from reddog_agents.importing import resolve
-from reddog_agents.runs import write_json
+from reddog_agents.runs import versions, write_json
 from reddog_agents.training import follow
-from reddog_experiments.studies.plan import Entrant, own_source
-from reddog_experiments.studies.store import failure, read_results, run_file
+from reddog_experiments.studies.own_code import own_files
+from reddog_experiments.studies.plan import Entrant
+from reddog_experiments.studies.store import failure, read_results, run_file, version_change
 
 CONNECT_SECONDS = 10
 
@@ -33,6 +34,7 @@ class Job:
     entrant: Entrant
     seed: int
     file: Path
+    versions: dict[str, str]
 
 
 Outcome = tuple[Job, dict[str, Any]]
@@ -40,8 +42,9 @@ Outcome = tuple[Job, dict[str, Any]]
 
 def jobs_left(folder: Path, entrants: list[Entrant]) -> list[Job]:
     """Runs that failed are tried again: what they lacked may have been installed since."""
+    here = versions()
     return [
-        Job(entrant, seed, run_file(folder, place, entrant.name, seed))
+        Job(entrant, seed, run_file(folder, place, entrant.name, seed), here)
         for place, (entrant, results) in enumerate(zip(entrants, read_results(folder), strict=True))
         for seed in sorted(set(entrant.seeds) - {record.seed for record in results.records})
     ]
@@ -55,6 +58,8 @@ def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None) -> Ite
 
 
 def perform(job: Job) -> Outcome:
+    if change := version_change(job.versions):
+        return job, failure(f"a worker does not match the study: {change}")
     with _ONE_AT_A_TIME, redirect_stdout(sys.stderr):
         gc.collect()  # The last run's replay buffer hangs in a cycle.
         try:
@@ -67,23 +72,33 @@ def perform(job: Job) -> Outcome:
 
 
 def _here(jobs: list[Job], workers: int | None) -> Iterator[Outcome]:
-    workers = min(workers or cpu_count(), len(jobs)) or 1
-    parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
+    left, workers = {job.file: job for job in jobs}, min(workers or cpu_count(), len(jobs))
+    while left:
+        parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
+        try:
+            for job, stored in parallel([delayed(perform)(job) for job in left.values()]):
+                yield left.pop(job.file), stored
+        except BrokenProcessPool:
+            yield from (_alone(left.pop(file)) for file in list(left)[:workers])
+
+
+def _alone(job: Job) -> Outcome:
+    """A worker died while this run was in flight. Was it to blame?"""
     try:
-        yield from parallel(map(delayed(perform), jobs))
-    except BrokenProcessPool as error:
-        raise ChildProcessError(
-            "a worker died, perhaps for want of memory; the same command resumes the study"
-        ) from error
+        outcome: Outcome = Parallel(2)([delayed(perform)(job)])[0]
+    except BrokenProcessPool:
+        return job, failure("the run killed its worker, perhaps for want of memory")
+    return outcome
 
 
 def _on_cluster(jobs: list[Job], scheduler: str) -> Iterator[Outcome]:
     """Dask gives a dead worker's runs to the others."""
     as_completed, connect = resolve("distributed:as_completed"), resolve("distributed:Client")
     with connect(scheduler, timeout=CONNECT_SECONDS) as client:
-        for source in {own_source(job.entrant.recipe.algorithm) for job in jobs}:
-            if source and source.parent.resolve() == Path.cwd().resolve():
-                client.upload_file(str(source), load=False)
+        recipes = {job.entrant.name: job.entrant.recipe for job in jobs}.values()
+        for file in dict.fromkeys(file for recipe in recipes for file in own_files(recipe)):
+            if file.parent.resolve() == Path.cwd().resolve():
+                client.upload_file(str(file))  # Workers reload it, if they hold an older one.
         futures = {client.submit(perform, job, pure=False): job for job in jobs}
         for future in as_completed(futures):
             try:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from reddog_agents.runs import FORMAT_VERSION, Record, reading, write_json
+from reddog_agents.runs import FORMAT_VERSION, Record, reading, versions, write_json
 from reddog_env.games import Game, make_game
+from reddog_env.grading import grade_in
 from reddog_experiments.studies.plan import Entrant
 from reddog_experiments.words import slug
 
 PLAN, RUNS = "study.json", "runs"
+PLAN_VERSION = 1
 
 
 @dataclass
@@ -20,33 +22,47 @@ class Results:
     agent: str
     game: Game
     seeds: range
+    random_regret: float
     records: list[Record] = field(default_factory=list)
     errors: dict[int, str] = field(default_factory=dict)
 
 
 def open_study(folder: Path, entrants: list[Entrant]) -> None:
     """Start a study in a new folder, or confirm that the folder holds this very study."""
-    planned = json.loads(json.dumps([entrant.to_dict() for entrant in entrants], default=repr))
+    described = json.loads(json.dumps([entrant.to_dict() for entrant in entrants], default=repr))
     if (folder / PLAN).exists():
-        with reading(folder / PLAN) as stored:
-            if stored["entrants"] != planned:
-                change = _difference(stored["entrants"], planned)
-                raise ValueError(f"{folder} holds another study ({change}): name a new --out")
+        with reading(folder / PLAN, PLAN_VERSION) as stored:
+            change = version_change(stored["versions"]) or _change(stored["entrants"], described)
+        if change:
+            raise ValueError(f"{folder} holds another study ({change}): name a new --out")
     elif folder.exists() and any(one.suffix != ".tmp" for one in folder.iterdir()):
         raise FileExistsError(f"{folder} is in use, and holds no study: name a new or empty --out")
-    else:
-        folder.mkdir(parents=True, exist_ok=True)
-        write_json(folder / PLAN, {"format_version": FORMAT_VERSION, "entrants": planned})
+    floors = {game: grade_in(game, "random").regret for game in {one.game for one in entrants}}
+    for entrant, fields in zip(entrants, described, strict=True):
+        fields["random_regret"] = floors[entrant.game]
+    folder.mkdir(parents=True, exist_ok=True)
+    plan = {"format_version": PLAN_VERSION, "versions": versions(), "entrants": described}
+    write_json(folder / PLAN, plan)
     (folder / RUNS).mkdir(exist_ok=True)
 
 
-def _difference(before: list[dict[str, Any]], now: list[dict[str, Any]]) -> str:
-    if [(one["agent"], one["game"]) for one in before] != [
-        (one["agent"], one["game"]) for one in now
-    ]:
+def version_change(planned: dict[str, str]) -> str | None:
+    """Python itself, and a build's tag such as +cpu, may differ."""
+    for name, here in versions().items():
+        if name != "python" and here.partition("+")[0] != planned[name].partition("+")[0]:
+            return f"it began with {name} {planned[name]}, and this is {here}"
+    return None
+
+
+def _change(before: list[dict[str, Any]], now: list[dict[str, Any]]) -> str | None:
+    """More seeds are no change, since they leave the earlier ones' results as they are."""
+    if len(before) != len(now):
         return "its games or agents differ"
-    old, new = next((old, new) for old, new in zip(before, now, strict=True) if old != new)
-    return f"{new['agent']} differs in {', '.join(key for key in new if old.get(key) != new[key])}"
+    for old, new in zip(before, now, strict=True):
+        grown = old | {"seeds": max(old["seeds"], new["seeds"])}
+        if differing := [key for key in new if grown[key] != new[key]]:
+            return f"{new['agent']} differs in {', '.join(differing)}"
+    return None
 
 
 def run_file(folder: Path, place: int, agent: str, seed: int) -> Path:
@@ -61,12 +77,13 @@ def failure(error: str, trace: str = "") -> dict[str, Any]:
 def read_results(folder: Path) -> list[Results]:
     if not (folder / PLAN).is_file():
         raise FileNotFoundError(f"{folder} holds no study: it has no {PLAN}")
-    with reading(folder / PLAN) as stored:
+    with reading(folder / PLAN, PLAN_VERSION) as stored:
         study = [
             Results(
                 one["agent"],
                 make_game(one["game"], **one["options"]),
                 range(one["first_seed"], one["first_seed"] + one["seeds"]),
+                one["random_regret"],
             )
             for one in stored["entrants"]
         ]
