@@ -56,11 +56,13 @@ def _raises(header: Row, rows: list[Row], columns: list[int]) -> dict[int, Fract
 
 
 def _split_number(header: Row, row: Row, column: int, rows: list[Row]) -> bool:
-    """Whether 0,5 was cut in two: a cell too many, or digits where other rows have none."""
+    """Whether 0,5 was cut in two: a cell too many, or digits where no number belongs."""
     if any(row.cells[len(header.cells) :]):
         return True
-    if not (row.cell(column).isdigit() and row.cell(column + 1).isdigit()):
+    if not (row.cell(column).isdigit() and row.cell(column + 1).rstrip("%").isdigit()):
         return False
+    if not header.cell(column + 1):
+        return True
     beside = (other.cell(column + 1) for other in rows if other.cell(column))
     return not all(re.match(r"[-+.]?\d", cell) or heading(cell)[0] for cell in beside)
 
@@ -73,6 +75,8 @@ def _entries(
     is_remark = not raised.strip("-:") and not re.match(r"[<>≤≥=+ ]*\d", spreads)
     if repeats_header or is_remark:
         return []
+    if row.delimiter == " " and any(row.cells[len(header.cells) :]):
+        raise ValueError("the row has more cells than the header: write a raise without spaces")
     if row.delimiter == "," and _split_number(header, row, columns[1], rows):
         raise ValueError("the row may hold a decimal comma, which splits a cell: write a point")
     share = read_raise(raised, percent=heading(header.cells[columns[1]])[1])

@@ -160,7 +160,8 @@ def _json_rows(value: Any) -> list[Any]:
         if named := _named(value):
             return [columns, *_joined(*named)]
         nested = [one for _, one in value if isinstance(one, list)]
-        return _json_rows(nested[0]) if len(nested) == 1 else [columns, *value]
+        wraps_one = len(nested) == 1 and not any(re.match(r"[<>=]*\d", key) for key, _ in value)
+        return _json_rows(nested[0]) if wraps_one else [columns, *value]
     if value and all(isinstance(one, _Object) for one in value):
         return [columns, *(_named(one) or _incomplete(at) for at, one in enumerate(value, 1))]
     if value and all(type(one) is list for one in value):
