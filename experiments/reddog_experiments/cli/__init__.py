@@ -1,17 +1,23 @@
 """The `reddog` command. Each subcommand loads torch or matplotlib only if it needs them."""
 
-import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from reddog_experiments.cli import grade, odds, train
+from reddog_experiments.cli import benchmark, classroom, grade, odds, play, train
 from reddog_experiments.cli.common import BAD_INPUT, INTERRUPTED, complain
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
-for _command in (odds.odds, train.train, grade.grade):
+for _command in (
+    odds.odds,
+    train.train,
+    grade.grade,
+    benchmark.benchmark,
+    play.play,
+    classroom.classroom,
+):
     app.command()(_command)
 
 
@@ -32,9 +38,6 @@ def run(arguments: list[str]) -> int:
     """Run a command, and return its exit status. Bad input gets one line, not a traceback."""
     try:
         return int(app(arguments, prog_name="reddog", standalone_mode=False) or 0)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
     except Exception as error:

@@ -1,0 +1,36 @@
+"""`reddog classroom`: the teaching page."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reddog_agents.recipes import recipe_for
+from reddog_env.games import Hand, make_game
+from reddog_experiments.cli.common import Seed, console, with_game_flags
+from reddog_experiments.cli.train import Steps, train_with_progress
+from reddog_experiments.sources import GameFlags
+
+
+@with_game_flags("env", "penetration")
+def classroom(
+    flags: GameFlags,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")] = Path(
+        "classroom.html"
+    ),
+    seed: Seed = 0,
+    steps: Steps = None,
+) -> None:
+    """Write a teaching page that works offline. Its replay is of a PPO run that is trained now."""
+    from reddog_experiments.classroom import check, page
+
+    check(flags.options)
+    if out.is_dir():
+        raise IsADirectoryError(f"--out must name a file, and {out} is a folder")
+    if out.exists() and out.suffix.lower() not in (".html", ".htm"):
+        raise FileExistsError(f"{out} exists, and is not a page: name another --out")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    game = make_game(**{k: v for k, v in flags.options.items() if k in Hand.option_names()})
+    run = train_with_progress(recipe_for("ppo", game, steps), game, seed)
+    out.write_text(page(flags.options, run.record), encoding="utf-8")
+    console().print(f"Wrote {out} ({out.stat().st_size / 1000:.0f} kB): open it in any browser.")

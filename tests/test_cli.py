@@ -1,0 +1,143 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import truth
+
+SEVEN = "spread,raise\n1-6,0\n7+,1\n"
+
+
+def test_odds(reddog):
+    odds = reddog("odds --decks 6 --payouts 5,6,4,3/2 --json").json
+    assert odds["house_edge"] == pytest.approx(-truth.best_value(6, payouts=(5, 6, 4, 1.5)))
+    assert [row["spread"] for row in odds["spreads"] if row["best_raise"]] == [2, 3, *range(6, 12)]
+    assert odds["spreads"][0] == pytest.approx(
+        {
+            "spread": 1,
+            "probability": 2 * 11 * 24 * 24 / (312 * 311),
+            "win_probability": 24 / 310,
+            "payout": 5,
+            "edge": 6 * 24 / 310 - 1,
+            "best_raise": 0,
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "figure"),
+    [
+        ("", "3.155%"),
+        ("--decks inf", "57/2197"),
+        ("--env RedDogBankroll-v0", "40.02%"),
+        ("--env RedDogMemoryFlat-v0", "0.11"),
+    ],
+)
+def test_odds_in_words(reddog, flags, figure):
+    assert figure in reddog(f"odds {flags}").out
+
+
+def test_a_leaderboard_goes_on_past_an_unreadable_file(reddog, tmp_path):
+    (tmp_path / "[bold]a.csv").write_text(SEVEN)
+    (tmp_path / "b.csv").write_text(SEVEN + "3,1\n")
+    (tmp_path / "timid_module.py").write_text("def policy(spread):\n    return 4 * (spread >= 8)\n")
+    line = "grade never b.csv timid_module:policy [bold]a.csv"
+    outcome = reddog(f"{line} --json")
+    assert outcome.status == 2
+    assert outcome.err.startswith("reddog: b.csv: row 4:")
+    ranked = [one["policy"] for one in outcome.json["grades"]]
+    assert ranked == ["[bold]a.csv", "timid_module:policy", "never"]
+    assert "[bold]a.csv" in reddog(line).out
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("seven --check", 0),
+        ("never", 0),
+        ("seven never --check", 1),
+        ("never --check --tolerance 0.06", 1),
+        ("never --check --tolerance 0.061", 0),
+        ("seven --check --payouts 5,6,4,1", 1),
+    ],
+)
+def test_check(reddog, line, status):
+    assert reddog(f"grade {line}").status == status
+
+
+def test_a_policy_that_exits_cannot_pass_a_check(reddog, tmp_path):
+    (tmp_path / "quitter.py").write_text("raise SystemExit(0)")
+    assert reddog("grade seven quitter:policy --check").status == 2
+
+
+def test_a_run_folder_brings_its_game(reddog):
+    reddog("train model-based --payouts 5,6,4,1 --steps 1000 --out run")
+    grades = reddog("grade run seven --json").json["grades"]
+    assert [one["options"]["payouts"] for one in grades] == [[5, 6, 4, 1]] * 2
+    options = reddog("grade run --decks 2 --json").json["options"]
+    assert (options["decks"], options["payouts"]) == (2, [5, 6, 4, 1])
+
+
+def test_a_run_from_a_later_release_is_refused(reddog, tmp_path):
+    (tmp_path / "run.json").write_text(json.dumps({"format_version": 99}))
+    assert "format version 99" in reddog("grade .").err
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("odds --decks 0", "not 0"),
+        ("odds --decks two", "not 'two'"),
+        ("odds --payouts=", "1 to 11 numbers"),
+        ("odds --payouts 5,,1", "not ''"),
+        ("odds --goal 50", "option 'goal'"),
+        ("odds --env RedDog-v9", "did you mean 'RedDog-v0'"),
+        ("odds --raise-steps x", "--raise-steps"),
+        ("odds --nonsense", "--nonsense"),
+        ("nonsense", "nonsense"),
+        ("train pop", "did you mean 'ppo'"),
+        ("train dqn --env RedDogContinuous-v0", "it plays RedDog-v0"),
+        ("train --steps 0", "steps must be"),
+        ("train --seed -1", "--seed"),
+        ("train --set gama=1", "did you mean 'gamma'"),
+        ("train --set gamma=high", "not 'high'"),
+        ("train ucb --set algorithm=json:dumps", "unknown setting 'algorithm'"),
+        ("train --set gamma", "NAME=VALUE"),
+        ("train --set policy_kwargs.depth=3", "depth"),
+        ("train no_such_module:learn", "No module named"),
+        ("grade", "POLICY"),
+        ("grade missing.csv", "no such file"),
+        ("grade .", "not a run folder"),
+        ("grade json:dumps", "must be an integer"),
+        ("grade seven --tolerance 0.1", "--check"),
+        ("benchmark missing.toml", "no study"),
+        ("benchmark --agents ppo,ppo", "twice"),
+        ("benchmark quick --env RedDogShoe-v0", "unknown game of this study"),
+        ("benchmark --seeds 0", "seeds must be"),
+        ("benchmark --report-only", "holds no study"),
+        ("classroom --goal 3", "already met"),
+    ],
+)
+def test_bad_input_gets_one_line(reddog, tmp_path, line, cause):
+    outcome = reddog(line)
+    complaints = [one for one in outcome.err.splitlines() if one.startswith("reddog: ")]
+    assert (outcome.status, outcome.out, len(complaints)) == (2, "", 1)
+    assert cause in complaints[0]
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+@pytest.mark.parametrize("command", ["odds", "train", "grade", "benchmark", "play", "classroom"])
+def test_every_command_takes_the_games_flags(reddog, command):
+    assert "Decks in the shoe" in reddog(f"{command} --help").out
+
+
+def test_quick_commands_load_nothing_heavy(tmp_path):
+    (tmp_path / "seven.csv").write_text(SEVEN)
+    program = (
+        "import sys; from reddog_experiments.cli import run;"
+        "statuses = run(['odds']), run(['grade', 'seven.csv']);"
+        "print(*statuses, {'torch', 'matplotlib'} & set(sys.modules))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True, cwd=tmp_path)
+    assert printed.endswith("0 0 set()\n")
