@@ -47,13 +47,13 @@ def train(agent: str, steps: int | None = None) -> str:
     return f"{record.seconds:.1f} s, {record.steps / record.seconds:,.0f} hands a second"
 
 
-def study(jobs: int) -> str:
+def study(agents: str, seeds: int, jobs: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        flags = ["--agents", "ppo", "--seeds", "24", "--jobs", str(jobs), "--out", folder]
+        flags = ["--agents", agents, "--seeds", str(seeds), "--jobs", str(jobs), "--out", folder]
         start = time.perf_counter()
         command = [sys.executable, "-m", "reddog_experiments", "benchmark", *flags]
         subprocess.run(command, check=True, capture_output=True)
-        return f"{time.perf_counter() - start:.0f} s"
+        return time.perf_counter() - start
 
 
 def with_peak(measure: Callable[[], str]) -> str:
@@ -75,8 +75,9 @@ def main() -> None:
     for name, measure in MEASURES.items():
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             print(f"{name}: {process.submit(with_peak, measure).result()}", flush=True)
-    for jobs in (1, 2):
-        print(f"A study of 24 PPO runs, --jobs {jobs}: {study(jobs)}", flush=True)
+    for agents, seeds in (("ucb,thompson", 16), ("ppo", 24)):
+        one, two = (study(agents, seeds, jobs) for jobs in (1, 2))
+        print(f"{agents} on {seeds} seeds: {one:.0f} s with one worker, {two:.0f} s with two")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
+from gymnasium.spaces import MultiDiscrete, Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -51,14 +52,15 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         self._renderer = Renderer(render_mode)
         self.single_observation_space = self.game.observation_space()
         self.single_action_space = self.game.actions.space()
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.observation_space = _batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = _batch_space(self.single_action_space, self.num_envs)
         seeds = np.random.default_rng().integers(2**64, size=self.num_envs, dtype=np.uint64)
         self._tables = self.game.tables(Streams(seeds))
         self._over: Bools = np.zeros(self.num_envs, bool)
         self._ends_at_zero = isinstance(self.game, OneHand) and not self.game.flat
         self._everyone = ~self._over
-        self._hands: Hands | None = None
+        self._dealt = False
+        self._shown: Hands | None = None
 
     def reset(
         self,
@@ -73,28 +75,26 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
             self._tables.streams.seed(rows_of(mask & given), seeds[mask & given])
         self._tables.start(rows_of(mask), cards)
         self._over = self._over & ~mask
-        hands = self._no_hands()
-        if self.render_mode and self._hands:  # The other tables go on showing their last hand.
-            self._hands = self._hands[0] * ~mask[:, None], self._hands[1] * ~mask
-        else:
-            self._hands = hands
-        return self._show(), _info(hands, mask)
+        self._dealt, shown = True, self._shown
+        # Tables that were not reset go on showing their last hand.
+        observations = self._show(shown and (shown[0] * ~mask[:, None], shown[1] * ~mask))
+        return observations, _info(self._no_hands(), mask)
 
     def step(self, actions: Any) -> Step:
-        if self._hands is None:
+        if not self._dealt:
             raise ResetNeeded("step() came before the first reset: call reset()")
         raises = self.game.actions.read_batch(actions, self.num_envs)
         if self.autoreset_mode is _SAME_STEP:
             rewards, over, hands = self._play(ALL, raises)
-            info = self._restart(over, hands)
+            hands, info = self._restart(over, hands)
         else:
-            rewards, over, self._hands = self._play_or_restart(raises)
-            self._over, info = over.copy(), _info(self._hands, self._everyone)
-        return self._show(), rewards, over, np.zeros(self.num_envs, bool), info
+            rewards, over, hands = self._play_or_restart(raises)
+            self._over, info = over.copy(), _info(hands, self._everyone)
+        return self._show(hands), rewards, over, np.zeros(self.num_envs, bool), info
 
     def state(self) -> State:
         """Every table's state, with whatever the game hides from its player. For graders."""
-        if self._hands is None:
+        if not self._dealt:
             raise ResetNeeded("the tables are empty before the first reset: call reset()")
         return self._tables.state()
 
@@ -128,20 +128,23 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         self._tables.start(rows_of(self._over))
         return rewards, over, (cards, raised)
 
-    def _restart(self, over: Bools, hands: Hands) -> Info:
-        """Reset the tables that have just finished, and put what they leave in the info."""
-        rows, final = rows_of(over), self._no_hands()
+    def _restart(self, over: Bools, hands: Hands) -> tuple[Hands, Info]:
+        """Reset the tables that have just finished, and move their hands to `final_info`."""
+        rows = rows_of(over)
+        if rows is not ALL and not over.any():
+            return hands, _info(hands, self._everyone)
+        last_seen = self._last_seen(rows)
+        self._tables.start(rows)
+        final = self._no_hands()
         if rows is ALL:
             hands, final = final, hands
         else:
             for part, final_part in zip(hands, final, strict=True):
                 final_part[rows], part[rows] = part[rows], 0
-        self._hands, info = hands, _info(hands, self._everyone)
-        if rows is ALL or over.any():
-            info["final_obs"], info["_final_obs"] = self._last_seen(rows), over.copy()
-            info["final_info"], info["_final_info"] = _info(final, over), over.copy()
-            self._tables.start(rows)
-        return info
+        info = _info(hands, self._everyone)
+        info["final_obs"], info["_final_obs"] = last_seen, over.copy()
+        info["final_info"], info["_final_info"] = _info(final, over), over.copy()
+        return hands, info
 
     def _last_seen(self, rows: Rows) -> Any:
         """Gymnasium's layout for `final_obs`: an array of objects, None but for `rows`."""
@@ -152,13 +155,15 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         objects[rows] = np.fromiter(seen, object, len(seen))
         return objects
 
-    def _show(self) -> Any:
+    def _show(self, hands: Hands | None) -> Any:
+        if self.render_mode:
+            self._shown = hands
         if self.render_mode == "human":
             self.render()
         return self.game.observe(self._tables.state())
 
     def _scenes(self) -> list[Scene]:
-        states, infos = self.state(), _info(self._hands or self._no_hands(), self._everyone)
+        states, infos = self.state(), _info(self._shown or self._no_hands(), self._everyone)
         columns = unbatch(states), self._tables.deals, unbatch(infos), self._over
         return [scene_of(self.game, *table) for table in zip(*columns, strict=True)]
 
@@ -174,7 +179,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
                 f"reset_mask must be {self.num_envs} booleans, "
                 f"not {mask.dtype} of shape {mask.shape}"
             )
-        if self._hands is None and not mask.all():
+        if not self._dealt and not mask.all():
             raise ResetNeeded("the first reset must reset every env: leave out reset_mask")
         return mask
 
@@ -188,6 +193,15 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
             raise ValueError(f"a list of seeds must hold {self.num_envs}, not {len(seed)}")
         seeds = np.array([0 if one is None else check_seed(one) for one in seed], np.uint64)
         return seeds, np.array([one is not None for one in seed])
+
+
+def _batch_space(space: Space[Any], size: int) -> Space[Any]:
+    """Gymnasium's, less the copy of a discrete space's bounds that it keeps for every table."""
+    batched = batch_space(space, size)
+    if isinstance(batched, MultiDiscrete):
+        batched.nvec = np.broadcast_to(batched.nvec[0], size)
+        batched.start = np.broadcast_to(batched.start[0], size)
+    return batched
 
 
 def _read_mode(mode: AutoresetMode | str) -> AutoresetMode:
