@@ -8,8 +8,9 @@ import numpy as np
 from reddog_env.arrays import Floats, Ints
 from reddog_env.policies import Adapter, batched
 
-PRIOR_SPREAD = 3.0
-"""Each arm starts with one imagined pull, of mean 0 and this standard deviation."""
+PRIOR_DEVIATION = 10.0
+"""Each arm starts with one imagined pull of mean 0. A wide one keeps a few early losses at a long
+shot from looking like a certainty."""
 
 
 class Arms:
@@ -17,7 +18,7 @@ class Arms:
 
     def __init__(self, shape: tuple[int, int]) -> None:
         self.pulls, self.sums = np.ones(shape), np.zeros(shape)
-        self.squares = np.full(shape, PRIOR_SPREAD**2)
+        self.squares = np.full(shape, PRIOR_DEVIATION**2)
 
     def add(self, spreads: Ints, actions: Ints, rewards: Floats) -> None:
         np.add.at(self.pulls, (spreads, actions), 1)
