@@ -80,9 +80,9 @@ def play_hand(page, keys):
 
 @pytest.mark.parametrize("options", [{}, GENEROUS])
 def test_the_coach_and_the_ledger_agree_with_the_solver(page, enter, options):
-    room, key = enter("table", options), reddog_env.solve(**options)
+    enter("table", options)
+    key = reddog_env.solve(**options)
     game, result, mistakes, verdicts, hands = key.game, 0, 0, set(), 16
-    room.locator(".deal").focus()
     for turn in range(hands):
         choice = (0, 0, 1, game.raise_steps)[turn % 4]
         before, shown = play_hand(page, ["ArrowRight"] * choice)
@@ -184,6 +184,9 @@ def test_luck_hides_a_bad_strategy_for_as_long_as_the_page_says(page, enter):
         round(hands, -2),
     )
     assert led == pytest.approx(0.95, abs=0.025)
+    assert not room.locator(".mark").first.is_visible()
+    room.get_by_role("button", name="Answers").click()
+    assert room.locator(".mark").first.is_visible()
     room.get_by_role("button", name="Best").click()
     shown = page.evaluate(READ)
     assert (shown["regret"], "luck" in shown["hidden"]) == ("0.00%", True)
@@ -199,7 +202,6 @@ def test_luck_hides_a_bad_strategy_for_as_long_as_the_page_says(page, enter):
 def test_the_chances_of_a_visit_are_the_solvers(page, enter, options, keys):
     room, key = enter("bankroll", options), reddog_env.solve("RedDogBankroll-v0", **options)
     game, decisions = key.game, 0
-    room.locator(".deal").focus()
     for _ in range(2):
         chips, left = game.chips, game.hands
         while left and game.ante <= chips < game.goal:

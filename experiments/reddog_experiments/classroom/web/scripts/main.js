@@ -14,6 +14,8 @@ function route() {
     link.ariaCurrent = link === current ? "page" : null;
     find(document, link.hash).hidden = link !== current;
   }
+  const dealer = document.querySelector(`${current.hash} .deal`);
+  if (dealer instanceof HTMLElement) dealer.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
@@ -22,5 +24,6 @@ openTable(find(document, "#table"), mine);
 openStrategy(find(document, "#strategy"), mine);
 if (visit) openBankroll(find(document, "#bankroll"), visit);
 openReplay(find(document, "#replay"));
-addEventListener("hashchange", route);
+// Loading ends by moving the focus to the address's fragment, so it needs routing again.
+for (const event of ["hashchange", "load"]) addEventListener(event, route);
 route();

@@ -48,6 +48,13 @@ export function openStrategy(room, mine) {
     event.preventDefault();
     download(mine, find(room, "form input", HTMLInputElement).value);
   });
+  // Each spread's verdict waits to be asked for, or a whole class would hand in the same table.
+  onClick(room, ".reveal", () => {
+    const best = find(room, 'button[value="best"]');
+    room.classList.add("revealed");
+    [best.hidden, find(room, ".reveal").hidden] = [false, true];
+    best.focus();
+  });
   length.addEventListener("change", reshuffle);
   onClick(room, ".reshuffle", reshuffle);
   reshuffle();
