@@ -66,6 +66,32 @@ def test_check(reddog, line, status):
     assert reddog(f"grade {line}").status == status
 
 
+def test_wildcards_work_where_the_shell_leaves_them(reddog, tmp_path):
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).write_text(SEVEN)
+    assert [one["policy"] for one in reddog("grade *.csv --json").json["grades"]] == [
+        "a.csv",
+        "b.csv",
+    ]
+
+
+def test_an_error_in_a_users_code_says_where(reddog, tmp_path):
+    (tmp_path / "buggy.py").write_text("def policy(*_):\n    return [][1]\n")
+    for command in ("grade", "train"):
+        assert (
+            "IndexError: list index out of range (buggy.py:2)"
+            in reddog(f"{command} buggy:policy").err
+        )
+    assert "buggy:NAME" in reddog("grade buggy.py").err
+
+
+def test_the_classroom_page_replaces_no_other_file(reddog, tmp_path):
+    (tmp_path / "mine.html").write_text("mine")
+    assert reddog("classroom --out mine.html").status == 2
+    assert (tmp_path / "mine.html").read_text() == "mine"
+    assert [reddog("classroom --steps 1").status for _ in range(2)] == [0, 0]
+
+
 def test_a_policy_that_exits_cannot_pass_a_check(reddog, tmp_path):
     (tmp_path / "quitter.py").write_text("raise SystemExit(0)")
     assert reddog("grade seven quitter:policy --check").status == 2
@@ -91,7 +117,7 @@ def test_a_run_from_a_later_release_is_refused(reddog, tmp_path):
         ("odds --decks two", "not 'two'"),
         ("odds --payouts=", "1 to 11 numbers"),
         ("odds --payouts 5,,1", "not ''"),
-        ("odds --goal 50", "option 'goal'"),
+        ("odds --chips 50", "an option of RedDogBankroll-v0"),
         ("odds --env RedDog-v9", "did you mean 'RedDog-v0'"),
         ("odds --raise-steps x", "--raise-steps"),
         ("odds --nonsense", "--nonsense"),
@@ -99,14 +125,14 @@ def test_a_run_from_a_later_release_is_refused(reddog, tmp_path):
         ("train pop", "did you mean 'ppo'"),
         ("train dqn --env RedDogContinuous-v0", "it plays RedDog-v0"),
         ("train --steps 0", "steps must be"),
-        ("train --seed -1", "--seed"),
+        ("train --seed -1", "seed must be"),
         ("train --set gama=1", "did you mean 'gamma'"),
         ("train --set gamma=high", "not 'high'"),
-        ("train ucb --set algorithm=json:dumps", "unknown setting 'algorithm'"),
+        ("train ucb --set algorithm=json:dumps", "unknown ucb setting 'algorithm'"),
         ("train --set gamma", "NAME=VALUE"),
         ("train --set policy_kwargs.depth=3", "depth"),
         ("train no_such_module:learn", "No module named"),
-        ("grade", "POLICY"),
+        ("grade", "Missing argument"),
         ("grade missing.csv", "no such file"),
         ("grade .", "not a run folder"),
         ("grade json:dumps", "must be an integer"),

@@ -142,7 +142,7 @@ def test_steps_out_of_order():
         ({"trips": "1e999999999"}, "trips must be a number"),
         ({"raise_steps": 0}, "raise_steps"),
         ({"deck": 2}, "did you mean 'decks'"),
-        ({"goal": 50}, "unknown RedDog-v0 option 'goal'"),
+        ({"goal": 50}, "'goal' is an option of RedDogBankroll-v0"),
     ],
 )
 def test_bad_options(options, message):

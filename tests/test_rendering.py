@@ -130,7 +130,7 @@ def test_text_shows_either_hand_alone():
     ("env_id", "options"),
     [
         ("RedDogShoe-v0", {"decks": 100, "payouts": ODD_PAYOUTS, "trips": 9999.99}),
-        ("RedDogBankroll-v0", {"chips": 100, "goal": 9000, "hands": 2, "ante": 100, "trips": 1e4}),
+        ("RedDogBankroll-v0", {"chips": 100, "goal": 1500, "hands": 2, "ante": 100, "trips": 1e4}),
     ],
 )
 def test_odd_options_fit(env_id, options):

@@ -166,6 +166,12 @@ def test_a_run_that_kills_its_worker_is_recorded(tmp_path, slow_study):
     assert len(rows(tmp_path / "study")) == 4
 
 
+def test_without_out_each_study_finds_a_folder_of_its_own(reddog):
+    lines = [f"benchmark --agents ucb --seeds 1 --jobs 1 --json --steps {n}" for n in (1, 2, 1)]
+    first, second, again = (reddog(line).json["out"] for line in lines)
+    assert first == again != second
+
+
 def test_flags_adjust_a_study():
     entrants = plan(read_study("full"), {"agents": ["ppo"]}, GameFlags("RedDog-v0", {"decks": 6}))
     assert [(one.game.decks, one.game.payouts[1]) for one in entrants] == [(6, 4), (6, 6)]
@@ -183,7 +189,7 @@ def test_a_study_file(reddog, tmp_path):
         variants.few = { agent = "ucb", steps = 40, settings.n_envs = 4 }
     """
     (tmp_path / "mine.toml").write_bytes(study.replace("\n", "\r\n").encode("utf-8-sig"))
-    assert reddog("benchmark mine.toml --first-seed 7 --jobs 1").status == 0
+    assert reddog("benchmark mine.toml --first-seed 7 --jobs 1 --out studies/mine").status == 0
     assert [
         (one["agent"], one["seed"], one["steps"]) for one in rows(tmp_path / "studies/mine")
     ] == [

@@ -5,6 +5,7 @@ import sys
 from functools import reduce
 from importlib import import_module
 from pathlib import Path
+from traceback import extract_tb
 from typing import Any
 
 EXTRAS = {"sb3_contrib": "contrib", "distributed": "cluster"}
@@ -37,6 +38,19 @@ def resolve(reference: str) -> Any:
         hint = ""
         if isinstance(error, ModuleNotFoundError) and error.name in EXTRAS:
             hint = f'; install it with pip install ".[{EXTRAS[error.name]}]"'
-        raise ValueError(
-            f"cannot load {reference}: {type(error).__name__}: {error}{hint}"
-        ) from error
+        raise ValueError(f"cannot load {reference}: {explain(error)}{hint}") from error
+
+
+def explain(error: BaseException) -> str:
+    """An error in one line, with its place if it arose in a user's own code."""
+    kind = "" if isinstance(error, ValueError | OSError) else f"{type(error).__name__}: "
+    own = [frame for frame in extract_tb(error.__traceback__) if is_own(Path(frame.filename))]
+    place = f" ({Path(own[-1].filename).name}:{own[-1].lineno})" if own else ""
+    return f"{kind}{error}{place}"
+
+
+def is_own(file: Path) -> bool:
+    """Whether a source file is the user's: not Python's, an installed library's, or ours."""
+    ours = {"reddog_env", "reddog_agents", "reddog_experiments"} & set(file.parts)
+    installed = file.is_relative_to(sys.prefix) or file.is_relative_to(sys.base_prefix)
+    return file.is_file() and not (ours or installed)

@@ -43,7 +43,7 @@ def recipe_for(
     preset.pop("flat", None)
     said = merged({"n_envs": 1} | preset, settings or {})
     checks.whole("n_envs", said["n_envs"], 1, MAX_ENVS)
-    _check_settings(algorithm, said)
+    _check_settings(agent, algorithm, said)
     steps = checks.whole("steps", planned if steps is None else steps, 1, MAX_STEPS)
     return Recipe(agent=agent, algorithm=algorithm, steps=steps, settings=said)
 
@@ -72,7 +72,7 @@ def merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
-def _check_settings(algorithm: str, settings: dict[str, Any]) -> None:
+def _check_settings(agent: str, algorithm: str, settings: dict[str, Any]) -> None:
     if not callable(target := resolve(str(algorithm))):
         raise ValueError(f"{algorithm} is neither a Stable-Baselines3 class nor a learner")
     takes = inspect.signature(target).parameters
@@ -80,7 +80,9 @@ def _check_settings(algorithm: str, settings: dict[str, Any]) -> None:
         return
     for name, value in settings.items():
         checks.known(
-            "setting", name, ["n_envs", *(one for one in takes if one not in _NOT_SETTINGS)]
+            f"{agent} setting",
+            name,
+            ["n_envs", *(one for one in takes if one not in _NOT_SETTINGS)],
         )
         numeric = name in takes and isinstance(takes[name].default, Real)
         if numeric and name not in _OTHER_FORMS and not isinstance(value, Real | None):

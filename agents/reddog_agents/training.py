@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol
 
-from reddog_agents.importing import is_sb3, resolve
+from reddog_agents.importing import explain, is_sb3, resolve
 from reddog_agents.recipes import Recipe, recipe_for
 from reddog_agents.runs import Record, Run, versions
 from reddog_agents.watching import Curve, Look, Meter, Point
@@ -142,4 +142,4 @@ def _blaming(recipe: Recipe) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise ValueError(f"{recipe.agent} failed: {type(error).__name__}: {error}") from error
+        raise ValueError(f"{recipe.agent} failed: {explain(error)}") from error

@@ -49,6 +49,8 @@ def _curve(axes: Axes, record: Record, game: Game) -> None:
     steps, regrets = zip(*((point.steps, point.regret) for point in record.curve), strict=True)
     axes.plot(steps, regrets, color=RED, marker=".", clip_on=False)
     regret_axes(axes, game, regrets)
+    if isinstance(game, Bankroll):  # Its regret falls smoothly, and never reaches 0.
+        axes.set(yscale="linear", ylim=(0, 1.1 * max(*regrets, 1e-3)))
     axes.set_title("Exact regret" if record.grade.exact else "Estimated regret")
 
 
@@ -58,8 +60,13 @@ def _history(axes: Axes, record: Record) -> None:
     rows = np.arange(0.5, len(SPREADS) + 1)
     ends = [*edges, edges[-1] * 1.02 + 1]
     mesh = axes.pcolormesh(ends, rows, raises, cmap="Reds", vmin=0, vmax=1.15)
-    axes.figure.colorbar(mesh, label="raise (antes)", ticks=[0, 0.5, 1]).ax.set_ylim(0, 1)
-    axes.set(title="Raises while learning", xlabel="hands played", ylabel="spread", yticks=SPREADS)
+    axes.figure.colorbar(mesh, ticks=[0, 0.5, 1]).ax.set_ylim(0, 1)
+    axes.set(
+        title="Raises while learning (antes)",
+        xlabel="hands played",
+        ylabel="spread",
+        yticks=SPREADS,
+    )
     axes.xaxis.set_major_formatter(lambda hands, _: count(hands))
 
 
@@ -105,7 +112,7 @@ def _maps(figure: Any, run: Run, game: Bankroll) -> None:
             )
             axes.set(title=f"{name}, {left} hands left", xticks=SPREADS[::2], facecolor=PALE)
         row[0].set_ylabel("chips")
-    figure.supxlabel("spread (grey: chips that play cannot lead to)", fontsize="medium")
+    figure.supxlabel("spread", fontsize="medium")
     figure.colorbar(
         mesh, ax=grid, label="raise (chips)", ticks=MaxNLocator(integer=True), aspect=35
     )

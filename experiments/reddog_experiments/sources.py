@@ -8,7 +8,7 @@ from typing import Any
 
 import reddog_env
 from reddog_agents import runs
-from reddog_agents.importing import is_reference, resolve
+from reddog_agents.importing import explain, is_reference, resolve
 from reddog_agents.lookup import load_lookup
 from reddog_env import checks
 from reddog_env.baselines import BUILT_IN
@@ -70,7 +70,10 @@ def _policy_file(folder: Path) -> Path:
     for name in (runs.MODEL, runs.LOOKUP):
         if (folder / name).is_file():
             return folder / name
-    raise ValueError(f"not a run folder: it holds no {runs.MODEL} or {runs.LOOKUP}")
+    raise ValueError(
+        f"not a run folder, since it holds no {runs.MODEL} or {runs.LOOKUP}; "
+        f"for the files in it, write {folder / '*'}"
+    )
 
 
 def _open_file(path: Path, game: Game, trust: bool) -> Any:
@@ -78,6 +81,8 @@ def _open_file(path: Path, game: Game, trust: bool) -> Any:
         from reddog_agents.loading import load_model
 
         return load_model(path, game, trust)
+    if path.suffix.lower() == ".py":
+        raise ValueError(f"name the policy in it, as {path.stem}:NAME")
     if path.suffix.lower() == ".npz":
         return load_lookup(path)
     return reddog_env.table(read_table(path))
@@ -89,5 +94,4 @@ def blaming(name: str) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
-        kind = "" if isinstance(error, ValueError | OSError) else f"{type(error).__name__}: "
-        raise ValueError(f"{name}: {kind}{error}") from error
+        raise ValueError(f"{name}: {explain(error)}") from error

@@ -1,5 +1,6 @@
 """Figures and games in words, the same in the terminal, in pictures and in pages."""
 
+import math
 import re
 from itertools import groupby
 from typing import Any
@@ -34,7 +35,10 @@ def figure(number: float) -> str:
 
 
 def with_error(number: float, stderr: float) -> str:
-    return f"{figure(number)} ± {figure(stderr)}" if stderr else figure(number)
+    if not stderr:
+        return figure(number)
+    places = max(5, -math.floor(math.log10(stderr)))
+    return f"{number:.{places}f} ± {stderr:.{places}f}"
 
 
 def count(number: float) -> str:

@@ -27,7 +27,12 @@ IDS = {kind(flat=flat).id: (kind, flat) for kind in _KINDS for flat in (False, T
 
 
 def make_game(env_id: str = DEFAULT_ID, /, **options: Any) -> Game:
-    kind, flat = IDS[checks.known("game", str(env_id).removeprefix("reddog_env:"), IDS)]
+    if not isinstance(env_id, str):
+        raise TypeError(f'name the game by its id, such as "{DEFAULT_ID}", not by {env_id!r}')
+    kind, flat = IDS[checks.known("game", env_id.removeprefix("reddog_env:"), IDS)]
     for name in options:
+        owners = [other().id for other in _KINDS if name in other.option_names()]
+        if owners and name not in kind.option_names():
+            raise ValueError(f"{name!r} is an option of {', '.join(owners)}, not of {env_id}")
         checks.known(f"{env_id} option", name, kind.option_names())
     return kind(flat=flat, **options)

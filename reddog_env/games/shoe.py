@@ -42,7 +42,7 @@ class Shoe(Stepped):
         super().__post_init__()
         self._set("penetration", checks.fraction("penetration", self.penetration, 0, 1))
         if not self.penetration:
-            raise ValueError("penetration must be above 0 and at most 1, not 0")
+            raise ValueError("penetration must be above 0, or no card is dealt")
 
     @property
     def cut(self) -> int:

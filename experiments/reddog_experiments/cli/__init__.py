@@ -9,7 +9,12 @@ import typer
 from reddog_experiments.cli import benchmark, classroom, grade, odds, play, train
 from reddog_experiments.cli.common import BAD_INPUT, INTERRUPTED, complain
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 for _command in (
     odds.odds,
     train.train,
@@ -31,7 +36,7 @@ def reddog(
         typer.echo(f"reddog-env {version('reddog-env')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        typer.echo(context.get_help(), nl=False)
+        typer.echo(context.get_help())
 
 
 def run(arguments: list[str]) -> int:

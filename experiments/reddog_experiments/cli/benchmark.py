@@ -1,6 +1,8 @@
 """`reddog benchmark`: many runs, one report."""
 
 import re
+import sys
+import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from reddog_experiments.reports import Board
 
 MAX_JOBS = 1024
+STUDY_HELP = "A TOML file, quick or full. Default: quick, unless flags name agents or games."
 
 
 def _option(metavar: str, text: str, **limits: Any) -> Any:
@@ -36,9 +39,7 @@ def _option(metavar: str, text: str, **limits: Any) -> Any:
 @with_game_flags()
 def benchmark(
     flags: GameFlags,
-    study: Annotated[
-        str | None, typer.Argument(help="A TOML file, quick or full. Flags override it.")
-    ] = None,
+    study: Annotated[str | None, typer.Argument(help=STUDY_HELP)] = None,
     agents: Annotated[str | None, _option("A,B,…", "Presets, or module:name.")] = None,
     seeds: Annotated[int | None, _option("N", "Runs for each agent. Default 5.")] = None,
     first_seed: Annotated[int | None, _option("S", "The first seed. Default 1000.")] = None,
@@ -54,17 +55,31 @@ def benchmark(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Train games × agents × seeds, and report on them. The same command resumes a study."""
+    """Train games × agents × seeds, and report on them. The same command resumes a study.
+
+    Here --env may list several ids, with commas between.
+    """
     said: dict[str, Any] = {"seeds": seeds, "first_seed": first_seed, "steps": steps}
     said["agents"] = None if agents is None else re.findall(r"[^,\s]+", agents)
     said["settings"] = read_settings(settings) if settings else None
     if study is None and agents is None and flags == GameFlags(None, {}):
         study = "quick"
-    folder = out or Path("studies", Path(study).stem if study else slug(agents or "ppo"))
-    if not report_only:
-        given = {name: value for name, value in said.items() if value is not None}
-        _run(plan(read_study(study) if study else {}, given, flags), folder, jobs, scheduler)
-    _report(folder, as_json)
+    given = {name: value for name, value in said.items() if value is not None}
+    folder = out or _default_folder(Path(study).stem if study else agents or "ppo", given, flags)
+    try:
+        if not report_only:
+            _run(plan(read_study(study) if study else {}, given, flags), folder, jobs, scheduler)
+        _report(folder, as_json)
+    except KeyboardInterrupt:
+        complain(f"stopped. Finished runs are kept in {folder}, and the same command resumes")
+        raise
+
+
+def _default_folder(name: str, given: dict[str, Any], flags: GameFlags) -> Path:
+    """The same command must find the same folder, and another study another."""
+    changes = {key: value for key, value in given.items() if key != "seeds"}
+    tag = f"-{zlib.crc32(repr((changes, flags)).encode()):08x}"
+    return Path("studies", slug(name) + tag * bool(changes or flags.env_id or flags.options))
 
 
 def _run(entrants: list[Entrant], folder: Path, jobs: int | None, scheduler: str | None) -> None:
@@ -72,8 +87,9 @@ def _run(entrants: list[Entrant], folder: Path, jobs: int | None, scheduler: str
 
     open_study(folder, entrants)
     left, total = jobs_left(folder, entrants), sum(len(entrant.seeds) for entrant in entrants)
+    print(f"{printable(str(folder))}: {len(left)} of {total} runs to do", file=sys.stderr)
     with progress_bar() as bar:
-        task = bar.add_task(f"{total} runs", total=total, completed=total - len(left), note="")
+        task = bar.add_task("study", total=total, completed=total - len(left), note="")
         for job in run_jobs(left, jobs, scheduler):
             bar.update(task, advance=1, note=f"{slug(job.entrant.name)}, seed {job.seed}")
 
@@ -88,22 +104,21 @@ def _report(folder: Path, as_json: bool) -> None:
         for board in boards:
             _show(board)
         console().print(f"Charts, and what the columns mean: {folder / 'report.html'}")
-    for board in boards:
-        for problem in board.problems:
-            complain(f"{describe(board.game)}: {problem}")
+    if problems := [problem for board in boards for problem in board.problems]:
+        complain(f"not every run has a result; {problems[0]}")
     if not any(board.standings for board in boards):
         raise typer.Exit(BAD_INPUT)
 
 
 def _show(board: "Board") -> None:
-    if not board.standings:
-        return
-    headings = [heading.replace(" ", "\n") for heading in board.standings[0].cells()]
-    rows = grid("Agent\nwrong at", *headings, left=1)
+    rows = grid("Agent", *("\n".join(one.rsplit(" ", 1)) for one in board.headings), left=1)
     for standing in board.standings:
         wrong = runs_of([at for at, seeds in enumerate(standing.wrong_by_spread, 1) if seeds])
-        cells = [(printable(standing.results.agent), wrong), *standing.cells().values()]
+        cells = [(printable(standing.results.agent), wrong and f"wrong at {wrong}")]
+        cells += [standing.cells()[heading] for heading in board.headings]
         rows.add_row(*(Text.assemble(figure, "\n", (note, "dim")) for figure, note in cells))
     kind = "exact" if board.exact else "estimated"
     console().print(f"{describe(board.game)}: {kind} regret, {unit(board.game)}", style="bold")
     console().print(rows)
+    for problem in board.problems:
+        console().print(f"Left out: {printable(problem)}", style="yellow")

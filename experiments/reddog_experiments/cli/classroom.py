@@ -15,9 +15,9 @@ from reddog_experiments.sources import GameFlags
 @with_game_flags("env", "penetration")
 def classroom(
     flags: GameFlags,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")] = Path(
-        "classroom.html"
-    ),
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="Default classroom.html.", show_default=False)
+    ] = Path("classroom.html"),
     seed: Seed = 0,
     steps: Steps = None,
 ) -> None:
@@ -27,10 +27,15 @@ def classroom(
     check(flags.options)
     if out.is_dir():
         raise IsADirectoryError(f"--out must name a file, and {out} is a folder")
-    if out.exists() and out.suffix.lower() not in (".html", ".htm"):
-        raise FileExistsError(f"{out} exists, and is not a page: name another --out")
+    if out.exists() and not _is_classroom(out):
+        raise FileExistsError(f"{out} exists, and is not a classroom page: name another --out")
     out.parent.mkdir(parents=True, exist_ok=True)
     game = make_game(**{k: v for k, v in flags.options.items() if k in Hand.option_names()})
     run = train_with_progress(recipe_for("ppo", game, steps), game, seed)
     out.write_text(page(flags.options, run.record), encoding="utf-8")
     console().print(f"Wrote {out} ({out.stat().st_size / 1000:.0f} kB): open it in any browser.")
+
+
+def _is_classroom(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b'<section id="strategy"' in file.read(2**20)

@@ -20,7 +20,12 @@ from reddog_experiments.words import printable
 FELL_SHORT, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
-Seed = Annotated[int, typer.Option(metavar="S", min=0, help="The same seed gives the same result.")]
+Seed = Annotated[
+    int,
+    typer.Option(
+        metavar="S", show_default=False, help="The same seed gives the same result. Default 0."
+    ),
+]
 Trust = Annotated[
     bool, typer.Option("--trust", help="Let a model file run its own code when it is opened.")
 ]
@@ -64,7 +69,7 @@ def with_game_flags(*left_out: str) -> Callable[[Callable[..., Any]], Callable[.
 def _parameter(name: str) -> inspect.Parameter:
     kind, metavar, text = _GAME_FLAGS[name]
     flag = "--" + name.replace("_", "-")
-    option = typer.Option(flag, metavar=metavar, help=text, rich_help_panel="The game")
+    option = typer.Option(flag, metavar=metavar, help=text)
     annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation

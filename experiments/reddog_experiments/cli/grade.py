@@ -3,6 +3,7 @@
 import sys
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
+from glob import glob
 from typing import Annotated, Any
 
 import typer
@@ -44,7 +45,7 @@ class Entry:
 @with_game_flags()
 def grade(
     flags: GameFlags,
-    policies: Annotated[list[str], typer.Argument(metavar="POLICY...", help=POLICY_HELP)],
+    policies: Annotated[list[str], typer.Argument(help=POLICY_HELP)],
     sampled: Annotated[
         bool, typer.Option("--sampled", help="Let models sample their actions, not play greedily.")
     ] = False,
@@ -64,6 +65,7 @@ def grade(
     """Grade policies against the answer key. Several make a leaderboard."""
     if tolerance is not None and not (check and tolerance >= 0):
         raise ValueError(f"--tolerance goes with --check, and is 0 or more; it is {tolerance}")
+    policies = [name for given in policies for name in _expanded(given)]
     shared, entries, errors = _shared_game(policies, flags), [], {}
     for name in dict.fromkeys(policies):
         try:
@@ -85,6 +87,11 @@ def grade(
     for entry in short:
         complain(f"{entry.name}: regret {figure(entry.grade.regret)} exceeds {tolerance or 0:g}")
     raise typer.Exit(BAD_INPUT if errors else FELL_SHORT if short else 0)
+
+
+def _expanded(name: str) -> list[str]:
+    """Shells on Windows leave a wildcard to the program."""
+    return (sorted(glob(name)) if "*" in name else []) or [name]  # noqa: PTH207
 
 
 def _shared_game(policies: list[str], flags: GameFlags) -> Game:

@@ -92,7 +92,7 @@ def _show_hand(game: Game, key: HandKey) -> None:
     for one in key.odds:
         rows.add_row(*_cells(one), style="bold green" if one.best_raise else None)
     edge, out = key.house_edge, console()
-    out.print(f"{describe(game)}: one hand from a fresh shuffle", style="bold")
+    out.print(f"{describe(game)}: one hand by itself, from a fresh shuffle", style="bold")
     out.print(rows)
     out.print(f"House edge with best play: {float(edge):.3%} of the ante (exactly {edge}),")
     out.print(f"or {float(edge / key.mean_stake):.3%} of all money wagered.")
@@ -127,7 +127,7 @@ def _show_shoe(shoe: dict[str, Any]) -> None:
 def _show_bankroll(game: Bankroll, visit: dict[str, Any]) -> None:
     out, others = console(), visit["others"]
     out.print(f"\nFrom {game.chips} chips to {game.goal} in {game.hands} hands", style="bold")
-    out.print(f"The best play gets there {visit['value']:.2%} of the time.")
+    out.print(f"With a goal other raises are best, and get there {visit['value']:.2%} of the time.")
     out.print(
         f"The raises above: {others['best_one_hand']:.2%}. "
         f"Always raising: {others['always']:.2%}. Never: {others['never']:.2%}."

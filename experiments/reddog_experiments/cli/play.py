@@ -19,15 +19,14 @@ def play(
     flags: GameFlags,
     seed: Annotated[
         int | None,
-        typer.Option(
-            metavar="S", min=0, help="The same seed deals the same cards. Default: fresh."
-        ),
+        typer.Option(metavar="S", help="The same seed deals the same cards. Default: fresh."),
     ] = None,
     deals: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Stop after this many hands.")
     ] = None,
     coach: Annotated[
-        bool, typer.Option(help="Advise after each decision, or hold it all back to the end.")
+        bool,
+        typer.Option(help="Advise after each decision, or only at the end.", show_default=False),
     ] = True,
     watch: Annotated[
         str | None,

@@ -35,7 +35,7 @@ Settings = Annotated[
     typer.Option(
         "--set",
         metavar="NAME=VALUE",
-        help="Override a setting, such as `learning_rate=0.01`. May be repeated.",
+        help="Override a setting, such as learning_rate=0.01. May be repeated.",
     ),
 ]
 Steps = Annotated[
@@ -46,7 +46,12 @@ Steps = Annotated[
 @with_game_flags()
 def train(
     flags: GameFlags,
-    agent: Annotated[str, typer.Argument(help=f"{', '.join(PRESETS)}, or module:name.")] = "ppo",
+    agent: Annotated[
+        str,
+        typer.Argument(
+            help=f"{', '.join(PRESETS)}, or module:name. Default ppo.", show_default=False
+        ),
+    ] = "ppo",
     seed: Seed = 0,
     steps: Steps = None,
     out: Annotated[
@@ -72,8 +77,9 @@ def train(
     draw_run(run, folder / PICTURE)
     record = run.record
     if as_json:
-        facts = {"steps": record.steps, "seconds": record.seconds, "out": str(folder)}
-        emit(record.grade.to_dict() | facts | {"interrupted": record.interrupted})
+        names = "agent", "options", "seed", "steps", "seconds", "interrupted"
+        facts = {name: getattr(record, name) for name in names}
+        emit({"env": game.id, "out": str(folder)} | facts | record.grade.to_dict())
     else:
         _show(run, game, folder)
     if record.interrupted:

@@ -103,7 +103,11 @@ def _worth(game: Game, hand: Played) -> list[str]:
         return [f"{expected}."]
     if isinstance(game, Bankroll):
         chances = _compared(hand, f"{hand.chosen.worth:.2%}", ".2%")
-        return [f"{expected}.", f"Chance of the goal: {chances}", _moral(game, hand, "points")]
+        return [
+            f"{expected}, but here only the goal counts.",
+            f"Chance of the goal: {chances}",
+            _moral(game, hand, "points"),
+        ]
     return [_compared(hand, expected, "+.3f"), _moral(game, hand, unit)]
 
 

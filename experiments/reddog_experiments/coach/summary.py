@@ -26,7 +26,7 @@ def review(game: Game, hands: list[Played]) -> list[str]:
 def closing(game: Game, hands: list[Played]) -> list[str]:
     parts = split(game, hands).rounded()
     mistakes, decisions = sum(bool(h.cost) for h in hands), sum(h.decided for h in hands)
-    unit = "points (%) of the chance of the goal" if isinstance(game, Bankroll) else "antes"
+    unit = "percentage points of the goal's chance" if isinstance(game, Bankroll) else "antes"
     return [
         style(f"Summary of {count(len(hands), 'hand')}, in {unit}", bold=True),
         _part("House edge", parts.house, _about_house(game, parts.house)),
@@ -62,7 +62,7 @@ def _part(name: str, size: float, note: str) -> str:
 def _about_house(game: Game, house: float) -> str:
     if isinstance(game, Bankroll):
         fair, best = fair_chance(game), best_chance(game, [])
-        return f"with the table's limits: fair is {fair:.2%}, best {best:.2%}"
+        return f"a fair game gives {fair:.2%}; the best play here, {best:.2%}"
     cards = " in these shoes" if isinstance(game, Shoe) else ""
     if house > 0:
         return f"in your favour, with the best play{cards}"

@@ -30,7 +30,10 @@ def write_page(path: Path, title: str, boards: list[Board]) -> None:
     page = template.render(
         title=title,
         boards=[(board, _charts(board), isinstance(board.game, OneHand)) for board in boards],
-        columns=COLUMNS,
+        columns={
+            name: COLUMNS[name] for name in COLUMNS if any(name in b.headings for b in boards)
+        },
+        versions=next((one.results.records[0].versions for b in boards for one in b.standings), {}),
         spreads=SPREADS,
         words=words,
     )
@@ -52,6 +55,9 @@ def _charts(board: Board) -> list[str]:
         _draw(lower, paid, place)
         regret_axes(upper, board.game, np.concatenate([band[1] for band in regrets]))
         lower.set(yscale="log", ylabel="regret paid", ylim=_limits(band[1] for band in paid))
+        lower.yaxis.set_major_formatter(
+            lambda paid, _: words.count(paid) if paid > 1 else f"{paid:g}"
+        )
         lower.minorticks_off()
         plain_axes(lower)
         upper.set(xlabel="", ylabel="regret")

@@ -14,15 +14,16 @@ from reddog_experiments.studies.store import Results
 from reddog_experiments.words import count, figure
 
 COLUMNS = {
-    "Optimal": "Seeds that ended with no mistake, and Wilson's 95% interval for their share.",
+    "Optimal seeds": "Seeds that ended with no mistake, and Wilson's 95% interval for their share.",
     "Regret": "Of greedy play at the end: the interquartile mean over seeds, and its 95% bootstrap "
     "interval.",
-    "Sampled": "The same mean, when a network samples its actions as it does in training.",
-    "Optimal from": "Hands until the policy was optimal at every later check: the median over all "
-    "seeds, those that never got there included.",
+    "Sampled regret": "The same mean, when a network samples its actions as it does in training.",
+    "Hands to optimal": "Hands until the policy was optimal at every later check: the median over "
+    "all seeds, those that never got there included. Below, the same for 95% of them, or how many "
+    "did not.",
     "Goal": "The median chance of reaching the goal.",
     "Gain won": "The median share of the counting gain: 0% is the best play by spread alone.",
-    "Paid": "The regret of all raises made in training (interquartile mean), and the hands played.",
+    "Regret paid": "For all raises made in training (interquartile mean), and the hands played.",
     "Time": "The median run, on one core, with the grading for its curve.",
 }
 
@@ -61,24 +62,28 @@ class Standing:
     def cells(self) -> dict[str, tuple[str, str]]:
         """The leaderboard's columns: for each a figure, and a second line that qualifies it."""
         game, chance, regret = self.results.game, self.optimal_share, self.regret
-        interval = "" if regret.low is None else f"{figure(regret.low)}–{figure(regret.high or 0)}"
+        interval = f"{regret.low:.2g}–{regret.high:.2g}" if regret.low != regret.high else ""
         cells = {
-            "Optimal": (f"{self.optimal}/{self.runs}", f"{chance.low:.0%}–{chance.high:.0%}"),
+            "Optimal seeds": (f"{self.optimal}/{self.runs}", f"{chance.low:.0%}–{chance.high:.0%}"),
             "Regret": (figure(regret.value), interval),
-            "Sampled": ("" if self.sampled_regret is None else figure(self.sampled_regret), ""),
+            "Sampled regret": (
+                "" if self.sampled_regret is None else figure(self.sampled_regret),
+                "",
+            ),
         }
         if isinstance(game, OneHand):
-            never, hands = self.runs - self.optimal, self.hands_to_optimal
-            cells["Optimal from"] = (
-                "never" if hands is None else count(hands),
-                f"{never} never" if never else "",
-            )
+            cells["Hands to optimal"] = self._optimal_from()
         elif isinstance(game, Bankroll):
             cells["Goal"] = f"{self.median_value:.2%}", ""
         elif self.median_counting_share is not None:
             cells["Gain won"] = f"{self.median_counting_share:.1%}", ""
         paid = count(self.regret_paid), f"in {count(self.steps)}"
-        return cells | {"Paid": paid, "Time": (f"{self.seconds:.1f} s", "")}
+        return cells | {"Regret paid": paid, "Time": (f"{self.seconds:.1f} s", "")}
+
+    def _optimal_from(self) -> tuple[str, str]:
+        half, most = self.hands_to_optimal, self.hands_to_optimal_95
+        note = f"{self.runs - self.optimal} did not" if most is None else f"95%: {count(most)}"
+        return "never" if half is None else count(half), note
 
     def spread_cells(self) -> list[tuple[float, str]]:
         """For each spread, how badly it goes from 0 to 1, and that in figures."""
@@ -94,6 +99,12 @@ class Board:
     standings: list[Standing]
     problems: list[str]
     """Runs that failed, or have yet to be run."""
+
+    @property
+    def headings(self) -> list[str]:
+        """The columns in which some agent has a figure."""
+        cells = [standing.cells() for standing in self.standings]
+        return [name for name in COLUMNS if any(row.get(name, ("", ""))[0] for row in cells)]
 
     @property
     def exact(self) -> bool:

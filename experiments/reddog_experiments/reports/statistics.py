@@ -52,5 +52,5 @@ def settled_at(curve: Sequence[Point]) -> int | None:
 def quantile_or_never(hands: Sequence[int | None], level: float) -> int | None:
     """Runs that never got there rank above all others, and are not dropped."""
     ranked = [np.inf if one is None else one for one in hands]
-    quantile = np.quantile(ranked, level, method="inverted_cdf")
+    quantile = np.quantile(ranked, level, method="higher")
     return int(quantile) if np.isfinite(quantile) else None

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reddog_agents.importing import is_library, is_reference, resolve
+from reddog_agents.importing import is_library, is_own, is_reference, resolve
 from reddog_agents.recipes import Recipe
 
 
@@ -21,7 +21,7 @@ def own_files(recipe: Recipe) -> list[Path]:
         if (file := getattr(module, "__dict__", {}).get("__file__")) and name != "__main__"
     }
     # Beside an installed module lies every other library.
-    homes = {loaded[one].parent for one in named if one in loaded and not _installed(loaded[one])}
+    homes = {loaded[one].parent for one in named if one in loaded and is_own(loaded[one])}
     return [
         file
         for name, file in loaded.items()
@@ -42,7 +42,3 @@ def _references(settings: dict[str, Any]) -> Iterator[str]:
             with suppress(ValueError):  # Not every text with a colon is meant as a reference.
                 resolve(value)
                 yield value
-
-
-def _installed(file: Path) -> bool:
-    return file.is_relative_to(sys.prefix) or file.is_relative_to(sys.base_prefix)

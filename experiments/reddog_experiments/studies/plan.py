@@ -56,7 +56,7 @@ def read_study(name: str) -> dict[str, Any]:
     if name in SHIPPED:
         return tomllib.loads((files(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
     if not (path := Path(name)).is_file():
-        raise ValueError(f"no study {name!r}: name a TOML file, or one of {', '.join(SHIPPED)}")
+        raise ValueError(f"no study {name!r}: name a TOML file, quick or full (lists take commas)")
     try:
         check_size(path.stat().st_size, MB)
         study = tomllib.loads(
@@ -106,7 +106,7 @@ def _entrants(
     options = {name: value for name, value in entry.items() if name in _OPTIONS}
     if "decks" in options:
         options["decks"] = read_decks(options["decks"])
-    game = make_game(entry["env"], **options)
+    game = make_game(str(entry["env"]), **options)
     said = merged(merged(study, entry), flags)
     first = checks.whole("first_seed", said.get("first_seed", FIRST_SEED), 0, MAX_SEED - MAX_RUNS)
     count = checks.whole("seeds", said.get("seeds", DEFAULT_SEEDS), 1, MAX_RUNS)

@@ -7,6 +7,7 @@ import gc
 import sys
 import threading
 import traceback
+import warnings
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -73,6 +74,8 @@ def perform(job: Job) -> Outcome:
 
 def _here(jobs: list[Job], workers: int | None) -> Iterator[Outcome]:
     left, workers = {job.file: job for job in jobs}, min(workers or cpu_count(), len(jobs))
+    # joblib replaces a worker whose memory has grown, as with a replay buffer; nothing is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     while left:
         parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
         try:

@@ -17,7 +17,7 @@ def read_table(path: Path) -> dict[int, Fraction]:
     """Raises in antes. Whatever could be read in two ways is refused, with its row."""
     found = [(sheet, *header) for sheet in read_sheets(path) if (header := _header(sheet))]
     if not found:
-        raise ValueError('no row holds the two headings "spread" and "raise"')
+        raise ValueError('no row holds the two headings "spread" and "raise", one for each column')
     if len(found) > 1:
         names = ", ".join(sheet.name for sheet, *_ in found)
         raise ValueError(f"several sheets hold a table ({names}): keep one")

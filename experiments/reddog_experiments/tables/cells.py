@@ -27,7 +27,7 @@ def read_raise(cell: str, percent: bool = False) -> Fraction:
     match = re.fullmatch(rf"({_NUMBER})(?:/([1-9]\d{{0,9}}))?(%?)", text)
     if not match:
         _refuse_date(cell, "1/2")
-        raise ValueError(f"the raise {cell!r} is not a number such as 0, 0.5, 1/2, 50% or 1")
+        raise ValueError(f"the raise {cell!r} is not like 0.5, 1/2, 50%, none, half or full")
     share = Fraction(match[1].replace(",", ".")) / int(match[2] or 1)
     if percent and not match[3] and 0 < share <= 1:
         raise ValueError(
