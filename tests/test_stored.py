@@ -1,0 +1,33 @@
+"""What earlier releases saved must open, whole. Never remake these samples: add new ones."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from stable_baselines3 import PPO
+
+from reddog_agents.runs import read_record
+
+STORED = Path(__file__).parent / "stored"
+
+
+def name(path):
+    return f"{path.parents[1].name}-{path.parent.name}"
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/*/run.json")), ids=name)
+def test_a_stored_run_opens_with_the_grade_that_it_had(reddog, path):
+    stored = json.loads(path.read_text())
+    assert json.loads(json.dumps(read_record(path).to_dict())) == stored
+    regraded = reddog(["grade", str(path.parent), "--json"]).json
+    assert regraded["regret"] == pytest.approx(stored["grade"]["regret"], rel=1e-3)
+    if (model := path.with_name("model.zip")).exists():
+        assert PPO.load(model).num_timesteps == stored["steps"]
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/*/study.json")), ids=name)
+def test_a_stored_study_is_reported_on(reddog, path):
+    shutil.copytree(path.parent, "study")
+    [board] = reddog("benchmark --report-only --out study --json").json["games"]
+    assert (board["leaderboard"][0]["runs"], board["problems"]) == (2, [])
