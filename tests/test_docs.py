@@ -1,0 +1,50 @@
+import os
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+from snippets import ROOT, run_page
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SHORTENED = {
+    "train": ["--steps", "1"],
+    "classroom": ["--steps", "1"],
+    "benchmark": ["--steps", "300", "--jobs", "1"],
+}
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@every_page
+def test_every_snippet_runs(page, reddog, monkeypatch):
+    def shell(words):
+        if words[0] == "reddog":
+            outcome = reddog([*words[1:], *SHORTENED.get(words[1], [])])
+            assert outcome.status == 0, (words, outcome.err)
+        else:  # The other scripts are measurements that take minutes: see that they load.
+            runpy.run_path(ROOT / words[1])
+
+    with Path(os.devnull).open() as nothing_typed:
+        monkeypatch.setattr("sys.stdin", nothing_typed)
+        run_page(page, shell)
+
+
+@every_page
+def test_every_link_leads_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
+            assert anchor in [
+                re.sub(r"[^\w-]", "", one.lower().replace(" ", "-")) for one in headings
+            ]
+
+
+def test_the_architecture_page_names_every_module_and_no_other():
+    roots = [ROOT / "reddog_env", *ROOT.glob("*/reddog_*/")]
+    parts = [part for root in roots for part in root.iterdir() if not part.name.startswith("_")]
+    modules = {one.name + "/" * one.is_dir() for one in parts if one.suffix in ("", ".py")}
+    text = Path(ROOT, "docs/architecture.md").read_text("utf-8")
+    assert set(re.findall(r"`(\w+\.py|\w+/)`", text)) == modules
