@@ -29,7 +29,7 @@ package: .venv/.dev  ## Install the wheel and the git URL into new venvs, and tr
 
 interop: .venv-interop/.ready .venv-oldest/.ready  ## RL Zoo, Minari, and the oldest versions
 	.venv-interop/bin/pytest tests/interop
-	.venv-oldest/bin/pytest $(addprefix tests/test_,$(addsuffix .py,conformance vector vec_env training))
+	.venv-oldest/bin/pytest $(addprefix tests/test_,$(addsuffix .py,conformance vector vec_env training loading stored))
 
 bench: .venv/.run  ## Speed and memory; `make bench PEERS=1` installs the peers first
 	$(if $(PEERS),$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[peers]")
