@@ -18,7 +18,7 @@ from reddog_experiments.words import describe, with_error
 
 @with_game_flags()
 def odds(flags: GameFlags, as_json: Json = False) -> None:
-    """Show the answer key: each spread's odds, the best raises and the house edge."""
+    """Show the answer key: odds, best raises and the house edge."""
     game = flags.game()
     key = HandKey(game)
     figures = _hand_figures(game, key)

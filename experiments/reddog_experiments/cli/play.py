@@ -36,7 +36,7 @@ def play(
     ] = None,
     trust: Trust = False,
 ) -> None:
-    """Play for play money, with a coach that tells the house edge, mistakes and luck apart."""
+    """Play for play money, with a coach that tells luck from skill."""
     screen = Screen()
     if watch is None:
         return sit_down(flags.game(), Person(screen), screen, seed, deals, coach)

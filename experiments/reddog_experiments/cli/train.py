@@ -60,7 +60,7 @@ def train(
     settings: Settings = None,
     as_json: Json = False,
 ) -> None:
-    """Train an agent from rewards alone, grade it against the answer key, and save it."""
+    """Train an agent from rewards alone, grade it and save it."""
     from reddog_experiments.pictures import draw_run
 
     game = flags.game()
