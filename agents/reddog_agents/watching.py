@@ -60,7 +60,7 @@ class Curve:
         return self.points[-1]
 
 
-class Meter(VectorWrapper):  # type: ignore[type-arg]  # Not generic in older Gymnasium.
+class Meter(VectorWrapper):  # No type arguments: older Gymnasium takes none.
     """Counts the hands played, and the regret paid for the raises made in them."""
 
     def __init__(self, envs: RedDogVectorEnv) -> None:
