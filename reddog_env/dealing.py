@@ -17,27 +17,31 @@ from reddog_env.streams import BITS, Numbers
 Cards: TypeAlias = tuple[int, ...]
 Item = TypeVar("Item")
 
-_GUIDE_SHIFT = np.array(BITS - 18)
-_UNSURE = np.array(-1, np.int16)
+# The rarest deal, one deck's three of a kind, has chance 1/5525: wider than one of 2¹³ buckets.
+_BUCKET_BITS = np.array(BITS - 13)
 
 
 class Shuffle:
-    """Turns one random number into a whole deal, by inverting the deals' distribution."""
+    """Turns one random number into a whole deal, by inverting the deals' distribution.
+
+    A bucket of numbers holds at most one bound between deals, so no search is needed. Its offset
+    moves the bucket to where the top bits spell its first deal, and carry to the next at the bound.
+    """
 
     def __init__(self, decks: int | None) -> None:
         self.decks = decks
-        self._bounds = np.array(_bounds([ways(cards, decks) for cards in DEALS]), np.uint64)
-        # A number's top bits settle the deal 99 times in 100, which saves the binary search.
-        starts = np.arange(0, 2**BITS + 1, 2 ** int(_GUIDE_SHIFT), dtype=np.uint64)
-        edges = self._bounds.searchsorted(starts, "right").astype(np.int16)
-        self._guide = np.where(edges[:-1] == edges[1:], edges[:-1], _UNSURE)
+        bounds = np.array(_bounds([ways(cards, decks) for cards in DEALS]))
+        width = 1 << _BUCKET_BITS
+        starts = np.arange(0, 2**BITS, width)
+        firsts = bounds.searchsorted(starts, "right")
+        self._offsets: Ints = (firsts + 1) * width - np.minimum(bounds[firsts], starts + width)
 
     def deals(self, numbers: Numbers) -> Ints:
-        deals = look_up(self._guide, numbers.view(np.int64) >> _GUIDE_SHIFT)
-        unsure = (deals == _UNSURE).nonzero()[0]
-        if len(unsure):
-            deals[unsure] = self._bounds.searchsorted(numbers[unsure], "right")
-        return deals.astype(np.int64)
+        signed = numbers.view(np.int64)
+        deals = look_up(self._offsets, signed >> _BUCKET_BITS)
+        deals += signed
+        deals >>= _BUCKET_BITS
+        return deals
 
     def stacked(self, cards: Cards, number: int) -> int:
         """A deal that starts with `cards` and goes on at random."""
