@@ -14,7 +14,7 @@ from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among
 from reddog_env.dealing import Cards, read_cards, split_hands
 from reddog_env.games.base import Feature, Game, Outcome, Table, Tables, one_hot, scaled
 from reddog_env.games.hand import HandTable, HandTables
-from reddog_env.rules import MAY_RAISE, SPREAD_OF, SPREADS
+from reddog_env.rules import MAY_RAISE, SPREAD_OF, SPREAD_TABLE, SPREADS
 from reddog_env.streams import Streams
 
 MAX_CHIPS = 100_000
@@ -127,7 +127,7 @@ class BankrollTables(HandTables):
 
     def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
         deals, chips, game = self.deals[rows].copy(), self.chips[rows], self.game
-        raised = np.minimum(raised, game.most({"spread": self.spreads[rows], "chips": chips}))
+        raised = np.minimum(raised, game.most({"spread": SPREAD_TABLE.take(deals), "chips": chips}))
         chips = chips + np.rint((game.ante + raised) * self.payoffs.take(deals)).astype(np.int64)
         self.chips[rows] = chips
         self.hands_left[rows] -= 1

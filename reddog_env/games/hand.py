@@ -108,7 +108,7 @@ class HandTables(Tables):
         self.streams = streams
         self.all_over = np.ones(len(streams), bool)
         self.stacks: Stacks[Cards] = Stacks(len(streams))
-        self.deals, self.spreads = (np.zeros(len(streams), np.int64) for _ in range(2))
+        self.deals = np.zeros(len(streams), np.int64)
 
     def start(self, rows: Rows, cards: Cards = ()) -> None:
         self.stacks.put(rows, split_hands(cards) if cards else ())
@@ -119,14 +119,14 @@ class HandTables(Tables):
         deals = self.shuffle.deals(numbers)
         for place, cards in self.stacks.take(rows):
             deals[place] = self.shuffle.stacked(cards, int(numbers[place]))
-        self.deals[rows], self.spreads[rows] = deals, look_up(SPREAD_TABLE, deals)
+        self.deals[rows] = deals
 
     def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
-        deals, self.spreads[rows] = self.deals[rows], CONSECUTIVE
+        deals, self.deals[rows] = self.deals[rows].copy(), _CLEARED
         return deals, *settle(deals, raised, self.payoffs), self.all_over[rows].copy()
 
     def state(self, rows: Rows = ALL) -> State:
-        return {"spread": self.spreads[rows].copy()}
+        return {"spread": look_up(SPREAD_TABLE, self.deals[rows])}
 
 
 def settle(deals: Ints, raised: Floats, payoffs: Floats) -> tuple[Floats, Floats]:
