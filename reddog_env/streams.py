@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reddog_env import checks
-from reddog_env.arrays import Rows
+from reddog_env.arrays import ALL, Rows
 
 Numbers: TypeAlias = NDArray[np.uint64]
 
@@ -26,6 +26,7 @@ _STRIDE, _FIRST, _SECOND, _BY_30, _BY_27, _SPARE_BITS = (
     for constant in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 30, 27, 64 - BITS)
 )
 _BLOCK = np.arange(512, 0, -1, dtype=np.uint64) * _STRIDE
+_SMALL_BATCH, _STEPS_AHEAD = 256, 32
 
 
 def _mix(counters: Numbers) -> Numbers:
@@ -79,19 +80,39 @@ class Stream:
 
 
 class Streams:
-    """The numbers of many tables."""
+    """The numbers of many tables.
+
+    A small batch spends its time calling NumPy, so it draws ahead while its tables keep in step.
+    """
 
     def __init__(self, seeds: Numbers) -> None:
         self._counters = _mix(seeds)
+        self._draws_ahead = len(seeds) <= _SMALL_BATCH
+        self._ahead: list[Numbers] = []
 
     def __len__(self) -> int:
         return len(self._counters)
 
     def seed(self, rows: Rows, seeds: Numbers) -> None:
+        self._put_back()
         self._counters[rows] = _mix(seeds)
 
     def next(self, rows: Rows) -> Numbers:
+        if self._draws_ahead and rows is ALL:
+            return (self._ahead or self._refill()).pop()
+        self._draws_ahead = False
+        self._put_back()
         counters = self._counters[rows]
         counters += _STRIDE
         self._counters[rows] = counters
         return _numbers(counters)
+
+    def _refill(self) -> list[Numbers]:
+        counters = self._counters + _BLOCK[-_STEPS_AHEAD:, None]
+        self._counters, self._ahead = counters[0], list(_numbers(counters))
+        return self._ahead
+
+    def _put_back(self) -> None:
+        if self._ahead:
+            self._counters -= _BLOCK[-len(self._ahead)]
+            self._ahead = []

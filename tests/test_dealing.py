@@ -6,7 +6,9 @@ from itertools import accumulate, product
 import numpy as np
 import pytest
 
+from reddog_env.arrays import ALL
 from reddog_env.dealing import shuffle
+from reddog_env.streams import Streams
 
 
 @pytest.mark.parametrize("decks", [1, 2, 6, 1000, None])
@@ -21,3 +23,34 @@ def test_each_deal_takes_its_exact_share_of_the_numbers(decks):
     numbers = [(edge + offset) % 2**48 for edge in edges for offset in (-1, 0, 1)]
     deals = shuffle(decks).deals(np.array(numbers, np.uint64))
     assert deals.tolist() == [bisect(bounds, number) for number in numbers]
+
+
+def mix(counter):
+    counter = (counter ^ counter >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    return (counter ^ counter >> 27) * 0x94D049BB133111EB % 2**64
+
+
+def splitmix(seed):
+    counter = mix(seed)
+    while True:
+        counter = (counter + 0x9E3779B97F4A7C15) % 2**64
+        yield mix(counter) >> 16
+
+
+@pytest.mark.parametrize("size", [3, 300])
+@pytest.mark.parametrize("together", [0, 1, 31, 32, 33, 70])
+def test_a_table_keeps_its_own_numbers_whatever_the_others_do(size, together):
+    streams = Streams(np.arange(size, dtype=np.uint64))
+    plain = [splitmix(seed) for seed in range(size)]
+
+    def draw(rows, times):
+        for _ in range(times):
+            expected = [next(plain[row]) for row in np.arange(size)[rows]]
+            assert streams.next(rows).tolist() == expected
+
+    draw(ALL, together)
+    streams.seed(np.array([1]), np.array([2**64 - 1], np.uint64))
+    plain[1] = splitmix(2**64 - 1)
+    draw(ALL, together)
+    draw(np.array([0, 2]), 2)
+    draw(ALL, 2)
