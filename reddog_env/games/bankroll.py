@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from reddog_env import checks
 from reddog_env.actions import Steps
-from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among
+from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
 from reddog_env.dealing import Cards, read_cards, split_hands
 from reddog_env.games.base import Feature, Game, Outcome, Table, Tables, one_hot, scaled
 from reddog_env.games.hand import HandTable, HandTables
@@ -127,8 +127,9 @@ class BankrollTables(HandTables):
 
     def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
         deals, chips, game = self.deals[rows].copy(), self.chips[rows], self.game
-        raised = np.minimum(raised, game.most({"spread": SPREAD_TABLE.take(deals), "chips": chips}))
-        chips = chips + np.rint((game.ante + raised) * self.payoffs.take(deals)).astype(np.int64)
+        spreads, payoffs = look_up(SPREAD_TABLE, deals), look_up(self.payoffs, deals)
+        raised = np.minimum(raised, game.most({"spread": spreads, "chips": chips}))
+        chips = chips + np.rint((game.ante + raised) * payoffs).astype(np.int64)
         self.chips[rows] = chips
         self.hands_left[rows] -= 1
         won = chips >= game.goal
