@@ -1,11 +1,12 @@
 """The quick ways from a seed to a deal, against the slow and plain ones."""
 
 from bisect import bisect
-from itertools import accumulate, product
+from itertools import accumulate
 
 import numpy as np
 import pytest
 
+import truth
 from reddog_env.arrays import ALL
 from reddog_env.dealing import shuffle
 from reddog_env.streams import Streams
@@ -13,12 +14,8 @@ from reddog_env.streams import Streams
 
 @pytest.mark.parametrize("decks", [1, 2, 6, 1000, None])
 def test_each_deal_takes_its_exact_share_of_the_numbers(decks):
-    ways = [
-        4 * decks * (4 * decks - (b == a)) * (4 * decks - (c == a) - (c == b)) if decks else 1
-        for a, b, c in product(range(13), repeat=3)
-    ]
-    total = sum(ways)
-    bounds = [running * 2**48 // total for running in accumulate(ways)]
+    chances = [chance for _, chance in sorted(truth.triples(decks).items())]
+    bounds = [int(running * 2**48) for running in accumulate(chances)]
     edges = [*bounds, *range(0, 2**48, 2**35)]
     numbers = [(edge + offset) % 2**48 for edge in edges for offset in (-1, 0, 1)]
     deals = shuffle(decks).deals(np.array(numbers, np.uint64))
