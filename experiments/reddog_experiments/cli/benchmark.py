@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.text import Text
 
+from reddog_agents.wording import describe, printable, runs_of, slug, unit
 from reddog_experiments.cli.common import (
     BAD_INPUT,
     Json,
@@ -23,7 +24,6 @@ from reddog_experiments.cli.train import Settings, Steps, read_settings
 from reddog_experiments.sources import GameFlags
 from reddog_experiments.studies.plan import Entrant, plan, read_study
 from reddog_experiments.studies.store import open_study
-from reddog_experiments.words import describe, printable, runs_of, slug, unit
 
 if TYPE_CHECKING:
     from reddog_experiments.reports import Board

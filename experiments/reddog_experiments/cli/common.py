@@ -14,8 +14,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 from rich.table import Table
 
+from reddog_agents.wording import printable
 from reddog_experiments.sources import GameFlags, read_decks
-from reddog_experiments.words import printable
 
 FELL_SHORT, BAD_INPUT, INTERRUPTED = 1, 2, 130
 

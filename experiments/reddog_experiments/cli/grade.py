@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import reddog_env
+from reddog_agents.wording import describe, figure, printable, runs_of, unit, with_error
 from reddog_env.baselines import BUILT_IN
 from reddog_env.games import Game
 from reddog_env.grades import Grade
@@ -26,7 +27,6 @@ from reddog_experiments.cli.common import (
 )
 from reddog_experiments.cli.verdict import show_grade
 from reddog_experiments.sources import GameFlags, blaming, open_policy, stored_game
-from reddog_experiments.words import describe, figure, printable, runs_of, unit, with_error
 
 POLICY_HELP = f"{', '.join(BUILT_IN)}; a run folder; a model .zip; a table; or module:name."
 

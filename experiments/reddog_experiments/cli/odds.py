@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from reddog_agents.wording import describe, with_error
 from reddog_env.games import Bankroll, Game, Shoe
 from reddog_env.grading import grade_in
 from reddog_env.keys import BankrollKey, HandKey
@@ -13,7 +14,6 @@ from reddog_env.policies import table
 from reddog_env.rules import CONSECUTIVE, PAIR, SPREADS
 from reddog_experiments.cli.common import Json, console, emit, grid, with_game_flags
 from reddog_experiments.sources import GameFlags
-from reddog_experiments.words import describe, with_error
 
 
 @with_game_flags()

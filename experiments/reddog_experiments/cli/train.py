@@ -14,6 +14,7 @@ from reddog_agents.recipes import PRESETS, Recipe, recipe_for
 from reddog_agents.runs import Run, claim
 from reddog_agents.training import follow, uninterrupted
 from reddog_agents.watching import Point
+from reddog_agents.wording import describe, figure, slug
 from reddog_env.games import Game
 from reddog_experiments.cli.common import (
     INTERRUPTED,
@@ -26,7 +27,6 @@ from reddog_experiments.cli.common import (
 )
 from reddog_experiments.cli.verdict import show_grade
 from reddog_experiments.sources import GameFlags
-from reddog_experiments.words import describe, figure, slug
 
 PICTURE = "learning.png"
 
@@ -61,7 +61,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train an agent from rewards alone, grade it and save it."""
-    from reddog_experiments.pictures import draw_run
+    from reddog_agents.pictures import draw_run
 
     game = flags.game()
     recipe = recipe_for(agent, game, steps, read_settings(settings or []))

@@ -2,10 +2,10 @@
 
 from rich.table import Table
 
+from reddog_agents.wording import figure, unit, verdict, with_error
 from reddog_env.games import Bankroll, Game, OneHand
 from reddog_env.grades import Grade
 from reddog_experiments.cli.common import console, grid
-from reddog_experiments.words import figure, unit, verdict, with_error
 
 MISTAKES_SHOWN = 6
 

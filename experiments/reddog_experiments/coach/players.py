@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from reddog_agents.wording import printable
 from reddog_env.actions import Slider
 from reddog_env.drawing.words import count
 from reddog_env.games import Bankroll, Game
@@ -15,7 +16,6 @@ from reddog_experiments.coach.screen import Screen
 from reddog_experiments.coach.sitting import Sitting
 from reddog_experiments.sources import blaming
 from reddog_experiments.tables.cells import read_raise
-from reddog_experiments.words import printable
 
 STEPS_LISTED = 5
 SECONDS_TO_READ, SECONDS_TO_SEE = 2.5, 1.0

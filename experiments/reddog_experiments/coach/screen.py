@@ -6,9 +6,9 @@ import sys
 
 import typer
 
+from reddog_agents.wording import printable
 from reddog_env.drawing import text
 from reddog_env.scene import Scene
-from reddog_experiments.words import printable
 
 CLEAR = "\x1b[H\x1b[2J"
 

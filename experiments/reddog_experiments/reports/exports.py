@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from reddog_agents.runs import Record, write_json
+from reddog_agents.wording import describe
 from reddog_experiments.reports.statistics import settled_at
 from reddog_experiments.studies.store import Results
-from reddog_experiments.words import describe
 
 SCORES_VERSION = 1
 COLUMNS = (

@@ -12,11 +12,11 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 
+from reddog_agents import wording
+from reddog_agents.charts import RED, new_figure, plain_axes, regret_axes
 from reddog_agents.runs import Record
 from reddog_env.games import OneHand
 from reddog_env.rules import SPREADS
-from reddog_experiments import words
-from reddog_experiments.charts import RED, new_figure, plain_axes, regret_axes
 from reddog_experiments.reports.standings import COLUMNS, Board
 from reddog_experiments.reports.statistics import iqm
 
@@ -35,7 +35,7 @@ def write_page(path: Path, title: str, boards: list[Board]) -> None:
         },
         versions=next((one.results.records[0].versions for b in boards for one in b.standings), {}),
         spreads=SPREADS,
-        words=words,
+        words=wording,
     )
     path.write_text(page, encoding="utf-8")
 
@@ -56,7 +56,7 @@ def _charts(board: Board) -> list[str]:
         regret_axes(upper, board.game, np.concatenate([band[1] for band in regrets]))
         lower.set(yscale="log", ylabel="regret paid", ylim=_limits(band[1] for band in paid))
         lower.yaxis.set_major_formatter(
-            lambda paid, _: words.count(paid) if paid > 1 else f"{paid:g}"
+            lambda paid, _: wording.count(paid) if paid > 1 else f"{paid:g}"
         )
         lower.minorticks_off()
         plain_axes(lower)

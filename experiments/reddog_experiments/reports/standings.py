@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from reddog_agents.wording import count, figure
 from reddog_env.games import Bankroll, Game, OneHand
 from reddog_experiments.reports import statistics
 from reddog_experiments.reports.statistics import Estimate
 from reddog_experiments.studies.store import Results
-from reddog_experiments.words import count, figure
 
 COLUMNS = {
     "Optimal seeds": "Seeds that ended with no mistake, and Wilson's 95% interval for their share.",

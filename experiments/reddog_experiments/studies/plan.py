@@ -11,12 +11,12 @@ from reddog_agents.archives import MB, check_size
 from reddog_agents.importing import is_reference
 from reddog_agents.recipes import PRESETS, Recipe, merged, recipe_for
 from reddog_agents.training import MAX_SEED
+from reddog_agents.wording import describe
 from reddog_env import checks
 from reddog_env.games import DEFAULT_ID, IDS, Game, make_game
 from reddog_experiments.sources import GameFlags, read_decks
 from reddog_experiments.studies.own_code import digest, own_files
 from reddog_experiments.tables.formats import decode
-from reddog_experiments.words import describe
 
 SHIPPED = ("quick", "full")
 DEFAULT_SEEDS, FIRST_SEED = 5, 1000

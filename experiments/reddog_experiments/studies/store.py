@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from reddog_agents.runs import FORMAT_VERSION, Record, reading, versions, write_json
+from reddog_agents.wording import slug
 from reddog_env.games import Game, make_game
 from reddog_env.grading import grade_in
 from reddog_experiments.studies.plan import Entrant
-from reddog_experiments.words import slug
 
 PLAN, RUNS = "study.json", "runs"
 PLAN_VERSION = 1

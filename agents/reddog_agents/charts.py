@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from reddog_agents.wording import count, unit
 from reddog_env.games import Game
-from reddog_experiments.words import count, unit
 
 RED, INK, PALE = "#b3261e", "#22303c", "#dfe4e8"
 

@@ -10,15 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from reddog_agents.charts import INK, PALE, RED, new_figure, regret_axes
 from reddog_agents.runs import Record, Run
+from reddog_agents.wording import count, describe, verdict
 from reddog_env.arrays import Floats, State, select
 from reddog_env.games import Bankroll, Game, Shoe
 from reddog_env.grading import bind
 from reddog_env.keys import BankrollKey, ShoeKey
 from reddog_env.playing import sample_play
 from reddog_env.rules import MAY_RAISE, PAIR, SPREADS
-from reddog_experiments.charts import INK, PALE, RED, new_figure, regret_axes
-from reddog_experiments.words import count, describe, verdict
 
 
 def draw_run(run: Run, path: Path) -> None:
