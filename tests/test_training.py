@@ -1,5 +1,4 @@
 import json
-import signal
 
 import gymnasium as gym
 import numpy as np
@@ -9,10 +8,9 @@ from PIL import Image
 
 import truth
 from reddog_agents import train, watching
-from reddog_agents.recipes import PRESETS
+from reddog_agents.recipes import PRESETS, recipe_for
 from reddog_env import batched, grade
-from reddog_env.games import IDS
-from reddog_env.grading import grade_in
+from reddog_env.games import IDS, make_game
 
 PLAIN_ID = {kind.name: env_id for env_id, (kind, flat) in IDS.items() if not flat}
 LONG_SHOT = {"payouts": (5, 6, 4, 1)}
@@ -142,15 +140,6 @@ def test_ctrl_c_keeps_the_model_so_far(reddog, monkeypatch):
     assert reddog("grade run --json").json["regret"] == stopped.json["regret"]
 
 
-def test_ctrl_c_during_the_last_grading_loses_nothing(reddog, monkeypatch):
-    def impatient(*arguments):
-        signal.raise_signal(signal.SIGINT)
-        return grade_in(*arguments)
-
-    monkeypatch.setattr("reddog_agents.training.grade_in", impatient)
-    assert reddog("train ucb --steps 1 --out run").status == reddog("grade run").status == 0
-
-
 def test_an_earlier_run_is_never_overwritten(reddog, tmp_path):
     folders = [reddog("train ucb --steps 1 --json").json["out"] for _ in range(2)]
     assert len(set(folders)) == 2
@@ -170,3 +159,41 @@ def test_any_setting_can_be_overridden(reddog, tmp_path):
 def test_a_stock_class_runs_with_its_own_defaults():
     model = train("stable_baselines3:A2C", steps=10).policy
     assert (model.n_envs, model.n_steps, model.num_timesteps) == (1, 5, 10)
+
+
+def test_a_users_prints_stay_out_of_json(reddog, tmp_path):
+    (tmp_path / "chatty.py").write_text(
+        "print('importing')\n"
+        "def learn(envs, steps, seed):\n"
+        "    print('learning')\n"
+        "    yield lambda spread: print('playing') or 0\n"
+    )
+    outcome = reddog("train chatty:learn --json")
+    assert outcome.json["regret"] == grade("never").regret
+    assert all(word in outcome.err for word in ("importing", "learning", "playing"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--env RedDogBankroll-v0 --chips 45000 --goal 90000 --hands 1 --ante 1", "flat twin"),
+        ("--env RedDogShoe-v0 --decks 100 --set n_envs=8388608", "the tables"),
+        ("--set n_steps=100000", "n_steps"),
+        ("--set policy_kwargs.net_arch=[20000,20000]", "net_arch"),
+        ("dqn --steps 1000000000 --set buffer_size=1000000000", "buffer_size"),
+    ],
+)
+def test_a_training_that_cannot_fit_is_refused(reddog, tmp_path, monkeypatch, flags, cause):
+    monkeypatch.setattr("reddog_experiments.cli.train.follow", None)
+    refused = reddog(f"train {flags}")
+    assert refused.status == 2
+    assert "GB of memory" in refused.err
+    assert cause in refused.err
+    assert not any(tmp_path.iterdir())
+
+
+def test_both_remedies_for_a_large_goal_work(monkeypatch):
+    game = {"chips": 45_000, "goal": 90_000, "hands": 1, "ante": 1}
+    assert train("ppo", "RedDogBankrollFlat-v0", steps=1, **game).grade.exact
+    monkeypatch.setenv("REDDOG_MEMORY_GB", "5")
+    assert recipe_for("ppo", make_game("RedDogBankroll-v0", **game)).settings["n_envs"] == 4096

@@ -1,3 +1,5 @@
+import csv
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -5,6 +7,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, PPO
 from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -77,6 +80,28 @@ def test_the_callback_logs_exact_regret_to_tensorboard(tmp_path):
     assert [event.step for event in logged] == [0, 20, 40, 60, 80, 100]
     assert logged[-1].value == pytest.approx(grade(model, decks=6).regret)
     assert callback.points[-1].regret == grade(model, decks=6).regret
+
+
+def csv_log(folder, callback, **learning):
+    model = A2C("MlpPolicy", VecMonitor(RedDogVecEnv(n_envs=4)), n_steps=5, seed=0)
+    model.set_logger(configure(str(folder), ["csv"]))
+    model.learn(100, callback, **learning).logger.close()
+    with (folder / "progress.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize("log_interval", [1, 2])
+def test_the_callback_keeps_the_rows_of_the_csv_log_whole(tmp_path, log_interval):
+    callback = RegretCallback(every=20)
+    without = csv_log(tmp_path / "without", None, log_interval=log_interval)
+    rows = csv_log(tmp_path / "with", callback, log_interval=log_interval)
+    columns = set(without[0]) - {"time/fps", "time/time_elapsed"}
+    assert [{name: row[name] for name in columns} for row in rows if row["time/iterations"]] == [
+        {name: row[name] for name in columns} for row in without
+    ]
+    assert all(row["time/total_timesteps"] for row in rows)
+    logged = [(int(row["grade/timesteps"]), float(row["grade/regret"])) for row in rows]
+    assert logged == [(point.steps, point.regret) for point in callback.points]
 
 
 def test_the_callback_changes_nothing():

@@ -1,10 +1,12 @@
 """Logs a model's regret while it trains."""
 
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
 from reddog_agents.watching import Curve, Point
 from reddog_env import checks
+
+REGRET, GRADED_AT, TIMESTEPS = "grade/regret", "grade/timesteps", "time/total_timesteps"
 
 
 class RegretCallback(BaseCallback):
@@ -35,6 +37,7 @@ class RegretCallback(BaseCallback):
 
     def _on_training_end(self) -> None:
         self._grade()
+        flush(self.logger, self.model.num_timesteps)
 
     def _on_step(self) -> bool:
         return True
@@ -44,5 +47,21 @@ class RegretCallback(BaseCallback):
 
 
 def log(logger: Logger, point: Point) -> None:
-    logger.record("grade/regret", point.regret)
-    logger.dump(point.steps)
+    """Join the algorithm's next row: a dump from here would cut that row in two."""
+    boards = [one for one in logger.output_formats if isinstance(one, TensorBoardOutputFormat)]
+    others = [one for one in logger.output_formats if one not in boards]
+    for board in boards:  # It has no rows, and takes each figure at its own step.
+        board.write({REGRET: point.regret}, {REGRET: ()}, point.steps)
+    waiting = logger.name_to_value
+    if REGRET in waiting:  # No row has come since the last point, so it gets one to itself.
+        row = {key: waiting[key] for key in (REGRET, GRADED_AT)} | {TIMESTEPS: waiting[GRADED_AT]}
+        for output in others:
+            output.write(row, dict.fromkeys(row, ()), int(row[GRADED_AT]))
+    logger.record(REGRET, point.regret, exclude="tensorboard")
+    logger.record(GRADED_AT, point.steps, exclude="tensorboard")
+
+
+def flush(logger: Logger, steps: int) -> None:
+    """The algorithm writes no row after its last update."""
+    logger.record(TIMESTEPS, steps, exclude="tensorboard")
+    logger.dump(steps)

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -21,7 +21,7 @@ from reddog_env.playing import sample_play
 from reddog_env.rules import MAY_RAISE, PAIR, SPREADS
 
 
-def draw_run(run: Run, path: Path) -> None:
+def draw_run(run: Run, file: Path | IO[bytes]) -> None:
     record, game = run.record, run.record.make_game()
     figure = new_figure(12, 5.6 if isinstance(game, Bankroll) else 4.4)
     title = f"{record.agent} on {describe(game)}, after {count(record.steps)} hands"
@@ -32,7 +32,7 @@ def draw_run(run: Run, path: Path) -> None:
         _maps(right, run, game)
     else:
         _panels(figure, run, game)
-    figure.savefig(path, dpi=110)
+    figure.savefig(file, format="png", dpi=110)
 
 
 def _panels(figure: Figure, run: Run, game: Game) -> None:

@@ -10,6 +10,7 @@ from numbers import Real
 from typing import Any
 
 from reddog_agents.importing import is_reference, resolve
+from reddog_agents.memory import check_fit
 from reddog_env import checks
 from reddog_env.games import IDS, Game
 from reddog_env.vector import MAX_ENVS
@@ -45,6 +46,7 @@ def recipe_for(
     checks.whole("n_envs", said["n_envs"], 1, MAX_ENVS)
     _check_settings(agent, algorithm, said)
     steps = checks.whole("steps", planned if steps is None else steps, 1, MAX_STEPS)
+    check_fit(resolve(algorithm), game, steps, said)
     return Recipe(agent=agent, algorithm=algorithm, steps=steps, settings=said)
 
 

@@ -1,8 +1,10 @@
 """A finished run, and the folder that keeps it."""
 
 import csv
+import io
 import json
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -12,8 +14,10 @@ from platform import python_version
 from typing import Any
 
 from reddog_agents.archives import MB, check_size
-from reddog_agents.importing import is_sb3
+from reddog_agents.folders import fill, fill_spare, reserved
+from reddog_agents.importing import explain, is_sb3
 from reddog_agents.lookup import save_lookup
+from reddog_agents.stopping import uninterrupted
 from reddog_agents.watching import Point
 from reddog_env.games import Game, make_game
 from reddog_env.grades import Grade, revived
@@ -21,6 +25,7 @@ from reddog_env.grades import Grade, revived
 FORMAT_VERSION = 1
 MAX_JSON_BYTES = 16 * MB
 RECORD, MODEL, LOOKUP, CURVE = "run.json", "model.zip", "policy.npz", "curve.csv"
+PICTURE = "learning.png"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,26 +74,47 @@ class Run:
         return self.record.grade
 
     def save(self, folder: str | Path) -> None:
-        """Write into a new or empty folder. run.json comes last, and marks the run as whole."""
-        folder = claim(Path(folder))
+        """Write into a new or empty folder.
+
+        If that cannot be done, the run is saved in a spare folder, which the error names.
+        """
+        with uninterrupted():
+            files = self.files()
+            try:
+                with reserved(Path(folder)) as held:
+                    fill(held, files)
+            except OSError as error:
+                spare = fill_spare(Path(folder), files)
+                raise type(error)(f"{error}. The run is saved in {spare} instead") from error
+
+    def files(self) -> dict[str, bytes]:
+        """What its folder holds. run.json comes last, and marks the run as whole."""
+        rows = [(point.steps, point.regret, point.regret_paid) for point in self.record.curve]
+        csv.writer(curve := io.StringIO()).writerows([("steps", "regret", "regret_paid"), *rows])
+        texts = {CURVE: curve.getvalue(), RECORD: _as_json(self.record.to_dict())}
+        return self._policy() | self._picture() | {name: texts[name].encode() for name in texts}
+
+    def _policy(self) -> dict[str, bytes]:
+        file: Any = io.BytesIO()
         if is_sb3(self.policy):
             # The last observations of thousands of tables would outweigh the network.
             bulk = ["_last_obs", "_last_original_obs", "_last_episode_starts", "_last_lstm_states"]
-            self.policy.save(folder / MODEL, exclude=bulk)
-        elif self.grade.exact:
-            save_lookup(folder / LOOKUP, self.policy, self.record.make_game())
-        with (folder / CURVE).open("w", newline="", encoding="utf-8") as file:
-            rows = [(point.steps, point.regret, point.regret_paid) for point in self.record.curve]
-            csv.writer(file).writerows([("steps", "regret", "regret_paid"), *rows])
-        write_json(folder / RECORD, self.record.to_dict())
+            self.policy.save(file, exclude=bulk)
+            return {MODEL: file.getvalue()}
+        if self.grade.exact:
+            save_lookup(file, self.policy, self.record.make_game())
+            return {LOOKUP: file.getvalue()}
+        return {}
 
+    def _picture(self) -> dict[str, bytes]:
+        from reddog_agents.pictures import draw_run
 
-def claim(folder: Path) -> Path:
-    """Make a folder to save into, and refuse one that holds anything."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise FileExistsError(f"{folder} is already in use: name a new or empty folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+        try:
+            draw_run(self, file := io.BytesIO())
+        except Exception as error:  # Drawing plays the user's policy, and must not cost the run.
+            warnings.warn(f"{PICTURE} could not be drawn: {explain(error)}", stacklevel=2)
+            return {}
+        return {PICTURE: file.getvalue()}
 
 
 def read_record(path: Path) -> Record:
@@ -113,13 +139,24 @@ def reading(path: Path, version: int = FORMAT_VERSION) -> Iterator[dict[str, Any
 
 
 def write_json(path: Path, contents: dict[str, Any]) -> None:
+    write_text(path, _as_json(contents))
+
+
+def write_text(path: Path, text: str) -> None:
     """A reader finds the whole file or none, even if the writer is killed."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    with draft.open("w", encoding="utf-8") as file:
-        json.dump(contents, file, indent=1, default=repr)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    try:
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _as_json(contents: dict[str, Any]) -> str:
+    return json.dumps(contents, indent=1, default=repr)
 
 
 def versions() -> dict[str, str]:

@@ -10,7 +10,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import LinearSchedule
 
-from reddog_agents.callback import log
+from reddog_agents.callback import flush, log
 from reddog_agents.features import BankrollFeatures, ShoeFeatures
 from reddog_agents.importing import is_reference, resolve
 from reddog_agents.recipes import Recipe
@@ -60,7 +60,9 @@ class _BetweenUpdates(BaseCallback):
         if point := self.look(self.model):
             log(self.logger, point)
 
-    _on_training_end = _on_rollout_start
+    def _on_training_end(self) -> None:
+        self._on_rollout_start()
+        flush(self.logger, self.model.num_timesteps)
 
     def _on_step(self) -> bool:
         return True

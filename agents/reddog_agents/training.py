@@ -1,16 +1,22 @@
 """Trains one agent on one game, while the answer key watches."""
 
 import signal
-import threading
+import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, Protocol
 
+from reddog_agents.folders import RUNS, fill_spare
 from reddog_agents.importing import explain, is_sb3, resolve
 from reddog_agents.recipes import Recipe, recipe_for
 from reddog_agents.runs import Record, Run, versions
+from reddog_agents.stopping import catching
 from reddog_agents.watching import Curve, Look, Meter, Point
+from reddog_agents.wording import slug
 from reddog_env import checks, sampled
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.grading import grade_in
@@ -20,6 +26,18 @@ MAX_SEED = 2**32 - 1
 
 Report = Callable[[int, list[Point]], None]
 """Told the hands played and the curve so far."""
+
+
+class TrainingError(ValueError):
+    """An algorithm raised. `run` is what it had learned by then, if anything."""
+
+    def __init__(self, message: str, run: Run | None = None) -> None:
+        super().__init__(message)
+        self.run = run
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A policy may not pickle, and the error must still get out of a worker process."""
+        return type(self), self.args
 
 
 def train(
@@ -34,35 +52,85 @@ def train(
     """Train `agent` (a preset, or a `module:name`) on `env_id` with `options`, and grade it.
 
     `steps` and `settings` override the preset's. Ctrl-C ends the training early, and the run that
-    is returned says so. The same seed gives the same run.
+    is returned says so. If the algorithm raises, or SIGTERM or SIGHUP ends the process, the run so
+    far is saved under runs/. The same seed gives the same run.
     """
     game = make_game(env_id, **options)
-    return follow(recipe_for(agent, game, steps, settings), game, seed)
+    recipe = recipe_for(agent, game, steps, settings)
+    with catching(fatal=True) as signals:
+        try:
+            run = follow(recipe, game, seed)
+        except TrainingError as error:
+            if error.run:
+                error.args = (f"{error}. {_rescue(error.run, recipe, game)}",)
+            raise
+        if signals.caught in (None, signal.SIGINT):
+            return run
+        where = _rescue(run, recipe, game)
+    with suppress(OSError):  # After SIGHUP there may be no terminal.
+        print(where, file=sys.stderr, flush=True)
+    signal.raise_signal(signals.caught)
+    return run
+
+
+def run_stem(recipe: Recipe, game: Game) -> Path:
+    """With a number added, the folder of a run that was given none."""
+    return RUNS / f"{slug(recipe.agent)}-{game.name}"
+
+
+def _rescue(run: Run, recipe: Recipe, game: Game) -> str:
+    return f"The run so far is saved in {fill_spare(run_stem(recipe, game), run.files())}"
 
 
 def follow(recipe: Recipe, game: Game, seed: int, report: Report = lambda *_: None) -> Run:
+    """Train and grade. Ctrl-C lets the grading finish, and marks the run as interrupted."""
     seed, curve = checks.whole("seed", seed, 0, MAX_SEED), Curve(game, recipe.steps)
+    trainer: Trainer | None = None
 
     def look(policy: Any) -> Point | None:
+        assert trainer
         steps, paid = trainer.meter.steps, trainer.meter.paid
         point = curve.add(policy, steps, paid) if curve.due(steps) else None
         report(steps, curve.points)
         return point
 
-    with _blaming(recipe):
-        kind = _trainer_for(resolve(recipe.algorithm))
-        start, interrupted = time.perf_counter(), False
-        trainer = kind(recipe, game, seed)
+    def finish(interrupted: bool) -> Run:
+        assert trainer
+        return _graded(recipe, seed, trainer, curve, time.perf_counter() - start, interrupted)
+
+    with catching(fatal=False) as signals:
         try:
-            trainer.learn(look)
+            with signals.breakable():
+                kind = _trainer_for(resolve(recipe.algorithm))
+                start = time.perf_counter()
+                trainer = kind(recipe, game, seed)
+                trainer.learn(look)
         except KeyboardInterrupt:
-            if trainer.policy is None:
+            if trainer is None or trainer.policy is None:
                 raise
-            interrupted = True
-    seconds, policy, meter = time.perf_counter() - start, trainer.policy, trainer.meter
-    with uninterrupted():
-        grade = grade_in(game, policy)
-        sampled_grade = grade_in(game, sampled(policy)) if hasattr(policy, "predict") else None
+            return finish(interrupted=True)
+        except (Exception, SystemExit) as error:
+            # Algorithms raise all kinds of errors, and seldom say who they are.
+            failure = TrainingError(f"{recipe.agent} failed: {explain(error)}")
+            if any(point.steps for point in curve.points):
+                with suppress(Exception):  # The policy may be what broke.
+                    failure.run = finish(interrupted=True)
+            if not signals.caught:
+                raise failure from error
+            warnings.warn(str(failure), stacklevel=2)  # The signal is what the caller must see.
+            if not failure.run:
+                raise KeyboardInterrupt from error
+            return failure.run
+        run = finish(interrupted=False)
+    return Run(run.policy, replace(run.record, interrupted=bool(signals.caught)))
+
+
+def _graded(
+    recipe: Recipe, seed: int, trainer: "Trainer", curve: Curve, seconds: float, interrupted: bool
+) -> Run:
+    game, policy, meter = curve.game, trainer.policy, trainer.meter
+    grade = grade_in(game, policy)
+    sampled_grade = grade_in(game, sampled(policy)) if hasattr(policy, "predict") else None
     earlier = [point for point in curve.points if point.steps < meter.steps]
     record = Record(
         game=game.id,
@@ -121,25 +189,3 @@ def _trainer_for(algorithm: Any) -> Callable[[Recipe, Game, int], Trainer]:
     from reddog_agents.sb3 import ModelTrainer
 
     return ModelTrainer
-
-
-@contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Ignore Ctrl-C for the moments in which it would lose a trained agent."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-
-
-@contextmanager
-def _blaming(recipe: Recipe) -> Iterator[None]:
-    """Algorithms refuse bad settings with all kinds of errors, and seldom say who they are."""
-    try:
-        yield
-    except Exception as error:
-        raise ValueError(f"{recipe.agent} failed: {explain(error)}") from error

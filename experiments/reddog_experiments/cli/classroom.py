@@ -1,11 +1,13 @@
 """`reddog classroom`: the teaching page."""
 
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Annotated
 
 import typer
 
 from reddog_agents.recipes import recipe_for
+from reddog_agents.runs import write_text
 from reddog_env.games import Hand, make_game
 from reddog_experiments.cli.common import Seed, console, with_game_flags
 from reddog_experiments.cli.train import Steps, train_with_progress
@@ -30,9 +32,13 @@ def classroom(
     if out.exists() and not _is_classroom(out):
         raise FileExistsError(f"{out} exists, and is not a classroom page: name another --out")
     out.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        TemporaryFile(dir=out.parent).close()
+    except OSError as error:
+        raise OSError(f"cannot write {out}: {error.strerror}") from error
     game = make_game(**{k: v for k, v in flags.options.items() if k in Hand.option_names()})
     run = train_with_progress(recipe_for("ppo", game, steps), game, seed)
-    out.write_text(page(flags.options, run.record), encoding="utf-8")
+    write_text(out, page(flags.options, run.record))
     console().print(f"Wrote {out} ({out.stat().st_size / 1000:.0f} kB): open it in any browser.")
 
 

@@ -3,23 +3,27 @@
 import ast
 import sys
 import tomllib
-from contextlib import redirect_stdout, suppress
-from itertools import count
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from reddog_agents.folders import fill, fill_spare, new_folder, reserved
 from reddog_agents.recipes import PRESETS, Recipe, recipe_for
-from reddog_agents.runs import Run, claim
-from reddog_agents.training import follow, uninterrupted
+from reddog_agents.runs import Run
+from reddog_agents.stopping import catching
+from reddog_agents.training import Report, TrainingError, follow, run_stem
 from reddog_agents.watching import Point
 from reddog_agents.wording import describe, figure, slug
 from reddog_env.games import Game
 from reddog_experiments.cli.common import (
+    BAD_INPUT,
     INTERRUPTED,
     Json,
     Seed,
+    complain,
     console,
     emit,
     progress_bar,
@@ -27,8 +31,6 @@ from reddog_experiments.cli.common import (
 )
 from reddog_experiments.cli.verdict import show_grade
 from reddog_experiments.sources import GameFlags
-
-PICTURE = "learning.png"
 
 Settings = Annotated[
     list[str] | None,
@@ -61,39 +63,74 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train an agent from rewards alone, grade it and save it."""
-    from reddog_agents.pictures import draw_run
-
     game = flags.game()
-    recipe = recipe_for(agent, game, steps, read_settings(settings or []))
-    folder = claim(out) if out else _new_folder(f"{slug(agent)}-{game.name}")
-    try:
-        run = train_with_progress(recipe, game, seed)
-        with uninterrupted():
-            run.save(folder)
-    except BaseException:
-        with suppress(OSError):
-            folder.rmdir()
-        raise
-    draw_run(run, folder / PICTURE)
+    # Whatever the user's code prints, even as it is imported, must stay out of --json's output.
+    with redirect_stdout(sys.stderr):
+        recipe = recipe_for(agent, game, steps, read_settings(settings or []))
+        with catching(fatal=True) as signals:
+            run, folder, problems = _train_and_save(recipe, game, seed, out)
     record = run.record
     if as_json:
         names = "agent", "options", "seed", "steps", "seconds", "interrupted"
         facts = {name: getattr(record, name) for name in names}
         emit({"env": game.id, "out": str(folder)} | facts | record.grade.to_dict())
     else:
-        _show(run, game, folder)
-    if record.interrupted:
-        raise typer.Exit(INTERRUPTED)
+        _show(run, recipe, game, folder)
+    if problems:
+        complain(f"{'; '.join(problems)}. The run is saved in {folder}")
+        raise typer.Exit(BAD_INPUT)
+    if signals.caught or record.interrupted:
+        raise typer.Exit(128 + signals.caught if signals.caught else INTERRUPTED)
 
 
-def train_with_progress(recipe: Recipe, game: Game, seed: int) -> Run:
-    # Whatever the algorithm prints is progress too, and must stay out of --json's output.
-    with redirect_stdout(sys.stderr), progress_bar() as bar:
+def _train_and_save(
+    recipe: Recipe, game: Game, seed: int, out: Path | None
+) -> tuple[Run, Path, list[str]]:
+    """The run, where it is, and what went wrong on the way."""
+    problems = []
+    # The saving comes before the bar's last line, which fails if the terminal has gone.
+    with _folder(out, run_stem(recipe, game)) as folder, progress(recipe) as report:
+        try:
+            run = follow(recipe, game, seed, report)
+        except TrainingError as error:
+            if error.run is None:
+                raise
+            run, problems = error.run, [str(error)]
+        report(run.record.steps, run.record.curve)
+        files = run.files()
+        try:
+            fill(folder, files)
+        except OSError as error:
+            problems.append(f"cannot save in {folder}: {error.strerror}")
+            return run, fill_spare(folder, files), problems
+        return run, folder, problems
+
+
+@contextmanager
+def _folder(out: Path | None, stem: Path) -> Iterator[Path]:
+    folder = out or new_folder(stem)
+    try:
+        with reserved(folder):
+            yield folder
+    finally:
+        if not out:
+            with suppress(OSError):
+                folder.rmdir()
+
+
+@contextmanager
+def progress(recipe: Recipe) -> Iterator[Report]:
+    with progress_bar() as bar:
         task = bar.add_task(slug(recipe.agent), total=recipe.steps, note="")
 
         def report(steps: int, curve: list[Point]) -> None:
             bar.update(task, completed=steps, note=f"regret {figure(curve[-1].regret)}")
 
+        yield report
+
+
+def train_with_progress(recipe: Recipe, game: Game, seed: int) -> Run:
+    with progress(recipe) as report:
         run = follow(recipe, game, seed, report)
         report(run.record.steps, run.record.curve)
     return run
@@ -123,17 +160,9 @@ def _value(text: str) -> Any:
     return text
 
 
-def _new_folder(stem: str) -> Path:
-    for number in count(1):
-        with suppress(FileExistsError):
-            (folder := Path("runs", f"{stem}-{number}")).mkdir(parents=True)
-            return folder
-    raise AssertionError
-
-
-def _show(run: Run, game: Game, folder: Path) -> None:
+def _show(run: Run, recipe: Recipe, game: Game, folder: Path) -> None:
     out, record = console(), run.record
-    stopped = ", stopped early" if record.interrupted else ""
+    stopped = ", stopped early" if record.interrupted and record.steps < recipe.steps else ""
     played = f"{record.steps:,} hands in {record.seconds:.1f} s{stopped}"
     out.print(f"{record.agent} on {describe(game)}: {played}", style="bold")
     show_grade(record.grade, game, "Learned")

@@ -1,0 +1,82 @@
+"""The folders that runs are saved in: reserving one, and finding another if it fails."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+RUNS = Path("runs")
+LOCK = ".reddog.lock"
+ROOM = 2**18
+"""Bytes that a folder must take before a training starts: about what a preset's run needs."""
+
+
+@contextmanager
+def reserved(folder: Path) -> Iterator[Path]:
+    """Hold a new or empty folder against other runs. A killed process holds nothing."""
+    if folder.exists() and (not folder.is_dir() or {one.name for one in folder.iterdir()} - {LOCK}):
+        raise FileExistsError(f"{folder} is already in use: name a new or empty folder")
+    with ExitStack() as undo:
+        try:
+            if not folder.exists():
+                folder.mkdir(parents=True, exist_ok=True)
+                undo.callback(_tidy, folder)
+            with tempfile.TemporaryFile(dir=folder) as trial:
+                trial.write(bytes(ROOM))
+            undo.enter_context(FileLock(folder / LOCK, blocking=False))
+        except Timeout:
+            raise FileExistsError(f"{folder} is already in use by another training") from None
+        except OSError as error:
+            raise type(error)(f"cannot save in {folder}: {error.strerror}") from error
+        undo.callback(_tidy, folder / LOCK)
+        yield folder
+
+
+def new_folder(stem: Path) -> Path:
+    """The first free one of stem-1, stem-2, …"""
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    for number in count(1):
+        with suppress(FileExistsError):
+            (folder := Path(f"{stem}-{number}")).mkdir()
+            return folder
+    raise AssertionError
+
+
+def fill(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write all the files in their order, or leave none. Nothing is overwritten."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as undo:
+        for name, contents in files.items():
+            with (folder / name).open("xb") as file:
+                undo.callback(_tidy, folder / name)
+                file.write(contents)
+                file.flush()
+                os.fsync(file.fileno())
+        undo.pop_all()
+
+
+def fill_spare(wanted: Path, files: Mapping[str, bytes]) -> Path:
+    """Fill a new folder beside `wanted`, or else under runs/, or else among the temporary files."""
+    name = wanted.resolve().name
+    for parent in (wanted.resolve().parent, RUNS):
+        with suppress(OSError):
+            return _filled(new_folder(parent / name), files)
+    return _filled(Path(tempfile.mkdtemp(prefix=f"{name}-")), files)
+
+
+def _filled(folder: Path, files: Mapping[str, bytes]) -> Path:
+    try:
+        fill(folder, files)
+    finally:
+        _tidy(folder)
+    return folder
+
+
+def _tidy(path: Path) -> None:
+    """Remove a file, or a folder if it is empty."""
+    with suppress(OSError):
+        path.rmdir() if path.is_dir() else path.unlink()
