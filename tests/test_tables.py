@@ -1,5 +1,6 @@
 import datetime
 import json
+import zipfile
 from fractions import Fraction
 
 import openpyxl
@@ -44,7 +45,12 @@ def read(tmp_path):
             for codec in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")
         ),
         ("戦略\n" + CLEAN).encode("shift_jis"),
-        CLEAN.encode("utf-32"),
+        *(CLEAN.encode(codec) for codec in ("utf-32", "utf-32-le", "utf-16-le")),
+        "spread;raise\n1–5;0\n6;½\n7+;1".encode("cp1252"),
+        '[["1-5", 0], [6, 0.5], ["7+", 1]]',
+        '[["spread", "chance", "raise"], ["1-5", 0.2, 0], [6, 0.48, 0.5], ["7+", 0.7, 1]]',
+        '{"mine": {"Raise (%)": {"1-5": 0, "6": 50, "7+": 100}}}',
+        json.dumps({"mine": [{"spread": s, "raise": float(r)} for s, r in EXPECTED.items()]}),
         json.dumps({"1-5": 0, "6": "50%", "7+": 1}),
         json.dumps([{"Spread": s, "raise": float(r), "note": ""} for s, r in EXPECTED.items()]),
         json.dumps({"spread": list(EXPECTED), "raise": list(map(float, EXPECTED.values()))}),
@@ -56,13 +62,13 @@ def test_tables_as_people_save_them(read, contents):
     assert read(contents) == EXPECTED
 
 
-def workbook(path, rows):
+def workbook(path, rows, number_format="0%"):
     book = openpyxl.Workbook()
     book.active.append(["Notes"])
     sheet = book.create_sheet("Plan")
     for row in rows:
         sheet.append(row)
-    sheet["B5"].number_format = "0%"
+    sheet["B5"].number_format = number_format
     book.save(path)
     return path
 
@@ -70,6 +76,47 @@ def workbook(path, rows):
 def test_a_workbook(tmp_path):
     rows = [["My plan"], [], ["Spread", "Raise"], ["1-5", 0], [6, 0.5], ["7+", 1, "a note"]]
     assert read_table(workbook(tmp_path / "plan.xlsx", rows)) == EXPECTED
+
+
+def formatted(folder, number, number_format):
+    rows = [["My plan"], [], ["Spread", "Raise"], ["1-6", 0], ["7+", number]]
+    return read_table(workbook(folder / "plan.xlsx", rows, number_format))[7]
+
+
+@pytest.mark.parametrize(
+    ("number", "number_format", "raised"),
+    [
+        (1, "0%", "1"),
+        (0.125, '[Blue]0%;-0%;"-"', "1/8"),
+        (1, r"0\%", "1/100"),
+        (50, '0" %"', "1/2"),
+        (50, r"General\%", "1/2"),
+        (50, "0[$%-409]", "1/2"),
+        (0.5, "0.0_%", "1/2"),
+        (0.5, '0.0;0"%"', "1/2"),
+        (1, '0"/4"', "1/4"),
+        (0.5, '0.0" antes"', "1/2"),
+        (0.5, r'_(* #,##0.00_);_(* \(#,##0.00\);_(* "-"??_);_(@_)', "1/2"),
+        (0.5, r"#\ ?/?", "1/2"),
+    ],
+)
+def test_a_cell_means_what_it_shows(tmp_path, number, number_format, raised):
+    assert formatted(tmp_path, number, number_format) == Fraction(raised)
+
+
+@pytest.mark.parametrize("number_format", ['0" chips"', r"[<1]0%;0\%"])
+def test_a_format_that_leaves_the_raise_in_doubt(tmp_path, number_format):
+    with pytest.raises(ValueError, match=r"row 5: the raise '1(chips|% or 100%)'"):
+        formatted(tmp_path, 1, number_format)
+
+
+@pytest.mark.parametrize("members", [[], ["content.xml"], ["archive/data.pkl"]])
+def test_a_zip_that_is_no_workbook(tmp_path, members):
+    with zipfile.ZipFile(tmp_path / "plan.xlsx", "w") as archive:
+        for name in members:
+            archive.writestr(name, "")
+    with pytest.raises(ValueError, match="zip archive is not an Excel workbook"):
+        read_table(tmp_path / "plan.xlsx")
 
 
 def test_a_range_that_a_spreadsheet_made_a_date(tmp_path):
@@ -105,8 +152,17 @@ def test_a_range_that_a_spreadsheet_made_a_date(tmp_path):
         ('{"1-11": 0, "1-11": 1}', "entry 2: spread 1 raises 1 here"),
         ('{"1-11": true}', "entry 1: the raise 'True'"),
         ("[0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1]", "must name the spreads"),
+        ('[["1-6", 0.2, 0], ["7+", 0.7, 1]]', "entry 1 has 3 values"),
+        ('{"policy": [["1-6", 0], ["7+", 0.7, 1]]}', "entry 2 has 3 values"),
+        ('[["spread", "raise"], ["1+", 0.7, 1]]', "entry 1: .* more numbers"),
+        ("spread\traise\n1+\t0.7\t1", "row 2: .* more numbers"),
+        ('{"call": {"1-6": 1, "7+": 0}}', "under 'call' may not be raises"),
+        ('{"call": {"policy": [["1-6", 1], ["7+", 0]]}}', "under 'call' may not be raises"),
+        ('{"raise (chips)": {"1+": 1}}', "may not be raises"),
+        ('{"raise %": {"1+": 1}}', "entry 1: .* two things"),
         ('{"1-11": 0', "not valid JSON"),
         ("", "empty"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x01", "not text"),
         (b"PK\x03\x04junk", "damaged"),
         pytest.param(CLEAN + " " * 2**21, "limit of 1 MB", id="too large"),
     ],

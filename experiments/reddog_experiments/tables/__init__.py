@@ -79,5 +79,7 @@ def _entries(
         raise ValueError("the row has more cells than the header: write a raise without spaces")
     if row.delimiter == "," and _split_number(header, row, columns[1], rows):
         raise ValueError("the row may hold a decimal comma, which splits a cell: write a point")
+    if any(re.fullmatch(r"[-+]?[\d.,/]*\d ?%?", cell) for cell in row.cells[len(header.cells) :]):
+        raise ValueError("the row has more numbers than there are headings: head every column")
     share = read_raise(raised, percent=heading(header.cells[columns[1]])[1])
     return [(spread, share) for spread in read_spreads(spreads, share)]

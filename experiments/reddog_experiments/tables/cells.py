@@ -24,7 +24,7 @@ def read_raise(cell: str, percent: bool = False) -> Fraction:
     text = _compact(cell).replace("\N{FRACTION SLASH}", "/")
     if text in _RAISE_WORDS:
         return Fraction(_RAISE_WORDS[text])
-    match = re.fullmatch(rf"({_NUMBER})(?:/([1-9]\d{{0,9}}))?(%?)", text)
+    match = re.fullmatch(rf"({_NUMBER})(?:/([1-9]\d{{0,9}}))?(?:(%)|antes?)?", text)
     if not match:
         _refuse_date(cell, "1/2")
         raise ValueError(f"the raise {cell!r} is not like 0.5, 1/2, 50%, none, half or full")

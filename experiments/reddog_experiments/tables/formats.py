@@ -6,8 +6,10 @@ import json
 import re
 import unicodedata
 import warnings
+import zipfile
 from dataclasses import dataclass
 from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +17,15 @@ from charset_normalizer import from_bytes
 
 from reddog_agents.archives import MB, check_archive, check_size
 from reddog_experiments.tables.cells import heading
+from reddog_experiments.tables.number_formats import shown
 
 MAX_TABLE_BYTES = 1 * MB
 MAX_UNPACKED_BYTES = 16 * MB
 MAX_ROWS, MAX_COLUMNS = 10_000, 256
 DELIMITERS = ";\t,| "
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+# Words for a table as a whole. Any other key, such as "call", may say what its numbers are.
+TABLE_NAMES = r"(my|the|best|optimal)?[ _-]?(policy|strategy|plan|table|data|rows|spreads?)"
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ def read_sheets(path: Path) -> list[Sheet]:
     """The contents decide the format, since files get saved under the wrong suffix."""
     check_size(path.stat().st_size, MAX_TABLE_BYTES)
     contents = path.read_bytes()
-    if contents.startswith(b"PK\x03\x04"):
+    if contents.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _workbook(contents)
     if contents.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("this is an old or locked Excel file: save it as .xlsx or .csv")
@@ -54,18 +60,13 @@ def read_sheets(path: Path) -> list[Sheet]:
 
 
 def decode(contents: bytes) -> str:
-    """Text in any common encoding, without its byte-order mark."""
-    if b"\0" not in contents:
-        # The cells that count are ASCII or nearly so, and too few to detect a code page by.
-        for encoding in ("utf-8-sig", "cp1252", "latin-1"):
-            try:
-                return contents.decode(encoding).replace("\ufeff", "")
-            except UnicodeDecodeError:
-                continue
-    wide = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
-    if (best := from_bytes(contents, cp_isolation=wide).best()) is None:
-        raise ValueError("the file is not text, nor an .xlsx workbook")
-    return str(best).replace("\ufeff", "")
+    """Text in one of `ENCODINGS`, without byte-order marks, or the zeros of unmarked UTF-16."""
+    # Tables are not prose, so only whether the bytes decode should count. Judged as prose, a short
+    # one in UTF-8 with ≥ and ½ loses to its misreading in cp1252.
+    best = from_bytes(contents, steps=1, chunk_size=1, cp_isolation=ENCODINGS, threshold=inf).best()
+    if best is None:
+        raise ValueError("the file is not text in an encoding that is read here: save it as UTF-8")
+    return re.sub("[\ufeff\0]", "", str(best))
 
 
 def _row(place: str, cells: Any, delimiter: str = "") -> Row:
@@ -95,6 +96,8 @@ def _delimited(text: str) -> list[Row]:
             raise ValueError(f"row {reader.line_num}: {error}") from None
         if any({"spread", "raise"} <= {heading(cell)[0] for cell in row.cells} for row in rows):
             return _within_limit(rows)
+    if re.search("[\x01-\x08]", text):
+        raise ValueError("the file is not text, nor an .xlsx workbook")
     return []
 
 
@@ -102,6 +105,11 @@ def _workbook(contents: bytes) -> list[Sheet]:
     import openpyxl
 
     check_archive(io.BytesIO(contents), MAX_UNPACKED_BYTES)
+    with zipfile.ZipFile(io.BytesIO(contents)) as archive:
+        if not any(name.startswith("xl/") for name in archive.namelist()):
+            raise ValueError(
+                "this zip archive is not an Excel workbook: save the table as .xlsx or .csv"
+            )
     try:
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(contents), read_only=True, data_only=True)
@@ -122,10 +130,8 @@ def _sheet_rows(sheet: Any) -> list[Row]:
 
 
 def _shown(cell: Any) -> Any:
-    """A cell formatted as a percentage holds the plain share."""
-    if isinstance(cell.value, int | float) and "%" in (cell.number_format or ""):
-        return f"{cell.value * 100:.12g}%"
-    return cell.value
+    is_number = type(cell.value) in (int, float)
+    return shown(cell.value, cell.number_format or "") if is_number else cell.value
 
 
 def _within_limit(rows: list[Row]) -> list[Row]:
@@ -153,20 +159,42 @@ def _json(text: str) -> list[Row]:
     return _within_limit([_row("the keys", header), *rows])
 
 
-def _json_rows(value: Any) -> list[Any]:
-    """Takes {"7": 1, …}, [{"spread": 7, "raise": 1}, …], two columns, or rows with a header."""
+def _json_rows(value: Any, keys: tuple[str, ...] = ()) -> list[Any]:
+    """Takes {"7": 1, …}, [{"spread": 7, "raise": 1}, …], two columns, or rows with a header.
+
+    `keys` are those of the objects that `value` lies in.
+    """
     columns = ["spread", "raise"]
     if isinstance(value, _Object):
         if named := _named(value):
             return [columns, *_joined(*named)]
-        nested = [one for _, one in value if isinstance(one, list)]
-        wraps_one = len(nested) == 1 and not any(re.match(r"[<>=]*\d", key) for key, _ in value)
-        return _json_rows(nested[0]) if wraps_one else [columns, *value]
+        nested = [(key, one) for key, one in value if isinstance(one, list)]
+        if len(nested) == 1 and not any(re.match(r"[<>=]*\d", key) for key, _ in value):
+            key, inner = nested[0]
+            return _json_rows(inner, (*keys, _tidy(key)))
+        return _headed(value, keys)
     if value and all(isinstance(one, _Object) for one in value):
         return [columns, *(_named(one) or _incomplete(at) for at, one in enumerate(value, 1))]
     if value and all(type(one) is list for one in value):
-        return value if any(heading(str(cell))[0] for cell in value[0]) else [columns, *value]
+        return value if any(heading(str(cell))[0] for cell in value[0]) else _headed(value, keys)
     raise ValueError('JSON must name the spreads, as in {"1-6": 0, "7+": 1}')
+
+
+def _headed(entries: list[Any], keys: tuple[str, ...]) -> list[Any]:
+    """Entries without headings are spreads and raises only if they can be nothing else."""
+    for number, entry in enumerate(entries, 1):
+        if len(entry) > 2:
+            raise ValueError(
+                f"entry {number} has {len(entry)} values, and nothing says which is the raise: "
+                'add a first row of headings, with "spread" and "raise"'
+            )
+    telling = [key for key in keys if not re.fullmatch(TABLE_NAMES, key.lower())]
+    if telling and heading(telling[-1])[0] != "raise":
+        raise ValueError(
+            f"the values under {telling[-1]!r} may not be raises: "
+            'if they are, rename that key "raise"'
+        )
+    return [["spread", telling[-1] if telling else "raise"], *entries]
 
 
 def _joined(spreads: Any, raises: Any) -> list[Any]:
