@@ -1,5 +1,6 @@
 """The rules of Red Dog, written once. Every game, solver and picture reads them from here."""
 
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -22,6 +23,13 @@ MAX_PAYOUT = 10_000
 def spread(first: int, second: int) -> int:
     """The number of ranks strictly between two cards, or `PAIR`."""
     return PAIR if first == second else abs(first - second) - 1
+
+
+def _payout(name: str, value: Any) -> Fraction:
+    """A number, or odds as a paytable prints them: "3:2" wins 3 for each 2 staked."""
+    if odds := re.fullmatch(r"\s*(\d{1,9}(?:\.\d{1,9})?)\s*:\s*([1-9]\d{0,8})\s*", str(value)):
+        value = str(Fraction(odds[1]) / int(odds[2]))
+    return checks.fraction(name, value, 0, MAX_PAYOUT)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +65,8 @@ class Rules:
         payouts = checks.sequence("payouts", self.payouts, "numbers such as (5, 4, 2, 1)")
         if not 1 <= len(payouts) <= len(SPREADS):
             raise ValueError(f"payouts must hold 1 to 11 numbers, not {self.payouts!r}")
-        self._set("payouts", tuple(checks.fraction("a payout", p, 0, MAX_PAYOUT) for p in payouts))
-        self._set("trips", checks.fraction("trips", self.trips, 0, MAX_PAYOUT))
+        self._set("payouts", tuple(_payout("a payout", one) for one in payouts))
+        self._set("trips", _payout("trips", self.trips))
 
     def _set(self, option: str, checked: Any) -> None:
         object.__setattr__(self, option, checked)

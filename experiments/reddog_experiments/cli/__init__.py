@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from reddog_experiments.cli import benchmark, classroom, grade, odds, play, train
-from reddog_experiments.cli.common import BAD_INPUT, INTERRUPTED, complain
+from reddog_experiments.cli import benchmark, classroom, grade, odds, play, streams, train
+from reddog_experiments.cli.common import BAD_INPUT, INTERRUPTED, PIPE_CLOSED, complain
 
 app = typer.Typer(
     add_completion=False,
@@ -57,6 +57,14 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    streams.spell_plainly()
+    try:
+        status = run(sys.argv[1:])
+    except BrokenPipeError:
+        status = PIPE_CLOSED
+    except SystemExit as stop:
+        # Typer and Rich answer a closed pipe with status 1, which here means a failed check.
+        if not isinstance(stop.__context__, BrokenPipeError):
+            raise
+        status = PIPE_CLOSED
+    sys.exit(status if streams.flush() else PIPE_CLOSED)

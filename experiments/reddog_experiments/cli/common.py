@@ -17,7 +17,7 @@ from rich.table import Table
 from reddog_agents.wording import printable
 from reddog_experiments.sources import GameFlags, read_decks
 
-FELL_SHORT, BAD_INPUT, INTERRUPTED = 1, 2, 130
+FELL_SHORT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
 Seed = Annotated[
@@ -36,7 +36,7 @@ _GAME_FLAGS = {
     "payouts": (
         str,
         "A,B,…",
-        "Payouts from spread 1 up; the last covers the rest. Default 5,4,2,1.",
+        "Payouts from spread 1 up, as 5 or 5:1; the last covers the rest. Default 5,4,2,1.",
     ),
     "trips": (str, "X", "Payout for three of a kind. Default 11."),
     "raise_steps": (int, "N", "Equal steps from no raise to a full one. Default 4."),
@@ -80,7 +80,7 @@ def _options(said: dict[str, Any]) -> dict[str, Any]:
     if "decks" in said:
         said["decks"] = read_decks(said["decks"])
     if "payouts" in said:
-        listed = said["payouts"].strip("()[] ")
+        listed = re.sub(r"\s*:\s*", ":", said["payouts"].strip("()[] "))
         said["payouts"] = re.split(r"\s*,\s*|\s+", listed) if listed else []
     return said
 
