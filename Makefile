@@ -1,11 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Where torch comes from, if not from pip's usual index. PyPI's build for Linux brings CUDA along:
+# `make run TORCH_INDEX=https://download.pytorch.org/whl/cpu` takes the CPU build instead.
+TORCH_INDEX ?=
 
 # $(call install,FOLDER,EXTRAS,CONSTRAINTS) makes a venv, with the project editable in it.
-# torch goes first and alone, so that no other package picks a larger build of it.
+# torch goes first and alone, because its index may lack the pinned versions of what it needs.
 define install
 	$(PYTHON) -m venv $(1)
-	$(1)/bin/pip install --quiet --constraint $(3) torch
+	$(1)/bin/pip install --quiet --constraint $(3) --no-deps $(TORCH_INDEX:%=--index-url %) torch
 	$(1)/bin/pip install --quiet --constraint $(3) --editable ".$(2)"
 endef
 
