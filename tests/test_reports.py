@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from browser import browser, page  # noqa: F401
 from reddog_agents.watching import Point
@@ -22,18 +23,55 @@ def test_optimal_for_good_means_after_the_last_slip():
 
 
 def test_runs_that_never_get_there_are_counted():
-    assert statistics.quantile_or_never([10, 20, 30, None, None], 0.5) == 30
-    assert statistics.quantile_or_never([10, None, None], 0.5) is None
+    assert statistics.median_or_never([100, 1000]) == 550
+    assert statistics.median_or_never([10, 20, 30, None, None]) == 30
+    assert statistics.median_or_never([10, None]) is None
+    assert statistics.quantile_or_never([10, 20, None], 0.95) is None
 
 
-def test_wilsons_interval():
-    assert statistics.share(10, 10) == pytest.approx((1, 10 / (10 + 1.959964**2), 1))
+@pytest.mark.parametrize("seeds", [1, 3, 5, 10])
+def test_the_interval_of_a_share_covers_every_true_share(seeds):
+    truths = np.linspace(0.001, 0.999, 500)
+    covered = 0
+    for optimal in range(seeds + 1):
+        _, low, high = statistics.share(optimal, seeds)
+        covered += stats.binom.pmf(optimal, seeds, truths) * ((low <= truths) & (truths <= high))
+    assert covered.min() >= 0.95
+    assert statistics.share(seeds, seeds).low == pytest.approx(0.025 ** (1 / seeds))
 
 
 def test_the_interquartile_mean_ignores_outliers():
-    value, low, high = statistics.iqm_with_interval([0, 1, 2, 3, 4, 5, 6, 1000])
-    assert 0 < low < value == 3.5 < high
-    assert statistics.iqm_with_interval([0, 0, 0]) == (0, 0, 0)
+    assert statistics.iqm_with_interval([0, 1, 2, 3, 4, 5, 6, 1000]) == (3.5, None, None)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, n: rng.normal(size=n),
+        lambda rng, n: rng.lognormal(size=n),
+        lambda rng, n: rng.exponential(size=n) * (rng.random(n) < 0.5),
+    ],
+    ids=["bell", "skewed", "half optimal"],
+)
+def test_the_interval_of_regret_covers_the_truth_from_the_fewest_seeds(draw, monkeypatch):
+    monkeypatch.setattr(statistics, "RESAMPLES", 1000)
+    rng = np.random.default_rng(1000)
+    truth = np.sort(draw(rng, 400_000))[100_000:300_000].mean()
+    studies = [statistics.iqm_with_interval(draw(rng, statistics.MIN_SEEDS)) for _ in range(300)]
+    assert 0.95 <= np.mean([low <= truth <= high for _, low, high in studies]) < 1
+
+
+def test_scores_compare_agents_on_the_same_games(reddog, tmp_path):
+    (tmp_path / "study.toml").write_text("""
+        steps = 1
+        games = [{ agents = ["one", "twin"] }, { payouts = [5, 6, 4, 1], agents = ["twin"] }]
+        variants = { one.agent = "ucb", twin.agent = "ucb" }
+    """)
+    reddog("benchmark study.toml --seeds 2 --jobs 1 --out out")
+    scores = json.loads((tmp_path / "out/scores.json").read_text())
+    assert scores["agents"]["one"] == scores["agents"]["twin"]
+    assert np.shape(scores["agents"]["twin"]["scores"]) == (2, 1)
+    assert [list(played) for played in scores["by_task"].values()] == [["one", "twin"], ["twin"]]
 
 
 @pytest.fixture
@@ -57,6 +95,7 @@ def test_the_exports_agree_with_the_summary(summary, tmp_path):
     assert {row["agent"] for row in rows} == {"'" + NAME}
     regrets = np.array([float(row["regret"]) for row in rows])
     assert worst["regret"]["value"] == pytest.approx(np.median(regrets))
+    assert worst["regret_range"] == pytest.approx([regrets.min(), regrets.max()])
     scores = json.loads((tmp_path / "out/scores.json").read_text())["agents"]
     assert np.ravel(scores[NAME]["scores"]) == pytest.approx(1 - regrets / (49 / 325 - 523 / 16575))
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 from distributed import Client
 
@@ -14,25 +15,48 @@ from reddog_experiments.studies.plan import plan, read_study
 REDDOG = [sys.executable, "-m", "reddog_experiments"]
 
 LEARNERS = """
-import os, pathlib, time
+import os, pathlib, signal, time
 from own_helpers import model_based
 
+print("loading")
+
 def slow(envs, steps, seed, notes):
-    (pathlib.Path(notes) / f"{seed}.{os.getpid()}").touch()
-    time.sleep(0.3)
+    (pathlib.Path(notes) / f"{seed}.{os.getppid()}").touch()
+    time.sleep(0.2)
     yield from model_based(envs, steps, seed)
 
 def fragile(envs, steps, seed):
+    os.write(1, b"chatter")
     if seed == 1001:
         raise RuntimeError("out of luck")
+    if seed == 1002:
+        os._exit(1)
+    if seed == 1003:
+        time.sleep(600)
     yield from model_based(envs, steps, seed)
 
-def deadly(envs, steps, seed):
-    if seed == 1001:
-        os._exit(1)
+def stuck(envs, steps, seed):
+    if seed > 1000:
+        pathlib.Path(f"{os.getpid()}.pid").touch()
+        time.sleep(600)
+    yield from model_based(envs, steps, seed)
+
+def impatient(envs, steps, seed):
+    def policy(spread):
+        signal.raise_signal(signal.SIGINT)
+        return 0
+    yield policy
+
+def roundabout(envs, steps, seed):
+    __import__("own_lib.hidden")
     yield from model_based(envs, steps, seed)
 """
-HELPERS = "from reddog_agents.learners.model_based import model_based\n"
+HELPERS = """
+def model_based(*arguments):
+    from own_lib import conf
+    return conf.learner(*arguments)
+"""
+CONF = "from reddog_agents.learners.model_based import model_based as learner\n"
 
 
 @pytest.fixture
@@ -40,6 +64,8 @@ def slow_study(tmp_path):
     """A command line whose runs each leave a note as they start."""
     (tmp_path / "own_learners.py").write_text(LEARNERS)
     (tmp_path / "own_helpers.py").write_text(HELPERS)
+    (tmp_path / "own_lib").mkdir()
+    (tmp_path / "own_lib/conf.py").write_text(CONF)
     (tmp_path / "notes").mkdir()
     yield f"benchmark --agents own_learners:slow --seeds 6 --steps 20 --set notes={tmp_path}/notes"
     for module in ("own_learners", "own_helpers"):
@@ -66,23 +92,47 @@ def test_results_do_not_depend_on_the_number_of_workers(reddog, tmp_path):
     assert len({row["regret_paid"] for row in rows(tmp_path / "1")}) == 4
 
 
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def test_a_study_resumes_after_kill_9(reddog, tmp_path, slow_study):
     line = f"{slow_study} --jobs 1 --out study"
     with subprocess.Popen([*REDDOG, *line.split()], stderr=subprocess.DEVNULL) as first:
-        wait_for(lambda: len(list(tmp_path.glob("notes/*"))) >= 3)
+        wait_for(lambda: len(list(tmp_path.glob("study/runs/*.json"))) >= 2)
         first.kill()
     saved = len(list(tmp_path.glob("study/runs/*.json")))
-    assert 2 <= saved < 6
+    assert saved < 6
     assert "still to come" in reddog("benchmark --report-only --out study").err
     assert reddog(line).status == 0
     assert len(list(tmp_path.glob(f"notes/*.{os.getpid()}"))) == 6 - saved
     assert [row["seed"] for row in rows(tmp_path / "study")] == list(map(str, range(1000, 1006)))
 
 
+def test_a_running_study_keeps_its_folder_and_its_worker_dies_with_it(reddog, tmp_path, slow_study):
+    line = "benchmark --agents own_learners:stuck --steps 9 --jobs 1 --out study"
+    with subprocess.Popen([*REDDOG, *line.split()], stderr=subprocess.DEVNULL) as first:
+        [note] = wait_for(lambda: list(tmp_path.glob("*.pid")))
+        second = reddog(f"{line} --timeout 1")
+        first.kill()
+    assert (second.status, "another study is running" in second.err) == (2, True)
+    wait_for(lambda: has_ended(int(note.stem)))
+
+
+def test_ctrl_c_in_grading_saves_the_run_and_then_stops(reddog, tmp_path, slow_study):
+    assert reddog("benchmark --agents own_learners:impatient --jobs 1 --out study").status == 130
+    [saved] = tmp_path.glob("study/runs/*.json")
+    assert json.loads(saved.read_text())["interrupted"] is False
+
+
 @pytest.fixture
 def cluster(tmp_path):
-    """A scheduler's address, and its two workers. They cannot see the study's folder."""
+    """A scheduler's address, and the processes. They see no study, and only stale code."""
     (elsewhere := tmp_path / "elsewhere").mkdir()
+    (elsewhere / "own_learners.py").write_text("stale = True")
 
     def start(role, *flags):
         command = [sys.executable, "-m", f"distributed.cli.dask_{role}", "--host", "127.0.0.1"]
@@ -101,15 +151,16 @@ def cluster(tmp_path):
         with Client(scheduler_file=str(elsewhere / "address.json"), timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
             address = client.scheduler.address
-        yield address, workers
+        yield address, scheduler, workers
     finally:
         for process in (*workers, scheduler):
             process.kill()
             process.wait()
 
 
-def test_a_cluster_outlives_a_worker_and_gets_edited_code(reddog, tmp_path, slow_study, cluster):
-    address, workers = cluster
+def test_a_cluster_through_its_mishaps(reddog, tmp_path, slow_study, cluster):
+    address, scheduler, workers = cluster
+    slow_study += " --seeds 3"
     far = [*REDDOG, *slow_study.split(), "--scheduler", address]
     with subprocess.Popen([*far, "--out", "far"], stdout=subprocess.DEVNULL) as study:
         wait_for(lambda: list(tmp_path.glob(f"notes/*.{workers[0].pid}")))
@@ -119,21 +170,54 @@ def test_a_cluster_outlives_a_worker_and_gets_edited_code(reddog, tmp_path, slow
     assert rows(tmp_path / "far") == rows(tmp_path / "near")
     assert not any(row["error"] for row in rows(tmp_path / "far"))
 
-    (tmp_path / "own_helpers.py").write_text("def model_based(*_):\n    yield 'optimal'\n")
-    subprocess.run([*far, "--seeds", "1", "--out", "edited"], check=True, capture_output=True)
-    assert [row["is_optimal"] for row in rows(tmp_path / "edited")] == ["True"]
+    (tmp_path / "own_lib/conf.py").write_text("def learner(*_):\n    yield 'optimal'\n")
+    line = f"benchmark --agents own_learners:fragile --scheduler {address} --seeds 2"
+    reddog(f"{line} --first-seed 1003 --timeout 1 --out edited")
+    assert [(row["is_optimal"], row["error"][:19]) for row in rows(tmp_path / "edited")] == [
+        ("True", ""),
+        ("", "the run took longer"),
+    ]
+
+    workers[1].kill()
+    deserted = reddog(f"{line} --timeout 0.1 --out deserted")
+    assert (deserted.status, "has no workers" in deserted.err) == (2, True)
+
+    with subprocess.Popen([*REDDOG, *line.split()], stderr=subprocess.PIPE, text=True) as study:
+        assert any("has no workers" in said for said in study.stderr)
+        scheduler.kill()
+        assert "scheduler was lost" in study.stderr.read()
+    assert study.returncode == 2
 
 
-def test_a_run_that_raises_is_recorded_and_the_others_go_on(reddog, tmp_path, slow_study):
-    outcome = reddog("benchmark --agents own_learners:fragile --seeds 3 --steps 9 --jobs 1 --out s")
-    assert outcome.status == 0
-    assert "seed 1001: own_learners:fragile failed: RuntimeError: out of luck" in outcome.err
-    assert {row["seed"]: bool(row["error"]) for row in rows(tmp_path / "s")} == {
-        "1000": False,
-        "1001": True,
-        "1002": False,
-    }
+def test_runs_that_raise_die_or_hang_are_recorded_and_others_go_on(reddog, tmp_path, slow_study):
+    line = "benchmark --agents own_learners:fragile --steps 9 --jobs 1 --timeout 2 --out s --json"
+    done = subprocess.run([*REDDOG, *line.split()], capture_output=True, text=True, check=True)
+    [board] = json.loads(done.stdout)["games"]
+    assert board["leaderboard"][0]["runs"] == 2
+    raised, died, hung = board["problems"]
+    assert "seed 1001: own_learners:fragile failed: RuntimeError: out of luck" in raised
+    assert "seed 1002: the run killed its worker (exit status 1)" in died
+    assert "seed 1003: the run took longer than --timeout" in hung
+    assert "chatter" in done.stderr
     assert "out of luck" in (tmp_path / "s" / "report.html").read_text()
+
+
+def test_damaged_and_foreign_records_are_left_out_and_run_again(reddog, tmp_path):
+    line = "benchmark --agents ucb --seeds 4 --steps 9 --jobs 1 --out study --json"
+    reddog(line)
+    before, files = rows(tmp_path / "study"), sorted(tmp_path.glob("study/runs/*"))
+    whole = files[0].read_text()
+    files[1].write_text(whole[:100])
+    files[2].write_text(whole)
+    longer = json.loads(files[3].read_text())
+    longer["planned"]["steps"] = 10
+    files[3].write_text(json.dumps(longer))
+    [board] = reddog(f"{line} --report-only").json["games"]
+    causes = ["is damaged", "differs in seed", "differs in steps"]
+    assert all(cause in said for cause, said in zip(causes, board["problems"], strict=True))
+    assert reddog(line).status == 0
+    assert rows(tmp_path / "study") == before
+    assert files[2].with_suffix(".unfit").read_text() == whole
 
 
 @pytest.mark.parametrize(
@@ -144,7 +228,7 @@ def test_a_changed_study_is_never_mixed_in(reddog, tmp_path, slow_study, change,
     reddog(line)
     before = rows(tmp_path / "study")
     if not change:
-        (tmp_path / "own_helpers.py").write_text(HELPERS + "# edited\n")
+        (tmp_path / "own_lib/conf.py").write_text(CONF + "# edited\n")
     refused = reddog(f"{line} {change}")
     assert (refused.status, f"differs in {named}" in refused.err) == (2, True)
     assert rows(tmp_path / "study") == before
@@ -159,11 +243,12 @@ def test_a_study_may_grow_but_not_change_its_packages(reddog, tmp_path, slow_stu
     assert reddog("benchmark --report-only --out study").status == 0
 
 
-def test_a_run_that_kills_its_worker_is_recorded(tmp_path, slow_study):
-    line = "benchmark --agents own_learners:deadly --seeds 4 --steps 9 --jobs 2 --out study"
-    subprocess.run([*REDDOG, *line.split()], cwd=tmp_path, check=True, capture_output=True)
-    assert [row["seed"] for row in rows(tmp_path / "study") if row["error"]] == ["1001"]
-    assert len(rows(tmp_path / "study")) == 4
+def test_an_edit_is_noticed_in_a_module_that_no_statement_imports(reddog, tmp_path, slow_study):
+    line = "benchmark --agents own_learners:roundabout --seeds 1 --steps 9 --out study"
+    for source, status in (("", 0), ("rate = 2", 2)):
+        (tmp_path / "own_lib/hidden.py").write_text(source)
+        assert (outcome := reddog(line)).status == status
+    assert "own_lib.hidden" in outcome.err
 
 
 def test_without_out_each_study_finds_a_folder_of_its_own(reddog):

@@ -3,6 +3,7 @@
 import re
 import sys
 import zlib
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -49,6 +50,9 @@ def benchmark(
         int | None, _option("J", "Worker processes. Default: one a core.", min=1, max=MAX_JOBS)
     ] = None,
     scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask cluster.")] = None,
+    timeout: Annotated[
+        float | None, _option("SECONDS", "Fail a run that takes longer. Default: no limit.")
+    ] = None,
     out: Annotated[Path | None, _option("DIR", "Default: a folder under studies/.")] = None,
     report_only: Annotated[
         bool, typer.Option("--report-only", help="Run nothing: report on what --out holds.")
@@ -59,6 +63,8 @@ def benchmark(
 
     Here --env may list several ids, with commas between.
     """
+    if timeout is not None and not timeout > 0:
+        raise ValueError(f"--timeout must be above 0 seconds, not {timeout:g}")
     said: dict[str, Any] = {"seeds": seeds, "first_seed": first_seed, "steps": steps}
     said["agents"] = None if agents is None else re.findall(r"[^,\s]+", agents)
     said["settings"] = read_settings(settings) if settings else None
@@ -66,13 +72,21 @@ def benchmark(
         study = "quick"
     given = {name: value for name, value in said.items() if value is not None}
     folder = out or _default_folder(Path(study).stem if study else agents or "ppo", given, flags)
+    kept = f"Finished runs are kept in {folder}, and the same command resumes"
     try:
         if not report_only:
-            _run(plan(read_study(study) if study else {}, given, flags), folder, jobs, scheduler)
+            with redirect_stdout(sys.stderr):  # Planning imports the user's code, which may print.
+                entrants = plan(read_study(study) if study else {}, given, flags)
+                with open_study(folder, entrants):
+                    _run(entrants, folder, jobs, scheduler, timeout)
         _report(folder, as_json)
     except KeyboardInterrupt:
-        complain(f"stopped. Finished runs are kept in {folder}, and the same command resumes")
+        complain(f"stopped. {kept}")
         raise
+    except ConnectionError as error:
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise ConnectionError(f"{error}. {kept}") from error
 
 
 def _default_folder(name: str, given: dict[str, Any], flags: GameFlags) -> Path:
@@ -82,16 +96,29 @@ def _default_folder(name: str, given: dict[str, Any], flags: GameFlags) -> Path:
     return Path("studies", slug(name) + tag * bool(changes or flags.env_id or flags.options))
 
 
-def _run(entrants: list[Entrant], folder: Path, jobs: int | None, scheduler: str | None) -> None:
-    from reddog_experiments.studies.running import jobs_left, run_jobs
+def _run(
+    entrants: list[Entrant],
+    folder: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    timeout: float | None,
+) -> None:
+    from reddog_experiments.studies.running import Backlog, Job
 
-    open_study(folder, entrants)
-    left, total = jobs_left(folder, entrants), sum(len(entrant.seeds) for entrant in entrants)
-    print(f"{printable(str(folder))}: {len(left)} of {total} runs to do", file=sys.stderr)
+    backlog, total = Backlog(folder, entrants), sum(len(entrant.seeds) for entrant in entrants)
+    for file in backlog.unfit:
+        complain(
+            f"{file} is damaged or not of this study: it is set aside as .unfit, and run again"
+        )
+    left = len(backlog.jobs)
+    print(f"{printable(str(folder))}: {left} of {total} runs to do", file=sys.stderr)
     with progress_bar() as bar:
-        task = bar.add_task("study", total=total, completed=total - len(left), note="")
-        for job in run_jobs(left, jobs, scheduler):
+        task = bar.add_task("study", total=total, completed=total - left, note="")
+
+        def advance(job: Job) -> None:
             bar.update(task, advance=1, note=f"{slug(job.entrant.name)}, seed {job.seed}")
+
+        backlog.run(jobs, scheduler, timeout, advance)
 
 
 def _report(folder: Path, as_json: bool) -> None:

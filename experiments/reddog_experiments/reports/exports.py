@@ -18,6 +18,9 @@ COLUMNS = (
     *("options", "error"),
 )
 
+Scores = dict[int, float]
+"""For each seed."""
+
 
 def write_results(path: Path, study: list[Results]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
@@ -56,20 +59,31 @@ def _inert(cell: Any) -> Any:
 
 
 def write_scores(path: Path, study: list[Results]) -> None:
-    entered = [results for results in study if results.records]
-    agents = {
-        one.agent: [other for other in entered if other.agent == one.agent] for one in entered
+    """Only the games that all agents played go into the matrices, so any two can be compared."""
+    tasks: dict[str, dict[str, Scores]] = {}
+    for results in study:
+        if results.records:
+            tasks.setdefault(describe(results.game), {})[results.agent] = _scores(results)
+    agents = dict.fromkeys(agent for played in tasks.values() for agent in played)
+    common = [task for task, played in tasks.items() if played.keys() == agents.keys()]
+    matrices = {agent: _matrix({task: tasks[task][agent] for task in common}) for agent in agents}
+    by_task = {
+        task: {agent: _matrix({task: scores}) for agent, scores in played.items()}
+        for task, played in tasks.items()
     }
-    matrices = {agent: _matrix(its_games) for agent, its_games in agents.items()}
-    write_json(path, {"format_version": SCORES_VERSION, "agents": matrices})
+    write_json(path, {"format_version": SCORES_VERSION, "agents": matrices, "by_task": by_task})
 
 
-def _matrix(games: list[Results]) -> dict[str, Any]:
-    """Seeds × games with no gaps, scaled so that random play is 0 and the best play is 1."""
-    columns = [
-        {run.seed: 1 - run.grade.regret / (one.random_regret or 1) for run in one.records}
-        for one in games
-    ]
-    seeds = [seed for seed in columns[0] if all(seed in column for column in columns)]
+def _scores(results: Results) -> Scores:
+    """Scaled so that random play is 0 and the best play is 1."""
+    return {
+        run.seed: 1 - run.grade.regret / (results.random_regret or 1) for run in results.records
+    }
+
+
+def _matrix(tasks: dict[str, Scores]) -> dict[str, Any]:
+    """Seeds × tasks, with no gaps."""
+    columns = list(tasks.values())
+    seeds = sorted({seed for one in columns for seed in one if all(seed in c for c in columns)})
     scores = [[column[seed] for column in columns] for seed in seeds]
-    return {"tasks": [describe(one.game) for one in games], "seeds": seeds, "scores": scores}
+    return {"tasks": list(tasks), "seeds": seeds, "scores": scores}

@@ -54,7 +54,7 @@ def _charts(board: Board) -> list[str]:
         _draw(upper, regrets, place)
         _draw(lower, paid, place)
         regret_axes(upper, board.game, np.concatenate([band[1] for band in regrets]))
-        lower.set(yscale="log", ylabel="regret paid", ylim=_limits(band[1] for band in paid))
+        lower.set(ylim=_limits(band[1] for band in paid), yscale="log", ylabel="regret paid")
         lower.yaxis.set_major_formatter(
             lambda paid, _: wording.count(paid) if paid > 1 else f"{paid:g}"
         )

@@ -14,13 +14,14 @@ from reddog_experiments.reports.statistics import Estimate
 from reddog_experiments.studies.store import Results
 
 COLUMNS = {
-    "Optimal seeds": "Seeds that ended with no mistake, and Wilson's 95% interval for their share.",
-    "Regret": "Of greedy play at the end: the interquartile mean over seeds, and its 95% bootstrap "
-    "interval.",
+    "Optimal seeds": "Seeds that ended with no mistake, and the Clopper–Pearson 95% interval for "
+    "their share.",
+    "Regret": "Of greedy play at the end: the interquartile mean over seeds. Below, its 95% "
+    f"bootstrap interval; under {statistics.MIN_SEEDS} seeds, too few for one, the seeds' range.",
     "Sampled regret": "The same mean, when a network samples its actions as it does in training.",
     "Hands to optimal": "Hands until the policy was optimal at every later check: the median over "
-    "all seeds, those that never got there included. Below, the same for 95% of them, or how many "
-    "did not.",
+    "all seeds, those that never got there included. Below, the hands by which 95% of them (of "
+    "20 or fewer, all) had got there, or how many did not.",
     "Goal": "The median chance of reaching the goal.",
     "Gain won": "The median share of the counting gain: 0% is the best play by spread alone.",
     "Regret paid": "For all raises made in training (interquartile mean), and the hands played.",
@@ -34,11 +35,13 @@ class Standing:
     optimal: int
     optimal_share: Estimate
     regret: Estimate
+    regret_range: tuple[float, float]
+    """Of the best seed and the worst."""
     sampled_regret: float | None
     median_value: float
     median_counting_share: float | None
     hands_to_optimal: int | None
-    """The median; None where that run never got there."""
+    """The median; None if half of the runs or more never got there."""
     hands_to_optimal_95: int | None
     steps: int
     regret_paid: float
@@ -62,10 +65,9 @@ class Standing:
     def cells(self) -> dict[str, tuple[str, str]]:
         """The leaderboard's columns: for each a figure, and a second line that qualifies it."""
         game, chance, regret = self.results.game, self.optimal_share, self.regret
-        interval = f"{regret.low:.2g}–{regret.high:.2g}" if regret.low != regret.high else ""
         cells = {
             "Optimal seeds": (f"{self.optimal}/{self.runs}", f"{chance.low:.0%}–{chance.high:.0%}"),
-            "Regret": (figure(regret.value), interval),
+            "Regret": (figure(regret.value), self._regret_note()),
             "Sampled regret": (
                 "" if self.sampled_regret is None else figure(self.sampled_regret),
                 "",
@@ -80,9 +82,15 @@ class Standing:
         paid = count(self.regret_paid), f"in {count(self.steps)}"
         return cells | {"Regret paid": paid, "Time": (f"{self.seconds:.1f} s", "")}
 
+    def _regret_note(self) -> str:
+        _, low, high = self.regret
+        label, (low, high) = ("range ", self.regret_range) if low is None else ("", (low, high))
+        return "" if low == high else f"{label}{low:.2g}–{high:.2g}"
+
     def _optimal_from(self) -> tuple[str, str]:
         half, most = self.hands_to_optimal, self.hands_to_optimal_95
-        note = f"{self.runs - self.optimal} did not" if most is None else f"95%: {count(most)}"
+        label = "95%" if self.runs > 20 else "all"
+        note = f"{self.runs - self.optimal} did not" if most is None else f"{label}: {count(most)}"
         return "never" if half is None else count(half), note
 
     def spread_cells(self) -> list[tuple[float, str]]:
@@ -134,6 +142,7 @@ def _standing(results: Results) -> Standing:
     records = results.records
     grades = [record.grade for record in records]
     optimal = sum(grade.is_optimal for grade in grades)
+    regrets = [grade.regret for grade in grades]
     settled = [statistics.settled_at(record.curve) for record in records]
     sampled = [record.sampled_grade.regret for record in records if record.sampled_grade]
     shares = [g.counting.share for g in grades if g.counting and g.counting.share is not None]
@@ -142,11 +151,12 @@ def _standing(results: Results) -> Standing:
         results=results,
         optimal=optimal,
         optimal_share=statistics.share(optimal, len(records)),
-        regret=statistics.iqm_with_interval([grade.regret for grade in grades]),
+        regret=statistics.iqm_with_interval(regrets),
+        regret_range=(min(regrets), max(regrets)),
         sampled_regret=float(statistics.iqm(sampled)) if sampled else None,
         median_value=median(grade.value for grade in grades),
         median_counting_share=median(shares) if shares else None,
-        hands_to_optimal=statistics.quantile_or_never(settled, 0.5),
+        hands_to_optimal=statistics.median_or_never(settled),
         hands_to_optimal_95=statistics.quantile_or_never(settled, 0.95),
         steps=round(median(record.steps for record in records)),
         regret_paid=float(statistics.iqm([record.curve[-1].regret_paid for record in records])),

@@ -1,4 +1,4 @@
-"""Summaries over seeds, with 95% intervals."""
+"""Summaries over seeds, with intervals that hold the truth at least 95% of the time."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,6 +9,9 @@ from scipy import stats
 from reddog_agents.watching import Point
 
 RESAMPLES = 5000
+# A bootstrap of few seeds is too sure of itself: asked for 95%, it delivers 74% at 3 seeds. From
+# this many seeds, and asked for this much, it delivers 95% (tests/test_reports.py simulates it).
+MIN_SEEDS, NOMINAL_LEVEL = 10, 0.99
 
 
 class Estimate(NamedTuple):
@@ -18,8 +21,8 @@ class Estimate(NamedTuple):
 
 
 def share(successes: int, trials: int) -> Estimate:
-    """With Wilson's interval, which stays honest at none and at all."""
-    interval = stats.binomtest(successes, trials).proportion_ci(method="wilson")
+    """With Clopper and Pearson's interval, which holds at any count and any true share."""
+    interval = stats.binomtest(successes, trials).proportion_ci(method="exact")
     return Estimate(successes / trials, float(interval.low), float(interval.high))
 
 
@@ -29,13 +32,19 @@ def iqm(samples: Any, axis: int = 0) -> Any:
 
 
 def iqm_with_interval(samples: Sequence[float]) -> Estimate:
-    """With a percentile bootstrap, for which one seed is too few."""
-    if len(samples) < 2:
-        return Estimate(samples[0], None, None)
-    interval = stats.bootstrap(
-        (np.array(samples),), iqm, n_resamples=RESAMPLES, batch=500, method="percentile", rng=0
+    """With a percentile bootstrap, if there are enough seeds for it."""
+    if len(samples) < MIN_SEEDS:
+        return Estimate(float(iqm(samples)), None, None)
+    low, high = stats.bootstrap(
+        (np.array(samples),),
+        iqm,
+        n_resamples=RESAMPLES,
+        batch=500,
+        confidence_level=NOMINAL_LEVEL,
+        method="percentile",
+        rng=0,
     ).confidence_interval
-    return Estimate(float(iqm(samples)), float(interval.low), float(interval.high))
+    return Estimate(float(iqm(samples)), float(low), float(high))
 
 
 def settled_at(curve: Sequence[Point]) -> int | None:
@@ -49,8 +58,19 @@ def settled_at(curve: Sequence[Point]) -> int | None:
     return settled
 
 
+def median_or_never(hands: Sequence[int | None]) -> int | None:
+    return _or_never(np.median(_ranked(hands)))
+
+
 def quantile_or_never(hands: Sequence[int | None], level: float) -> int | None:
+    """Hands by which at least this share of the runs had got there."""
+    return _or_never(np.quantile(_ranked(hands), level, method="higher"))
+
+
+def _ranked(hands: Sequence[int | None]) -> list[float]:
     """Runs that never got there rank above all others, and are not dropped."""
-    ranked = [np.inf if one is None else one for one in hands]
-    quantile = np.quantile(ranked, level, method="higher")
-    return int(quantile) if np.isfinite(quantile) else None
+    return [np.inf if one is None else one for one in hands]
+
+
+def _or_never(hands: Any) -> int | None:
+    return round(hands) if np.isfinite(hands) else None

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from reddog_agents.wording import describe
 from reddog_env import checks
 from reddog_env.games import DEFAULT_ID, IDS, Game, make_game
 from reddog_experiments.sources import GameFlags, read_decks
-from reddog_experiments.studies.own_code import digest, own_files
+from reddog_experiments.studies.own_code import Modules, digest, own_modules
 from reddog_experiments.tables.formats import decode
 
 SHIPPED = ("quick", "full")
@@ -35,6 +36,14 @@ class Entrant:
     recipe: Recipe
     seeds: range
 
+    @cached_property
+    def modules(self) -> Modules:
+        return own_modules(self.recipe)
+
+    @cached_property
+    def source(self) -> str | None:
+        return digest(*self.modules.values()) if self.modules else None
+
     def to_dict(self) -> dict[str, Any]:
         """What its results depend on, but for the versions of packages."""
         recipe = self.recipe
@@ -43,7 +52,7 @@ class Entrant:
             "game": self.game.id,
             "options": self.game.options,
             "algorithm": recipe.algorithm,
-            "source": digest(own_files(recipe)),
+            "source": self.source,
             "steps": recipe.steps,
             "settings": recipe.settings,
             "first_seed": self.seeds.start,

@@ -1,33 +1,26 @@
-"""Runs what a study still lacks, on this machine or on a Dask cluster.
+"""Runs what a study still lacks, on this machine or on a cluster. Only this process writes."""
 
-Workers send records back, and only this process writes, so a cluster needs no shared disk.
-"""
-
-import gc
 import sys
-import threading
-import traceback
-import warnings
-from collections.abc import Iterator
-from contextlib import redirect_stdout
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from queue import Empty, SimpleQueue
+from threading import Event, Thread
 
-from joblib import Parallel, cpu_count, delayed
-from joblib.externals.loky import BrokenProcessPool
+from joblib import cpu_count
 
-from reddog_agents.importing import resolve
 from reddog_agents.runs import versions, write_json
-from reddog_agents.training import follow
-from reddog_experiments.studies.own_code import own_files
+from reddog_agents.stopping import uninterrupted
+from reddog_experiments.studies.cluster import on_cluster
+from reddog_experiments.studies.orders import Code, Order, Outcome
+from reddog_experiments.studies.own_code import digest, is_editable, locate, packed
 from reddog_experiments.studies.plan import Entrant
-from reddog_experiments.studies.store import failure, read_results, run_file, version_change
+from reddog_experiments.studies.store import failure, read_results, run_file, success
+from reddog_experiments.studies.worker import POLL_SECONDS, Worker
 
-CONNECT_SECONDS = 10
-
-# Stable-Baselines3 draws from process-wide generators, so a worker's threads must take turns.
-_ONE_AT_A_TIME = threading.Lock()
+GRACE_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -35,77 +28,114 @@ class Job:
     entrant: Entrant
     seed: int
     file: Path
-    versions: dict[str, str]
 
 
-Outcome = tuple[Job, dict[str, Any]]
+class Backlog:
+    """The runs that a study lacks. Those that failed are among them: the cause may be gone."""
+
+    def __init__(self, folder: Path, entrants: list[Entrant]) -> None:
+        study = read_results(folder)
+        self._sources = {name: one for results in study for name, one in results.sources.items()}
+        for name, before in self._sources.items():
+            if (file := locate(name)) and digest(file) != before:
+                raise ValueError(
+                    f"{folder} holds another study (it differs in source, {name}): name a new --out"
+                )
+        self._modules = {name: file for one in entrants for name, file in one.modules.items()}
+        self._sources |= {
+            name: digest(file) for name, file in self._modules.items() if is_editable(file)
+        }
+        self.unfit = [file for results in study for file in results.unfit]
+        self.jobs = [
+            Job(entrant, seed, run_file(folder, place, entrant.name, seed))
+            for place, (entrant, results) in enumerate(zip(entrants, study, strict=True))
+            for seed in sorted(set(entrant.seeds) - {record.seed for record in results.records})
+        ]
+
+    def run(
+        self,
+        workers: int | None,
+        scheduler: str | None,
+        timeout: float | None,
+        tell: Callable[[Job], None],
+    ) -> None:
+        """Save each run as it ends, and `tell` of it."""
+        for file in self.unfit:
+            file.replace(file.with_suffix(".unfit"))
+
+        def keep(place: int, outcome: Outcome) -> None:
+            with uninterrupted():
+                self._save(self.jobs[place], outcome)
+            tell(self.jobs[place])
+
+        here = versions()
+        orders = [_order(job, here) for job in self.jobs]
+        if scheduler and orders:
+            with closing(on_cluster(orders, packed(self._modules), scheduler, timeout)) as ended:
+                for place, outcome in ended:
+                    keep(place, outcome)
+        else:
+            _here(orders, workers or cpu_count(), timeout, keep)
+
+    def _save(self, job: Job, outcome: Outcome) -> None:
+        sources = outcome.get("sources", {})
+        edited = [
+            name for name, one in sources.items() if self._sources.setdefault(name, one) != one
+        ]
+        if edited:
+            write_json(job.file, failure(f"{edited[0]} was edited after the study began"))
+        elif "record" in outcome:
+            write_json(job.file, success(outcome["record"], job.entrant, sources))
+        elif "error" in outcome:
+            write_json(job.file, failure(outcome["error"], outcome.get("traceback", "")))
 
 
-def jobs_left(folder: Path, entrants: list[Entrant]) -> list[Job]:
-    """Runs that failed are tried again: what they lacked may have been installed since."""
-    here = versions()
-    return [
-        Job(entrant, seed, run_file(folder, place, entrant.name, seed), here)
-        for place, (entrant, results) in enumerate(zip(entrants, read_results(folder), strict=True))
-        for seed in sorted(set(entrant.seeds) - {record.seed for record in results.records})
-    ]
+def _order(job: Job, planned: dict[str, str]) -> Order:
+    game, recipe = job.entrant.game, vars(job.entrant.recipe)
+    return Order(game=game.id, options=game.options, recipe=recipe, seed=job.seed, versions=planned)
 
 
-def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None) -> Iterator[Job]:
-    """Save each run as it ends, and yield its job."""
-    for job, stored in _on_cluster(jobs, scheduler) if scheduler else _here(jobs, workers):
-        write_json(job.file, stored)
-        yield job
+def _here(
+    orders: list[Order], workers: int, timeout: float | None, keep: Callable[[int, Outcome], None]
+) -> None:
+    """After Ctrl-C no run begins, and those under way have a moment to end and be saved."""
+    waiting, stopping, stopped = iter(list(enumerate(orders))), Event(), Event()
+    ended: SimpleQueue[tuple[int, Outcome]] = SimpleQueue()
 
+    def work() -> None:
+        with closing(Worker(Code(sys.path), timeout, lambda: not stopped.is_set())) as worker:
+            while not stopping.is_set() and (job := next(waiting, None)):
+                try:
+                    outcome = worker.perform(job[1])
+                except OSError as error:
+                    outcome = {"error": f"a worker could not start: {error}"}
+                if outcome.get("stop"):
+                    stopping.set()
+                ended.put((job[0], outcome))
 
-def perform(job: Job) -> Outcome:
-    if change := version_change(job.versions):
-        return job, failure(f"a worker does not match the study: {change}")
-    with _ONE_AT_A_TIME, redirect_stdout(sys.stderr):
-        gc.collect()  # The last run's replay buffer hangs in a cycle.
-        try:
-            record = follow(job.entrant.recipe, job.entrant.game, job.seed).record
-        except (Exception, SystemExit) as error:
-            return job, failure(str(error) or repr(error), traceback.format_exc())
-    if record.interrupted:
-        raise KeyboardInterrupt
-    return job, record.to_dict()
+    def outcomes(going_on: Callable[[], bool]) -> Iterator[tuple[int, Outcome]]:
+        while going_on() and (any(one.is_alive() for one in threads) or not ended.empty()):
+            with suppress(Empty):
+                yield ended.get(timeout=POLL_SECONDS)
 
-
-def _here(jobs: list[Job], workers: int | None) -> Iterator[Outcome]:
-    left, workers = {job.file: job for job in jobs}, min(workers or cpu_count(), len(jobs))
-    # joblib replaces a worker whose memory has grown, as with a replay buffer; nothing is lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-    while left:
-        parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
-        try:
-            for job, stored in parallel([delayed(perform)(job) for job in left.values()]):
-                yield left.pop(job.file), stored
-        except BrokenProcessPool:
-            yield from (_alone(left.pop(file)) for file in list(left)[:workers])
-
-
-def _alone(job: Job) -> Outcome:
-    """A worker died while this run was in flight. Was it to blame?"""
+    threads = [Thread(target=work, daemon=True) for _ in orders[:workers]]
+    for thread in threads:
+        thread.start()
     try:
-        outcome: Outcome = Parallel(2)([delayed(perform)(job)])[0]
-    except BrokenProcessPool:
-        return job, failure("the run killed its worker, perhaps for want of memory")
-    return outcome
-
-
-def _on_cluster(jobs: list[Job], scheduler: str) -> Iterator[Outcome]:
-    """Dask gives a dead worker's runs to the others."""
-    as_completed, connect = resolve("distributed:as_completed"), resolve("distributed:Client")
-    with connect(scheduler, timeout=CONNECT_SECONDS) as client:
-        recipes = {job.entrant.name: job.entrant.recipe for job in jobs}.values()
-        for file in dict.fromkeys(file for recipe in recipes for file in own_files(recipe)):
-            if file.parent.resolve() == Path.cwd().resolve():
-                client.upload_file(str(file))  # Workers reload it, if they hold an older one.
-        futures = {client.submit(perform, job, pure=False): job for job in jobs}
-        for future in as_completed(futures):
-            try:
-                yield future.result()
-            except Exception as error:
-                yield futures[future], failure(f"the cluster lost this run: {error!r}")
-            future.release()
+        with suppress(KeyboardInterrupt):
+            for place, outcome in outcomes(lambda: not stopping.is_set()):
+                keep(place, outcome)
+            if not stopping.is_set():
+                return
+        stopping.set()
+        print(f"Stopping within {GRACE_SECONDS} s, or at a second Ctrl-C.", file=sys.stderr)
+        deadline = time.monotonic() + GRACE_SECONDS
+        for place, outcome in outcomes(lambda: time.monotonic() < deadline):
+            if "record" in outcome:
+                keep(place, outcome)
+        raise KeyboardInterrupt
+    finally:
+        stopping.set()
+        stopped.set()
+        for thread in threads:
+            thread.join()

@@ -1,17 +1,22 @@
 """A study's folder: its plan, and a file for each run that has ended."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from reddog_agents.runs import FORMAT_VERSION, Record, reading, versions, write_json
 from reddog_agents.wording import slug
 from reddog_env.games import Game, make_game
 from reddog_env.grading import grade_in
+from reddog_experiments.studies.orders import version_change
 from reddog_experiments.studies.plan import Entrant
 
-PLAN, RUNS = "study.json", "runs"
+PLAN, RUNS, LOCK = "study.json", "runs", ".lock"
 PLAN_VERSION = 1
 
 
@@ -25,33 +30,44 @@ class Results:
     random_regret: float
     records: list[Record] = field(default_factory=list)
     errors: dict[int, str] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
+    """A digest of each of the user's modules that the runs had loaded."""
+    unfit: list[Path] = field(default_factory=list)
+    """Files that are damaged, or not of this plan. Each is among the errors too."""
 
 
-def open_study(folder: Path, entrants: list[Entrant]) -> None:
-    """Start a study in a new folder, or confirm that the folder holds this very study."""
+@contextmanager
+def open_study(folder: Path, entrants: list[Entrant]) -> Iterator[None]:
+    """Start a study in a new folder, or resume this very study, and keep other commands out."""
+    held = {one.name for one in folder.iterdir() if one.suffix != ".tmp"} if folder.exists() else {}
+    if PLAN not in held and any(name != LOCK for name in held):
+        raise FileExistsError(f"{folder} is in use, and holds no study: name a new or empty --out")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / LOCK).acquire(blocking=False)
+    except Timeout:
+        raise FileExistsError(
+            f"another study is running in {folder}: wait for it, or name a new --out"
+        ) from None
+    with lock:
+        _write_plan(folder, entrants)
+        yield
+
+
+def _write_plan(folder: Path, entrants: list[Entrant]) -> None:
     described = json.loads(json.dumps([entrant.to_dict() for entrant in entrants], default=repr))
     if (folder / PLAN).exists():
         with reading(folder / PLAN, PLAN_VERSION) as stored:
-            change = version_change(stored["versions"]) or _change(stored["entrants"], described)
+            change = version_change(stored["versions"], versions())
+            change = change or _change(stored["entrants"], described)
         if change:
             raise ValueError(f"{folder} holds another study ({change}): name a new --out")
-    elif folder.exists() and any(one.suffix != ".tmp" for one in folder.iterdir()):
-        raise FileExistsError(f"{folder} is in use, and holds no study: name a new or empty --out")
     floors = {game: grade_in(game, "random").regret for game in {one.game for one in entrants}}
     for entrant, fields in zip(entrants, described, strict=True):
         fields["random_regret"] = floors[entrant.game]
-    folder.mkdir(parents=True, exist_ok=True)
     plan = {"format_version": PLAN_VERSION, "versions": versions(), "entrants": described}
     write_json(folder / PLAN, plan)
     (folder / RUNS).mkdir(exist_ok=True)
-
-
-def version_change(planned: dict[str, str]) -> str | None:
-    """Python itself, and a build's tag such as +cpu, may differ."""
-    for name, here in versions().items():
-        if name != "python" and here.partition("+")[0] != planned[name].partition("+")[0]:
-            return f"it began with {name} {planned[name]}, and this is {here}"
-    return None
 
 
 def _change(before: list[dict[str, Any]], now: list[dict[str, Any]]) -> str | None:
@@ -70,6 +86,12 @@ def run_file(folder: Path, place: int, agent: str, seed: int) -> Path:
     return folder / RUNS / f"{place}-{slug(agent)}-{seed}.json"
 
 
+def success(record: dict[str, Any], entrant: Entrant, sources: dict[str, str]) -> dict[str, Any]:
+    """A run's record, with the parts of the plan that a record alone does not show."""
+    planned = {"agent": entrant.name, "steps": entrant.recipe.steps, "source": entrant.source}
+    return record | {"planned": planned, "sources": sources}
+
+
 def failure(error: str, trace: str = "") -> dict[str, Any]:
     return {"format_version": FORMAT_VERSION, "error": error, "traceback": trace}
 
@@ -78,21 +100,46 @@ def read_results(folder: Path) -> list[Results]:
     if not (folder / PLAN).is_file():
         raise FileNotFoundError(f"{folder} holds no study: it has no {PLAN}")
     with reading(folder / PLAN, PLAN_VERSION) as stored:
-        study = [
-            Results(
-                one["agent"],
-                make_game(one["game"], **one["options"]),
-                range(one["first_seed"], one["first_seed"] + one["seeds"]),
-                one["random_regret"],
-            )
-            for one in stored["entrants"]
+        return [
+            _results(folder, place, planned, stored["versions"])
+            for place, planned in enumerate(stored["entrants"])
         ]
-    for place, results in enumerate(study):
-        for seed in results.seeds:
-            if (path := run_file(folder, place, results.agent, seed)).exists():
-                with reading(path) as stored:
-                    if "error" in stored:
-                        results.errors[seed] = stored["error"]
-                    else:
-                        results.records.append(Record.from_dict(stored))
-    return study
+
+
+def _results(
+    folder: Path, place: int, planned: dict[str, Any], packages: dict[str, str]
+) -> Results:
+    results = Results(
+        planned["agent"],
+        make_game(planned["game"], **planned["options"]),
+        range(planned["first_seed"], planned["first_seed"] + planned["seeds"]),
+        planned["random_regret"],
+    )
+    for seed in results.seeds:
+        if not (path := run_file(folder, place, results.agent, seed)).exists():
+            continue
+        try:
+            with reading(path) as stored:
+                if "error" in stored:
+                    results.errors[seed] = str(stored["error"])
+                elif difference := _difference(stored, planned | {"seed": seed}, packages):
+                    raise ValueError(f"{path} is not a run of this study: {difference}")
+                else:
+                    results.sources |= stored.get("sources", {})
+                    results.records.append(Record.from_dict(stored))
+        except ValueError as error:
+            results.errors[seed] = str(error)
+            results.unfit.append(path)
+    return results
+
+
+def _difference(
+    stored: dict[str, Any], planned: dict[str, Any], packages: dict[str, str]
+) -> str | None:
+    shown = {key: stored[key] for key in ("game", "options", "algorithm", "settings", "seed")}
+    shown |= stored.get("planned", {})  # The first release's records lack it.
+    if differing := [key for key in shown if shown[key] != planned[key]]:
+        return f"it differs in {', '.join(differing)}"
+    if stored["interrupted"] or not stored["curve"]:
+        return "it was cut short"
+    return version_change(packages, stored["versions"])

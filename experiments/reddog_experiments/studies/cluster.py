@@ -1,0 +1,84 @@
+"""Runs on a Dask cluster. Outcomes are sent back, so it needs no shared disk."""
+
+import pickle
+import sys
+import time
+from collections.abc import Generator
+from contextlib import closing
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from reddog_agents.importing import resolve
+from reddog_experiments.studies.orders import Code, Order, Outcome
+from reddog_experiments.studies.worker import Worker
+
+CONNECT_SECONDS, POLL_SECONDS = 10, 1
+
+
+def on_cluster(
+    orders: list[Order], code: dict[str, bytes], scheduler: str, timeout: float | None
+) -> Generator[tuple[int, Outcome], None, None]:
+    """Each order's place and outcome, as it ends. Dask gives a dead worker's runs to the others."""
+    ended: SimpleQueue[Any] = SimpleQueue()
+    with resolve("distributed:Client")(scheduler, timeout=CONNECT_SECONDS) as client:
+        places = {}
+        for place, order in enumerate(orders):
+            # As bytes, since Dask looks inside lists and dicts for tasks of its own.
+            future = client.submit(_perform, pickle.dumps((order, code, timeout)), pure=False)
+            future.add_done_callback(ended.put)
+            places[future] = place
+        while places:
+            future = _next_ended(client, ended, timeout)
+            yield places.pop(future), _outcome(future)
+            future.release()
+
+
+def _next_ended(client: Any, ended: SimpleQueue[Any], timeout: float | None) -> Any:
+    deserted = None
+    while client.status == "running":
+        try:
+            future = ended.get(timeout=POLL_SECONDS)
+        except Empty:
+            if _has_workers(client):
+                deserted = None
+            elif deserted is None:
+                deserted = time.monotonic()
+                print("The cluster has no workers: waiting for one.", file=sys.stderr)
+            elif timeout and time.monotonic() - deserted > timeout:
+                raise ConnectionError(f"the cluster had no workers for {timeout:g} s") from None
+        else:
+            if future.cancelled():
+                break
+            return future
+    raise ConnectionError("the cluster's scheduler was lost, or called the runs off")
+
+
+def _has_workers(client: Any) -> bool:
+    try:
+        return bool(client.nthreads())
+    except OSError as error:
+        raise ConnectionError("the cluster's scheduler was lost") from error
+
+
+def _outcome(future: Any) -> Outcome:
+    try:
+        outcome: Outcome = future.result()
+    except Exception as error:
+        return {"error": f"the cluster lost this run: {error!r}"}
+    return outcome
+
+
+def _perform(parcel: bytes) -> Outcome:
+    """On a Dask worker, which is left as it was: the run has its own process and its own code."""
+    order, code, timeout = pickle.loads(parcel)
+    host = resolve("distributed:get_worker")()
+    task = host.state.tasks[host.get_current_task()]
+    with TemporaryDirectory() as folder:
+        for name, source in code.items():
+            (file := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(source)
+        worker = Worker(Code([folder], sent=True), timeout, lambda: task.state != "cancelled")
+        with closing(worker):
+            return worker.perform(order)

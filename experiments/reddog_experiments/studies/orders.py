@@ -1,0 +1,94 @@
+"""One run, as ordered from a worker and carried out there.
+
+Orders and outcomes are plain data, which any system and any Python reads alike.
+"""
+
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from typing import Any, TypedDict
+
+from reddog_agents.importing import resolve
+from reddog_agents.recipes import Recipe
+from reddog_agents.runs import versions
+from reddog_agents.training import follow
+from reddog_env.games import make_game
+from reddog_experiments.studies.own_code import digest, is_editable, loaded_modules
+
+
+class Order(TypedDict):
+    game: str
+    options: dict[str, Any]
+    recipe: dict[str, Any]
+    seed: int
+    versions: dict[str, str]
+
+
+class Outcome(TypedDict, total=False):
+    """A record, an error, or neither if the run was cut short."""
+
+    record: dict[str, Any]
+    sources: dict[str, str]
+    """A digest of each of the user's modules that the worker held."""
+    error: str
+    traceback: str
+    stop: bool
+    """Whether the worker heard Ctrl-C."""
+
+
+@dataclass(frozen=True)
+class Code:
+    """Where a worker finds the user's modules."""
+
+    folders: list[str]
+    sent: bool = False
+    """Code that was sent goes before any copy that the worker's machine has."""
+
+    def install(self) -> None:
+        sys.path[:0] = [folder for folder in self.folders if folder not in sys.path]
+        if self.sent:
+            sys.meta_path.insert(0, self)
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        return None if path else PathFinder.find_spec(name, self.folders)
+
+
+def perform(order: Order, code: Code, begin: Callable[[], None]) -> Outcome:
+    """`begin` is called once the algorithm has loaded."""
+    if change := version_change(order["versions"], versions()):
+        return {"error": f"a worker does not match the study: {change}"}
+    code.install()
+    try:
+        recipe, game = Recipe(**order["recipe"]), make_game(order["game"], **order["options"])
+        resolve(recipe.algorithm)
+        _sources()  # Now, since an edit from here on does not touch what is loaded.
+        begin()
+        record = follow(recipe, game, order["seed"]).record
+    except KeyboardInterrupt:
+        return {"stop": True}
+    except (Exception, SystemExit) as error:
+        return {"error": str(error) or repr(error), "traceback": traceback.format_exc()}
+    if record.interrupted:
+        return {"stop": True}
+    return {"record": record.to_dict(), "sources": _sources()}
+
+
+def version_change(planned: dict[str, str], found: dict[str, str]) -> str | None:
+    """Python itself, and a build's tag such as +cpu, may differ."""
+    for name, version in found.items():
+        if name != "python" and version.partition("+")[0] != planned[name].partition("+")[0]:
+            return f"it began with {name} {planned[name]}, and this is {version}"
+    return None
+
+
+def _sources() -> dict[str, str]:
+    return {name: one for name, file in loaded_modules().items() if (one := _first_digest(file))}
+
+
+@cache
+def _first_digest(file: Path) -> str | None:
+    return digest(file) if is_editable(file) else None
