@@ -19,7 +19,7 @@ from reddog_env.vector import RedDogVectorEnv
 GB = 10**9
 LIMIT_GB, LIMIT_VARIABLE = 4, "REDDOG_MEMORY_GB"
 
-# In bytes, rounded from the peak memory of real runs.
+# In bytes. They err on the high side of the peak memory of real runs.
 PROGRAM = 400_000_000
 TABLE_AT_WORK = 250
 """A step's passing arrays."""
