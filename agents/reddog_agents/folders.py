@@ -27,7 +27,7 @@ def reserved(folder: Path) -> Iterator[Path]:
                 undo.callback(_tidy, folder)
             with tempfile.TemporaryFile(dir=folder) as trial:
                 trial.write(bytes(ROOM))
-            undo.enter_context(FileLock(folder / LOCK, blocking=False))
+            undo.enter_context(FileLock(folder / LOCK, timeout=0))
         except Timeout:
             raise FileExistsError(f"{folder} is already in use by another training") from None
         except OSError as error:
