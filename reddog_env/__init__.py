@@ -10,9 +10,19 @@ from reddog_env.grades import Grade, Mistake
 from reddog_env.grading import grade
 from reddog_env.keys import solve
 from reddog_env.models import sampled
-from reddog_env.policies import batched, stochastic, table
+from reddog_env.policies import batched, stateful, stochastic, table
 
-__all__ = ["Grade", "Mistake", "batched", "grade", "sampled", "solve", "stochastic", "table"]
+__all__ = [
+    "Grade",
+    "Mistake",
+    "batched",
+    "grade",
+    "sampled",
+    "solve",
+    "stateful",
+    "stochastic",
+    "table",
+]
 
 for _id in _IDS:
     _gym.register(

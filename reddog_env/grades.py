@@ -46,7 +46,7 @@ class Counting:
     """What perfect counting wins in a shoe over the best policy that sees only the spread."""
     gain_stderr: float
     share: float | None
-    """How much of that gain the policy wins; None if there is none to win."""
+    """How much of that gain the policy wins; None if the gain is too small to measure."""
     share_stderr: float | None
 
 
@@ -118,8 +118,19 @@ class Ledger:
         self._spreads += [np.bincount(state["spread"], row, PAIR + 1) for row in sums]
         wrong = sums[-1] > 0
         groups = np.array([*(state[name] for name in self.key.situation), best])
-        self._wrong.append(_grouped(groups[:, wrong], sums[:, wrong]))
+        self._wrong.append((groups[:, wrong], sums[:, wrong]))
         return regrets
+
+    def merge(self) -> None:
+        """Save memory: one entry for each situation."""
+        self._wrong = [_grouped(*map(np.hstack, zip(*self._wrong, strict=True)))]
+
+    def keep_costliest(self) -> None:
+        """Save memory, where no situation comes twice."""
+        groups, sums = map(np.hstack, zip(*self._wrong, strict=True))
+        if len(costs := sums[-1]) > MISTAKES_KEPT:
+            kept = costs.argpartition(-MISTAKES_KEPT)[-MISTAKES_KEPT:]
+            self._wrong = [(groups[:, kept], sums[:, kept])]
 
     def spreads(self, episodes: int) -> tuple[SpreadGrade, ...]:
         return tuple(
@@ -128,7 +139,8 @@ class Ledger:
         )
 
     def mistakes(self, episodes: int) -> tuple[Mistake, ...]:
-        groups, sums = _grouped(*map(np.hstack, zip(*self._wrong, strict=True)))
+        self.merge()
+        [(groups, sums)] = self._wrong
         return tuple(
             Mistake(
                 situation=dict(zip(self.key.situation, groups[:-1, at].tolist(), strict=True)),

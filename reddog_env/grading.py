@@ -1,23 +1,21 @@
 """Grades any policy against the answer key."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import numpy as np
-
-from reddog_env import checks, estimating
-from reddog_env.arrays import Floats, State, select
+from reddog_env import checks
 from reddog_env.baselines import BUILT_IN
-from reddog_env.games import DEFAULT_ID, Game, OneHand, make_game
+from reddog_env.estimating import Progress, estimate
+from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.grades import Grade, Ledger
 from reddog_env.keys import ExactKey, key_of
 from reddog_env.models import greedy
-from reddog_env.playing import sample_play
 from reddog_env.policies import Adapter, Policy, plain
+from reddog_env.probing import ask, is_steady
 from reddog_env.streams import check_seed
 
 MAX_EPISODES = 10_000_000
-PROBE_HANDS = 4096
-"""About how many hands a policy is tried on, to see whether it is random or has a memory."""
 
 
 def grade(
@@ -32,26 +30,33 @@ def grade(
 
     `policy` is a function from one observation to one action, an object with Stable-Baselines3's
     `predict` (played greedily), a built-in name such as "seven", or an adapter: `table`,
-    `stochastic`, `batched` or `sampled`.
+    `stochastic`, `batched`, `stateful` or `sampled`. Its `reset()`, if it has one, is called before
+    each episode.
 
     The grade is computed exactly, unless the game deals through a shoe, or the policy has a memory
     or answers differently when asked again. Then it is estimated by playing `episodes` dealt from
     `seed`, and says so.
     """
-    game = make_game(env_id, **options)
+    return grade_in(make_game(env_id, **options), policy, episodes, seed)
+
+
+def grade_in(
+    game: Game,
+    policy: Any,
+    episodes: int | None = None,
+    seed: int = 0,
+    progress: Progress = lambda share: None,
+) -> Grade:
     if episodes is not None:
         episodes = checks.whole("episodes", episodes, 2, MAX_EPISODES)
-    return grade_in(game, policy, episodes, check_seed(seed))
-
-
-def grade_in(game: Game, policy: Any, episodes: int | None = None, seed: int = 0) -> Grade:
-    bound, key = bind(policy, game), key_of(game)
-    steady = bound.pure or (not bound.remembers and _repeats_itself(bound, game))
-    if steady and isinstance(key, ExactKey):
-        return _compute(bound, key)
-    # A function may keep a memory of its own, which episodes side by side would muddle.
-    alone = not (steady or bound.forget or isinstance(game, OneHand))
-    return estimating.estimate(bound, key, episodes, seed, 1 if alone else estimating.LANES)
+    seed, bound, key = check_seed(seed), bind(policy, game), key_of(game)
+    # A function that will only be played, and in turn, has no need to be steady.
+    matters = isinstance(key, ExactKey) or not bound.raise_on or bound.refusal
+    if matters and not (bound.pure or bound.remembers) and is_steady(bound, game):
+        bound = replace(bound, pure=True)
+    if bound.pure and isinstance(key, ExactKey):
+        return _compute(bound, key, progress)
+    return estimate(bound, key, episodes, seed, progress)
 
 
 def bind(policy: Any, game: Game) -> Policy:
@@ -69,40 +74,26 @@ def bind(policy: Any, game: Game) -> Policy:
     return policy.bind(game)
 
 
-def _repeats_itself(policy: Policy, game: Game) -> bool:
-    """Whether it answers alike in play, episode by episode, and in no order at all."""
-    states, answers = sample_play(policy, game, max(PROBE_HANDS // game.length, 2))
-    in_order = np.arange(len(answers))
-    for order in (in_order, np.random.default_rng(0).permutation(in_order)):
-        # A network's float32 sums may round differently at another place in a batch.
-        if not np.allclose(_ask(policy, select(states, order)), answers[order], 0, 1e-5):
-            return False
-    return True
-
-
-def _ask(policy: Policy, states: State) -> Floats:
-    if policy.forget:
-        policy.forget()
-    return policy.probabilities(states)
-
-
-def _compute(policy: Policy, key: ExactKey) -> Grade:
-    probabilities = _ask(policy, key.states)
-    value, visits = key.evaluate(probabilities)
-    ledger, best, q_error = Ledger(key), float(key.value), None
-    # Summed over decisions, regret equals best - value, but rounding cannot hide a 0 or fake one.
-    regrets = ledger.add(key.states, probabilities, key.costs(key.states), visits)
-    regret = float((visits * regrets).sum())
-    if policy.q_values:
-        q_error = float(abs(policy.q_values(key.states) - key.values(key.states)).max())
+def _compute(policy: Policy, key: ExactKey, progress: Progress) -> Grade:
+    ledger, regret, q_errors = Ledger(key), 0.0, []
+    for stage in key.walk(partial(ask, policy)):
+        regrets = ledger.add(
+            stage.states, stage.probabilities, key.costs(stage.states), stage.visits
+        )
+        ledger.keep_costliest()
+        # Summed over decisions, regret is best - value, but rounding cannot hide a 0 or fake one.
+        regret += float(stage.visits @ regrets)
+        if policy.q_values:
+            q_errors.append(abs(policy.q_values(stage.states) - key.values(stage.states)).max())
+        progress(stage.progress)
     return Grade(
-        value=float(value) if regret else best,
-        optimal_value=best,
+        value=stage.value if regret else float(key.value),
+        optimal_value=float(key.value),
         regret=regret,
         exact=True,
         stderr=0.0,
         is_optimal=not regret,
         mistakes=ledger.mistakes(1),
         spreads=ledger.spreads(1),
-        q_error=q_error,
+        q_error=float(max(q_errors)) if q_errors else None,
     )

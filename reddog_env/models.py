@@ -2,19 +2,22 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from reddog_env.arrays import Floats, State, select
 from reddog_env.games import Game
 from reddog_env.playing import play
-from reddog_env.policies import Adapter, Policy, chosen, seen
+from reddog_env.policies import Adapter, Policy, chosen, resetting
 from reddog_env.streams import spread_out
+from reddog_env.views import view_of
 
-CHUNK = 8192
-"""States per call: a network widens each of them to many numbers."""
+CHUNK = 2**21
+"""Numbers in a layer for each call: a network widens each state to many of them."""
 
 
 def greedy(model: Any) -> Adapter:
@@ -34,17 +37,13 @@ class Predictor:
     def __init__(self, model: Any, game: Game, deterministic: bool) -> None:
         self.model, self.game, self.deterministic = model, game, deterministic
         self.takes = inspect.signature(model.predict).parameters
+        self.view = view_of(model, game)
         self.forget()
 
     def forget(self) -> None:
         self.memory: Any = None
         self.starting = True
-
-    def observe(self, state: State) -> Any:
-        """A model that trains behind `VecNormalize` must play behind it too."""
-        normalizer = getattr(self.model, "get_vec_normalize_env", lambda: None)()
-        observations = seen(self.game, state)
-        return observations if normalizer is None else normalizer.normalize_obs(observations)
+        self.view.forget()
 
     def __call__(self, state: State) -> Floats:
         offered = {
@@ -56,7 +55,7 @@ class Predictor:
         keywords = {name: one for name, one in offered.items() if takes_any or name in self.takes}
         if "action_masks" in self.takes:
             keywords["action_masks"] = self.game.action_masks(state)
-        answer = self.model.predict(self.observe(state), **keywords)
+        answer = self.model.predict(self.view(state), **keywords)
         if not isinstance(answer, tuple) or len(answer) != 2:
             raise ValueError("predict must take a batch of observations and give (actions, state)")
         actions, self.memory = answer
@@ -65,21 +64,33 @@ class Predictor:
 
 
 def _bind(model: Any, game: Game, deterministic: bool) -> Policy:
-    _check_spaces(model, game)
     predictor = Predictor(model, game, deterministic)
-    next(play(Policy(predictor), game, spread_out(0, 2), np.random.default_rng(0)))
-    remembers = predictor.memory is not None
+    stacks = bool(predictor.view.stacks)
     if not _is_stock(model):
-        return Policy(predictor, remembers=remembers, forget=predictor.forget)
+        told = not {"state", "episode_start"}.isdisjoint(predictor.takes)
+        policy = Policy(
+            predictor,
+            remembers=stacks,
+            forget=predictor.forget,
+            can_restart=told,
+            side_by_side=told,
+        )
+        if told and not hasattr(model, "reset"):
+            next(play(policy, game, spread_out(0, 2), np.random.default_rng(0)))
+            policy = replace(policy, remembers=stacks or predictor.memory is not None)
+        return resetting(policy, model, game)
     from reddog_env.networks import Network, repeatable
 
-    if remembers:
-        return Policy(repeatable(predictor), remembers=True, forget=predictor.forget)
-    network = Network(model, game, predictor.observe)
+    network = Network(model, game, predictor.view)
+    ask: Callable[[State], Floats] = predictor if deterministic else network.sampling
+    if network.is_recurrent or stacks:
+        ask = repeatable(predictor, network.policy) if network.is_recurrent else ask
+        return Policy(ask, remembers=True, forget=predictor.forget, side_by_side=True)
+    chunk = max(CHUNK // max(spaces.flatdim(predictor.view.space), network.width), 1)
     return Policy(
-        _chunked(predictor if deterministic else network.sampling),
+        _chunked(ask, chunk),
         pure=True,
-        q_values=_chunked(network.q_values) if network.has_q_values else None,
+        q_values=_chunked(network.q_values, chunk) if network.has_q_values else None,
     )
 
 
@@ -88,19 +99,9 @@ def _is_stock(model: Any) -> bool:
     return library in ("stable_baselines3", "sb3_contrib")
 
 
-def _check_spaces(model: Any, game: Game) -> None:
-    spaces = {"observation_space": game.observation_space(), "action_space": game.actions.space()}
-    for name, space in spaces.items():
-        if (its := getattr(model, name, space)) != space:
-            raise ValueError(
-                f"the model's {name} is {its}, but that of {game.id} with these options is "
-                f"{space}: name the id and options that the model was trained on"
-            )
-
-
-def _chunked(function: Callable[[State], Floats]) -> Callable[[State], Floats]:
+def _chunked(function: Callable[[State], Floats], size: int) -> Callable[[State], Floats]:
     def in_chunks(state: State) -> Floats:
-        starts = range(0, len(state["spread"]), CHUNK)
-        return np.concatenate([function(select(state, slice(at, at + CHUNK))) for at in starts])
+        starts = range(0, len(state["spread"]), size)
+        return np.concatenate([function(select(state, slice(at, at + size))) for at in starts])
 
     return in_chunks

@@ -1,6 +1,7 @@
 """Reads action distributions and Q-values out of Stable-Baselines3's networks. Loads torch."""
 
 from collections.abc import Callable
+from copy import copy
 from itertools import count
 from typing import Any
 
@@ -25,6 +26,8 @@ class Network:
         self.policy, self.game, self.observe = getattr(model, "policy", model), game, observe
         self.exploration: float = getattr(model, "exploration_rate", 0.0)
         self.has_q_values = hasattr(self.policy, "q_net")
+        self.is_recurrent = hasattr(self.policy, "lstm_actor")
+        self.width: int = max(max(one.shape, default=1) for one in self.policy.parameters())
 
     @torch.no_grad()
     def q_values(self, state: State) -> Floats:
@@ -60,14 +63,21 @@ class Network:
         return self.policy.obs_to_tensor(self.observe(state))[0]
 
 
-def repeatable(predict: Callable[[State], Floats]) -> Callable[[State], Floats]:
+def repeatable(predict: Callable[[State], Floats], policy: Any) -> Callable[[State], Floats]:
     """Gives `predict` random numbers of its own, so that a sampled grade comes out the same."""
     calls = count()
 
     def seeded(state: State) -> Floats:
+        noise = policy.action_dist
         with torch.random.fork_rng():
             torch.manual_seed(next(calls))
-            return predict(state)
+            try:
+                if policy.use_sde:  # gSDE keeps its noise from training: draw ours on a copy.
+                    policy.action_dist = copy(noise)
+                    policy.reset_noise(len(state["spread"]))
+                return predict(state)
+            finally:
+                policy.action_dist = noise
 
     return seeded
 

@@ -1,16 +1,17 @@
 """Policies as the grader sees them, and the adapters that make them from what users have."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from reddog_env import checks
 from reddog_env.actions import Slider
-from reddog_env.arrays import Floats, State, unbatch
-from reddog_env.games import Bankroll, Game
+from reddog_env.arrays import Floats, State, select, unbatch
+from reddog_env.games import Bankroll, Game, OneHand
 from reddog_env.rules import PAIR, SPREADS
+from reddog_env.views import observe
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,14 @@ class Policy:
     """Known to have a memory."""
     forget: Callable[[], None] | None = None
     """Tells it that new episodes begin, if it can be told."""
+    can_restart: bool = False
+    """Whether `forget` reaches any memory that it may have."""
+    side_by_side: bool = False
+    """If it has a memory, it keeps one for each row of the batch."""
+    raise_on: Callable[[Any], float] | None = None
+    """Its raise on one observation, if that is quicker than a batch of one."""
+    refusal: str = ""
+    """What to say if it turns out to have a memory, where it could not be played rightly."""
     q_values: Callable[[State], Floats] | None = None
 
 
@@ -38,7 +47,8 @@ def batched(function: Callable[[Any], Any]) -> Adapter:
     """A function from a batch of observations to a batch of actions."""
 
     def bind(game: Game) -> Policy:
-        return Policy(lambda state: chosen(game, function(seen(game, state)), state))
+        policy = Policy(lambda state: chosen(game, function(observe(game, state)), state))
+        return resetting(policy, function, game)
 
     return Adapter(bind)
 
@@ -54,11 +64,11 @@ def stochastic(function: Callable[[Any], Any], *, batched: bool = False) -> Adap
             )
 
         def probabilities(state: State) -> Floats:
-            batch = seen(game, state)
+            batch = observe(game, state)
             rows = function(batch) if batched else [function(one) for one in unbatch(batch)]
             return checked(rows, (len(state["spread"]), len(game.actions.raises)))
 
-        return Policy(probabilities)
+        return resetting(Policy(probabilities), function, game)
 
     return Adapter(bind)
 
@@ -86,20 +96,70 @@ def table(raises: Mapping[int, Any]) -> Adapter:
 
 def plain(function: Callable[[Any], Any]) -> Adapter:
     """A function from one observation to one action."""
+    return Adapter(lambda game: resetting(_one_by_one(function, game), function, game))
+
+
+def stateful(make: Callable[[], Callable[[Any], Any]]) -> Adapter:
+    """A policy with a memory. `make()` gives a new one, a function from an observation to an
+    action, and each episode gets its own. A class whose instances can be called will do.
+    """
+    if not callable(make):
+        raise TypeError(f"stateful() needs a function that makes a policy, not {make!r}")
 
     def bind(game: Game) -> Policy:
-        def probabilities(state: State) -> Floats:
-            read = game.actions.read
-            return mix(game, np.array([read(function(one)) for one in unbatch(seen(game, state))]))
+        function: Any = None
 
-        return Policy(probabilities)
+        def forget() -> None:
+            nonlocal function
+            if not callable(function := make()):
+                raise TypeError(f"stateful()'s function must return a policy, not {function!r}")
+
+        policy = _one_by_one(lambda observation: function(observation), game)
+        return _forgetting(replace(policy, remembers=True), forget, game)
 
     return Adapter(bind)
 
 
-def seen(game: Game, state: State) -> Any:
-    """The observations, copied, since a policy may write into what it is given."""
-    return game.observe({name: column.copy() for name, column in state.items()})
+def _one_by_one(function: Callable[[Any], Any], game: Game) -> Policy:
+    def raise_on(observation: Any) -> float:
+        return game.actions.read(function(observation))
+
+    def probabilities(state: State) -> Floats:
+        return mix(game, np.array([raise_on(one) for one in unbatch(observe(game, state))]))
+
+    return Policy(probabilities, raise_on=raise_on)
+
+
+def resetting(policy: Policy, source: Any, game: Game) -> Policy:
+    """`policy`, with the `reset()` of the object behind it called before each episode."""
+    if callable(reset := getattr(source, "reset", None)):
+        return _forgetting(policy, reset, game)
+    if hasattr(owner := getattr(source, "__self__", None), "reset"):
+        # That reset may as well wipe what the agent has learned, so it is not ours to call.
+        refusal = (
+            f"{source.__name__} has a memory or is random, and its {type(owner).__name__} has a "
+            "reset(): make the object callable and pass it, or use reddog_env.stateful"
+        )
+        return replace(policy, refusal=refusal)
+    return policy
+
+
+def _forgetting(policy: Policy, reset: Callable[[], Any], game: Game) -> Policy:
+    def forget() -> None:
+        if policy.forget:
+            policy.forget()
+        reset()
+
+    def afresh(state: State, row: int) -> Floats:
+        forget()
+        return policy.probabilities(select(state, slice(row, row + 1)))
+
+    if not is_single_step(game):
+        return replace(policy, forget=forget, can_restart=True, side_by_side=False)
+    # Each decision is a whole episode, which leaves nothing to remember.
+    return Policy(
+        lambda state: np.vstack([afresh(state, at) for at in range(len(state["spread"]))])
+    )
 
 
 def chosen(game: Game, actions: Any, state: State) -> Floats:
@@ -128,3 +188,7 @@ def checked(rows: Any, shape: tuple[int, int]) -> Floats:
         raise ValueError(f"probabilities must be at least 0 and add up to 1, not {odd}")
     normalised: Floats = probabilities / totals
     return normalised
+
+
+def is_single_step(game: Game) -> bool:
+    return isinstance(game, OneHand)

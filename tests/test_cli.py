@@ -167,3 +167,26 @@ def test_quick_commands_load_nothing_heavy(tmp_path):
     )
     printed = subprocess.check_output([sys.executable, "-c", program], text=True, cwd=tmp_path)
     assert printed.endswith("0 0 set()\n")
+
+
+def test_a_run_named_like_a_built_in_is_not_mistaken_for_it(reddog):
+    reddog("train ucb --steps 1 --out optimal")
+    refused = reddog("grade optimal --check")
+    assert (refused.status, "./optimal" in refused.err) == (2, True)
+    assert reddog("grade ./optimal --check").status == 1
+
+
+def test_a_counting_gain_too_small_to_measure_is_no_yardstick(reddog):
+    line = "grade never --env RedDogShoe-v0 --decks 100 --episodes 20"
+    assert reddog(f"{line} --json").json["counting"]["share"] is None
+    assert "too small to measure" in reddog(line).out
+
+
+def test_a_leaderboard_plays_the_same_shoes_and_shows_its_errors(reddog, tmp_path, monkeypatch):
+    monkeypatch.setattr("reddog_env.estimating.LANES", 50)
+    monkeypatch.setattr("reddog_env.estimating.MAX_HANDS", 1000)
+    (tmp_path / "dice.py").write_text("import random\nroll = lambda seen: random.randrange(5)")
+    line = "grade seven dice:roll --env RedDogShoe-v0"
+    grades = reddog(f"{line} --json").json["grades"]
+    assert len({(one["episodes"], one["optimal_value"]) for one in grades}) == 1
+    assert reddog(line).out.count("±") == 5

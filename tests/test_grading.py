@@ -176,7 +176,8 @@ def test_a_model_of_another_game_is_refused():
     ("policy", "message"),
     [
         (lambda spread: 5, "from 0 to 4, not 5"),
-        (lambda spread: spread >= 7, "not False"),
+        (lambda spread: spread >= 7, "not True or False"),
+        (lambda spread: torch.tensor(spread) >= 7, "not True or False"),
         (lambda spread: [0.2] * 5, "must be an integer"),
         (batched(lambda spreads: 0), "shape"),
         (stochastic(lambda spread: [0.5, 0.5]), "5 probabilities"),

@@ -6,14 +6,12 @@ import zipfile
 from pathlib import Path
 
 import gymnasium as gym
-import numpy as np
 import pytest
 import torch
-from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from sb3_contrib import ARS, QRDQN, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
-from stable_baselines3.common.vec_env import VecNormalize
 
-from reddog_agents import RedDogVecEnv, train
+from reddog_agents import train
 from reddog_env import grade, sampled
 
 
@@ -47,6 +45,8 @@ def rewritten(path, data=None, **members):
         (DQN, "RedDogFlat-v0", {"learning_rate": lambda left: left, "buffer_size": 1}),
         (SAC, "RedDogContinuous-v0", {"buffer_size": 1}),
         (TD3, "RedDogContinuous-v0", {"buffer_size": 1}),
+        (ARS, "RedDogFlat-v0", {"zero_policy": False}),
+        (A2C, "RedDog-v0", {"policy_kwargs": {"net_arch": [8192], "ortho_init": False}}),
         (QRDQN, "RedDog-v0", {"buffer_size": 1}),
         (MaskablePPO, "RedDogShoe-v0", {}),
         (RecurrentPPO, "RedDogMemory-v0", {"policy_kwargs": {"lstm_hidden_size": 8}}),
@@ -58,8 +58,8 @@ def test_a_model_trained_elsewhere_gets_its_own_grade(reddog, algorithm, env_id,
     policy = inputs + ("LstmPolicy" if algorithm is RecurrentPPO else "Policy")
     model = algorithm(policy, env, seed=0, **settings)
     model.exploration_rate = 0.25
-    model.save("model.zip")
-    line = f"grade model.zip --env {env_id} --episodes 50 --json"
+    model.save("lr0.001")  # With a dot in its name, the file gets no .zip.
+    line = f"grade lr0.001 --env {env_id} --episodes 50 --json"
     assert reddog(line).json["regret"] == grade(model, env_id, episodes=50).regret
     assert reddog(line + " --sampled").json["regret"] == pytest.approx(
         grade(sampled(model), env_id, episodes=50).regret
@@ -82,16 +82,6 @@ def test_no_code_in_a_model_file_is_run(reddog, tmp_path, field):
     if field != "policy.pth":
         reddog("grade model.zip --trust")
         assert (tmp_path / "ran").exists()
-
-
-def test_a_model_that_trained_behind_a_wrapper_is_refused(reddog):
-    A2C("MlpPolicy", VecNormalize(RedDogVecEnv("RedDogFlat-v0"))).learn(5).save("normalized.zip")
-    rescaled = gym.wrappers.RescaleAction(
-        gym.make("RedDogContinuous-v0"), np.float32(0), np.float32(1)
-    )
-    A2C("MlpPolicy", rescaled).save("rescaled.zip")
-    assert "VecNormalize" in reddog("grade normalized.zip --env RedDogFlat-v0").err
-    assert "Box(0.0, 1.0" in reddog("grade rescaled.zip --env RedDogContinuous-v0").err
 
 
 def test_a_large_goal_is_not_taken_for_a_large_network(reddog):
@@ -129,3 +119,8 @@ def test_unusable_models_are_refused(reddog, monkeypatch, change, flags, message
     refused = reddog(f"grade model.zip {flags}")
     assert refused.status == 2
     assert message in refused.err
+
+
+def test_a_torch_file_is_told_how_to_be_graded(reddog):
+    torch.save(torch.nn.Linear(13, 5).state_dict(), "net.pt")
+    assert "grade(" in reddog("grade net.pt").err

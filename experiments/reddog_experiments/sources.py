@@ -1,5 +1,6 @@
 """Turns what a user names on the command line into a policy and its game."""
 
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 
 import reddog_env
 from reddog_agents import runs
+from reddog_agents.archives import MAX_MODEL_BYTES, check_archive
 from reddog_agents.importing import explain, is_reference, resolve
 from reddog_agents.lookup import load_lookup
 from reddog_env import checks
@@ -48,22 +50,28 @@ def stored_game(source: str) -> Game | None:
     return runs.read_record(folder / runs.RECORD).make_game()
 
 
-def open_policy(source: str, game: Game, trust: bool = False) -> Any:
+def open_policy(
+    source: str, game: Game, trust: bool = False, statistics: Path | None = None
+) -> Any:
     path = Path(source)
-    if source in BUILT_IN:
-        return source
-    if path.is_dir() or (path.name == runs.RECORD and path.is_file()):
-        path = _policy_file(path if path.is_dir() else path.parent)
-    if path.is_file():
-        return _open_file(path, game, trust)
+    if path.is_file() and path.name != runs.RECORD and source not in BUILT_IN:
+        return _open_file(path, game, trust, statistics)
+    if source not in BUILT_IN and path.exists():
+        return _open_file(_policy_file(path if path.is_dir() else path.parent), game, trust, None)
     if is_reference(source):
         return resolve(source)
-    if path.suffix or len(path.parts) > 1:
+    if path.suffix or len(path.parts) > 1 or source.startswith("."):
         raise FileNotFoundError("there is no such file or folder")
     try:
-        return checks.known("policy", source.lower(), BUILT_IN)
+        name = checks.known("policy", source.lower(), BUILT_IN)
     except ValueError as error:
         raise ValueError(f"{error}, or name a run folder, a file or a module:name") from None
+    if path.is_file() or (path / runs.RECORD).exists() or (path / runs.MODEL).exists():
+        raise ValueError(
+            f"this is both a built-in policy and a file or folder: write ./{source} for yours, "
+            "or run the command in another folder for the built-in"
+        )
+    return name
 
 
 def _policy_file(folder: Path) -> Path:
@@ -76,16 +84,31 @@ def _policy_file(folder: Path) -> Path:
     )
 
 
-def _open_file(path: Path, game: Game, trust: bool) -> Any:
-    if path.suffix.lower() == ".zip":
+def _open_file(path: Path, game: Game, trust: bool, statistics: Path | None) -> Any:
+    """Archives are told apart by their contents: a model saved as ppo_lr0.001 gets no suffix."""
+    suffix, members = path.suffix.lower(), _members(path)
+    if "policy.pth" in members or (suffix == ".zip" and not members):
         from reddog_agents.loading import load_model
 
-        return load_model(path, game, trust)
-    if path.suffix.lower() == ".py":
+        return load_model(path, game, trust, statistics)
+    if suffix in (".pt", ".pth") or any(name.endswith("/data.pkl") for name in members):
+        raise ValueError(
+            "a torch file does not say how to play. Load your network, and grade it in Python: "
+            'grade(batched(lambda seen: net(torch.as_tensor(seen)).argmax(1)), "RedDogFlat-v0")'
+        )
+    if suffix == ".py":
         raise ValueError(f"name the policy in it, as {path.stem}:NAME")
-    if path.suffix.lower() == ".npz":
+    if suffix == ".npz":
         return load_lookup(path)
     return reddog_env.table(read_table(path))
+
+
+def _members(path: Path) -> list[str]:
+    if not zipfile.is_zipfile(path):
+        return []
+    check_archive(path, MAX_MODEL_BYTES)
+    with zipfile.ZipFile(path) as archive:
+        return archive.namelist()
 
 
 @contextmanager

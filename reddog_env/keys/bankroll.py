@@ -1,17 +1,19 @@
 """The answer key to a visit, by backward induction over (hands left, chips, spread)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
 
-from reddog_env.arrays import Floats, State
+from reddog_env.arrays import Bools, Floats, State
 from reddog_env.games import Bankroll
-from reddog_env.keys.base import ExactKey
+from reddog_env.keys.base import ExactKey, Stage
 from reddog_env.keys.odds import hand_odds
 
 TIE = 1e-13
 """Raises whose values differ by less than this share are equal but for rounding."""
+STAGE_SIZE = 2**18
+"""About how many action values a stage of a walk holds."""
 
 
 class BankrollKey(ExactKey):
@@ -27,18 +29,26 @@ class BankrollKey(ExactKey):
         self.game = game
         odds = hand_odds(game)
         self._spread_chances = np.array([one.probability for one in odds], float)
-        # Only consecutive cards lack a second outcome: give them one that never comes.
-        outcomes = np.array([[*one.outcomes, (0, 0)][:2] for one in odds], float)
-        wins, self._outcome_chances = outcomes.T[:, :, None, :, None]
+        # A spread has two outcomes. Consecutive cards have one: give them one that never comes.
+        wins, chances = np.zeros((2, 2, 1, len(odds), 1))
+        for one in odds:
+            for outcome, (win, chance) in enumerate(one.outcomes):
+                wins[outcome, :, one.spread], chances[outcome, :, one.spread] = win, chance
         chips, spread = np.ogrid[: game.goal + 1, : len(odds)]
         most = game.most({"chips": chips, "spread": spread})
         stakes = game.ante + np.minimum(game.actions.raises, most[..., None])
-        self._playing = (game.ante <= chips) & (chips < game.goal)
-        moves = np.rint(stakes * wins).astype(int) * self._playing[..., None]
+        playing = (game.ante <= chips) & (chips < game.goal)
+        moves = np.rint(stakes * wins).astype(int) * playing[..., None]
+        self._playing: Bools = playing[:, 0]
+        # Both are by outcome, chips, spread and raise. A visit that has ended keeps its chips.
+        self._outcome_chances = chances
         self._next_chips = np.minimum(chips[..., None] + moves, game.goal)
-        """By outcome, chips, spread and raise. A visit that has ended keeps its chips."""
         self.q_table = np.zeros((game.hands + 1, *stakes.shape))
-        self.chances = self._sweep(self._best)
+        self.chances = np.zeros((game.hands + 1, game.goal + 1))
+        self.chances[:, -1] = 1
+        for left in range(1, game.hands + 1):
+            self.q_table[left] = q = self._back_up(self.chances[left - 1])
+            self.chances[left, :-1] = q.max(axis=-1)[:-1] @ self._spread_chances
 
     @property
     def value(self) -> float:
@@ -46,12 +56,11 @@ class BankrollKey(ExactKey):
 
     @cached_property
     def states(self) -> State:
-        any_raise = np.broadcast_to(1 / self.q_table.shape[-1], self.q_table.shape)
-        hands_left, chips, spread = self._visits(any_raise).nonzero()
-        return {"spread": spread, "chips": chips, "hands_left": hands_left}
+        return self._states(slice(0, None))
 
     def values(self, state: State) -> Floats:
-        values: Floats = self.q_table[self._index(state)]
+        chips = np.minimum(state["chips"], self.game.goal)
+        values: Floats = self.q_table[state["hands_left"], chips, state["spread"]]
         return values
 
     def costs(self, state: State) -> Floats:
@@ -59,39 +68,57 @@ class BankrollKey(ExactKey):
         best = values.max(axis=-1, keepdims=True)
         return np.where(best - values > TIE * best, best - values, 0.0)
 
-    def evaluate(self, probabilities: Floats) -> tuple[float, Floats]:
-        # Where there is no decision, any action will do.
-        policy = np.zeros_like(self.q_table)
-        policy[..., 0] = 1
-        policy[self._index(self.states)] = probabilities
-        chances = self._sweep(lambda left, q: np.einsum("csa,csa->cs", policy[left], q))
-        visits = self._visits(policy)[self._index(self.states)]
-        return float(chances[self.game.hands, self.game.chips]), visits
+    def walk(self, policy: Callable[[State], Floats]) -> Iterator[Stage]:
+        holding, hands = self._start(), self.game.hands
+        span = max(STAGE_SIZE // self.q_table[0].size, 1)
+        for first in range(hands, 0, -span):
+            last = max(first - span + 1, 1)
+            reachable = self._reachable[last : first + 1]
+            if not reachable.any():
+                return
+            states = self._states(slice(last, first + 1))
+            probabilities = policy(states)
+            chosen = np.zeros((*reachable.shape, *self.q_table.shape[2:]))
+            chosen[reachable] = probabilities.reshape(-1, *self.q_table.shape[2:])
+            held = np.zeros(reachable.shape)
+            for hand in reversed(range(len(reachable))):
+                held[hand], holding = holding, self._move_on(holding, chosen[hand])
+            visits = np.outer(held[reachable], self._spread_chances).ravel()
+            yield Stage(states, probabilities, visits, float(holding[-1]), 1 - (last - 1) / hands)
 
-    def _best(self, hands_left: int, q: Floats) -> Floats:
-        self.q_table[hands_left] = q
-        best: Floats = q.max(axis=-1)
-        return best
+    def _states(self, hands: slice) -> State:
+        hands_left, chips = self._reachable[hands].nonzero()
+        spreads = len(self._spread_chances)
+        return {
+            "spread": np.tile(np.arange(spreads), len(chips)),
+            "chips": chips.repeat(spreads),
+            "hands_left": hands_left.repeat(spreads) + hands.start,
+        }
 
-    def _sweep(self, choose: Callable[[int, Floats], Floats]) -> Floats:
-        """Work back from the last hand; `choose` turns a hand's action values into state values."""
-        chances = np.zeros((self.game.hands + 1, self.game.goal + 1))
-        chances[:, -1] = 1
-        for left in range(1, self.game.hands + 1):
-            q = (self._outcome_chances * chances[left - 1].take(self._next_chips)).sum(axis=0)
-            chances[left, :-1] = choose(left, q)[:-1] @ self._spread_chances
-        return chances
+    @cached_property
+    def _reachable(self) -> Bools:
+        """By hands left and chips: whether some play has a decision to make there."""
+        reachable, holding = np.zeros(self.chances.shape, bool), self._start()
+        any_raise = np.full(self.q_table.shape[1:], 1 / self.q_table.shape[-1])
+        for left in range(self.game.hands, 0, -1):
+            reachable[left] = self._playing & (holding > 0)
+            holding = self._move_on(holding, any_raise)
+        return reachable
 
-    def _visits(self, policy: Floats) -> Floats:
-        """Work on from the first hand: the chance that a visit meets each state."""
-        visits = np.zeros(self.q_table.shape[:-1])
+    def _start(self) -> Floats:
         holding = np.zeros(self.game.goal + 1)
         holding[self.game.chips] = 1
-        for left in range(self.game.hands, 0, -1):
-            visits[left] = holding[:, None] * self._playing * self._spread_chances
-            flows = self._outcome_chances * (visits[left, ..., None] * policy[left])
-            holding = np.bincount(self._next_chips.ravel(), flows.ravel(), len(holding))  # type: ignore[assignment]
-        return visits
+        return holding
 
-    def _index(self, state: State) -> tuple[np.ndarray, ...]:
-        return state["hands_left"], np.minimum(state["chips"], self.game.goal), state["spread"]
+    def _back_up(self, later: Floats) -> Floats:
+        """From the worth of each number of chips after a hand, that of each raise in it."""
+        values: Floats = (self._outcome_chances * later.take(self._next_chips)).sum(axis=0)
+        return values
+
+    def _move_on(self, holding: Floats, policy: Floats) -> Floats:
+        """From the chance of holding each number of chips before a hand, that after it."""
+        visits = np.outer(holding * self._playing, self._spread_chances)
+        flows = self._outcome_chances * (visits[..., None] * policy)
+        moved = np.bincount(self._next_chips.ravel(), flows.ravel(), len(holding))
+        after: Floats = moved + holding * ~self._playing
+        return after

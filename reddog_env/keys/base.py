@@ -1,14 +1,27 @@
 """What every answer key provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import Space
 
 from reddog_env.arrays import Floats, State, as_state
 from reddog_env.games import Game, Shoe
+
+
+class Stage(NamedTuple):
+    """Some of a game's states, and what a policy does in them."""
+
+    states: State
+    probabilities: Floats
+    visits: Floats
+    """How often an episode meets each state."""
+    value: float
+    """The expected reward of this stage and those before it."""
+    progress: float
 
 
 class Key(ABC):
@@ -59,8 +72,21 @@ class ExactKey(Key):
         """Every state that play can reach."""
 
     @abstractmethod
+    def walk(self, policy: Callable[[State], Floats]) -> Iterator[Stage]:
+        """Follow a policy through `states`, in stages that are small enough to hold."""
+
     def evaluate(self, probabilities: Floats) -> tuple[float, Floats]:
         """For a policy over `states`: its value, and how often an episode meets each state."""
+        left = probabilities
+
+        def policy(states: State) -> Floats:
+            nonlocal left
+            rest, taken = np.split(left, [len(left) - len(states["spread"])])
+            left = rest
+            return taken
+
+        stages = list(self.walk(policy))
+        return stages[-1].value, np.concatenate([stage.visits for stage in stages[::-1]])
 
     @property
     @abstractmethod

@@ -1,12 +1,13 @@
 """The answer key to one hand, in exact fractions."""
 
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 import numpy as np
 
 from reddog_env.arrays import Floats, State
 from reddog_env.games import Game
-from reddog_env.keys.base import ExactKey
+from reddog_env.keys.base import ExactKey, Stage
 from reddog_env.keys.odds import Odds, hand_odds
 from reddog_env.rules import SPREADS
 
@@ -58,9 +59,11 @@ class HandKey(ExactKey):
     def costs(self, state: State) -> Floats:
         return self._costs.take(np.asarray(state["spread"]), axis=0)
 
-    def evaluate(self, probabilities: Floats) -> tuple[float, Floats]:
+    def walk(self, policy: Callable[[State], Floats]) -> Iterator[Stage]:
         visits = np.array([odds.probability for odds in self.odds], float)
-        return float(self.value) - visits @ (probabilities * self._costs).sum(axis=1), visits
+        probabilities = policy(self.states)
+        regret = visits @ (probabilities * self._costs).sum(axis=1)
+        yield Stage(self.states, probabilities, visits, float(self.value - regret), 1.0)
 
     def transitions(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
         """The game in the layout of Gymnasium's toy-text `P`."""

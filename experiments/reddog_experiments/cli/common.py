@@ -4,8 +4,11 @@ import inspect
 import json
 import re
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -18,6 +21,7 @@ from reddog_agents.wording import printable
 from reddog_experiments.sources import GameFlags, read_decks
 
 FELL_SHORT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+PATIENCE_SECONDS = 1.0
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
 Seed = Annotated[
@@ -28,6 +32,14 @@ Seed = Annotated[
 ]
 Trust = Annotated[
     bool, typer.Option("--trust", help="Let a model file run its own code when it is opened.")
+]
+Statistics = Annotated[
+    Path | None,
+    typer.Option(
+        "--vec-normalize",
+        metavar="FILE",
+        help="The saved statistics of a model that trained behind VecNormalize. Needs --trust.",
+    ),
 ]
 
 _GAME_FLAGS = {
@@ -101,6 +113,26 @@ def emit(result: Any) -> None:
 def progress_bar() -> Progress:
     columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     return Progress(*columns, "{task.fields[note]}", console=Console(stderr=True))
+
+
+@contextmanager
+def waiting(task: str) -> Iterator[Callable[[float], None]]:
+    """Takes the share of some work that is done, and shows a bar once the work proves slow."""
+    bar, start = progress_bar(), time.monotonic()
+    bar.live.transient, line = True, bar.add_task(task, total=1, note="")
+
+    def show(share: float) -> None:
+        bar.update(line, completed=share)
+        if time.monotonic() - start > PATIENCE_SECONDS and not bar.live.is_started:
+            if not bar.console.is_terminal:
+                print(f"{task}…", file=sys.stderr)
+            bar.start()
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
 
 
 def grid(*headings: str, left: int = 0) -> Table:

@@ -9,20 +9,23 @@ from typing import Annotated, Any
 import typer
 
 import reddog_env
-from reddog_agents.wording import describe, figure, printable, runs_of, unit, with_error
+from reddog_agents.wording import describe, figure, printable, runs_of, slug, unit, with_error
 from reddog_env.baselines import BUILT_IN
 from reddog_env.games import Game
 from reddog_env.grades import Grade
+from reddog_env.grading import grade_in
 from reddog_experiments.cli.common import (
     BAD_INPUT,
     FELL_SHORT,
     Json,
     Seed,
+    Statistics,
     Trust,
     complain,
     console,
     emit,
     grid,
+    waiting,
     with_game_flags,
 )
 from reddog_experiments.cli.verdict import show_grade
@@ -60,23 +63,25 @@ def grade(
     ] = None,
     seed: Seed = 0,
     trust: Trust = False,
+    statistics: Statistics = None,
     as_json: Json = False,
 ) -> None:
     """Grade policies against the answer key. Several make a leaderboard."""
     if tolerance is not None and not (check and tolerance >= 0):
         raise ValueError(f"--tolerance goes with --check, and is 0 or more; it is {tolerance}")
     policies = [name for given in policies for name in _expanded(given)]
+    if statistics and len(policies) > 1:
+        raise ValueError("--vec-normalize holds one model's statistics: grade that model alone")
     shared, entries, errors = _shared_game(policies, flags), [], {}
     for name in dict.fromkeys(policies):
         try:
             with blaming(name), redirect_stdout(sys.stderr):
                 game = flags.over(stored) if (stored := stored_game(name)) else shared
-                policy = open_policy(name, game, trust)
+                policy = open_policy(name, game, trust, statistics)
                 if sampled and hasattr(policy, "predict"):
                     policy = reddog_env.sampled(policy)
-                result = reddog_env.grade(
-                    policy, game.id, episodes=episodes, seed=seed, **game.options
-                )
+                with waiting(f"grading {slug(name)}") as progress:
+                    result = grade_in(game, policy, episodes, seed, progress)
             entries.append(Entry(name, game, result))
         except ValueError as error:
             errors[name] = str(error).removeprefix(f"{name}: ")
@@ -129,7 +134,10 @@ def _show_leaderboard(game: Game, entries: list[Entry]) -> None:
         result = entry.grade
         rank = 1 + sum(other.grade.regret < result.regret * (1 - 1e-9) for other in entries)
         wrong = runs_of([row.spread for row in result.spreads if row.cost])
-        figures = with_error(result.regret, result.stderr), figure(result.value)
+        figures = (
+            with_error(result.regret, result.stderr),
+            with_error(result.value, result.value_stderr),
+        )
         rows.add_row(str(rank), printable(entry.name), *figures, wrong or "none")
     kind = "exact" if all(entry.grade.exact for entry in entries) else "± marks an estimate"
     console().print(f"{describe(game)}, {unit(game)}; {kind}", style="bold")

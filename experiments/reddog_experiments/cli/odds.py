@@ -7,12 +7,13 @@ import numpy as np
 
 from reddog_agents.wording import describe, with_error
 from reddog_env.games import Bankroll, Game, Shoe
+from reddog_env.grades import Grade
 from reddog_env.grading import grade_in
-from reddog_env.keys import BankrollKey, HandKey
+from reddog_env.keys import BankrollKey, HandKey, key_of
 from reddog_env.keys.odds import Odds
 from reddog_env.policies import table
 from reddog_env.rules import CONSECUTIVE, PAIR, SPREADS
-from reddog_experiments.cli.common import Json, console, emit, grid, with_game_flags
+from reddog_experiments.cli.common import Json, console, emit, grid, waiting, with_game_flags
 from reddog_experiments.sources import GameFlags
 
 
@@ -52,8 +53,13 @@ def _hand_figures(game: Game, key: HandKey) -> dict[str, Any]:
     }
 
 
+def _graded(game: Game, policy: Any) -> Grade:
+    with waiting("working it out") as progress:
+        return grade_in(game, policy, progress=progress)
+
+
 def _shoe_figures(game: Shoe) -> dict[str, Any]:
-    best = grade_in(game, "optimal")
+    best = _graded(game, "optimal")
     assert best.counting
     counting = {k: v for k, v in asdict(best.counting).items() if k.startswith(("hands", "gain"))}
     return {
@@ -64,13 +70,14 @@ def _shoe_figures(game: Shoe) -> dict[str, Any]:
 
 
 def _bankroll_figures(game: Bankroll) -> dict[str, Any]:
-    key = BankrollKey(game)
+    key = key_of(game)
+    assert isinstance(key, BankrollKey)
     amounts = np.unique(np.linspace(game.ante, game.goal - 1, 12).round().astype(int))
     amounts[abs(amounts - game.chips).argmin()] = game.chips
     return {
         "value": key.value,
-        "others": {name: grade_in(game, name).value for name in ("always", "never")}
-        | {"best_one_hand": grade_in(game, _by_spread(game)).value},
+        "others": {name: _graded(game, name).value for name in ("always", "never")}
+        | {"best_one_hand": _graded(game, _by_spread(game)).value},
         "best_raises": [
             {"chips": chips, "chance": key.chances[game.hands, chips], "raises": _row(key, chips)}
             for chips in amounts.tolist()

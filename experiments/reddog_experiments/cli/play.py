@@ -6,7 +6,7 @@ import typer
 
 from reddog_env.games import Bankroll
 from reddog_env.grading import bind
-from reddog_experiments.cli.common import Trust, with_game_flags
+from reddog_experiments.cli.common import Statistics, Trust, with_game_flags
 from reddog_experiments.cli.grade import POLICY_HELP
 from reddog_experiments.coach import Agent, Person, Screen, sit_down
 from reddog_experiments.sources import GameFlags, blaming, open_policy, stored_game
@@ -35,6 +35,7 @@ def play(
         ),
     ] = None,
     trust: Trust = False,
+    statistics: Statistics = None,
 ) -> None:
     """Play for play money, with a coach that tells luck from skill."""
     screen = Screen()
@@ -42,7 +43,7 @@ def play(
         return sit_down(flags.game(), Person(screen), screen, seed, deals, coach)
     game = flags.over(stored) if (stored := stored_game(watch)) else flags.game()
     with blaming(watch):
-        policy = bind(open_policy(watch, game, trust), game)
+        policy = bind(open_policy(watch, game, trust, statistics), game)
     if deals is None and not isinstance(game, Bankroll):
         deals = DEALS_WATCHED
     return sit_down(game, Agent(watch, policy, screen, seed), screen, seed, deals, coach)

@@ -50,7 +50,11 @@ def _remarks(grade: Grade, game: Game) -> list[str]:
     if counting := grade.counting:
         per_hand = with_error(counting.regret_per_hand, counting.stderr_per_hand)
         lines.append(f"Regret a hand: {per_hand}, over {grade.episodes:,} shoes.")
-        if counting.share is not None:
+        if counting.share is None:
+            lines.append("In these shoes the counting gain is too small to measure.")
+        elif counting.share < -1:
+            lines.append("It wins none of the counting gain: the best play by spread does better.")
+        else:
             lines.append(
                 f"It wins {counting.share:.1%} ± {counting.share_stderr:.1%} of the counting gain."
             )

@@ -1,0 +1,75 @@
+"""Reads the pickles in a model file as plain data. Nothing that they name is imported or run."""
+
+import base64
+import io
+import pickle
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+
+class Inert:
+    """Stands in for a class or function. Calling it only notes the arguments."""
+
+    path: tuple[str, str]
+    arguments: tuple[Any, ...] = ()
+    state: Any = None
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments = arguments
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.state = (self.state or {}) | {key: value}
+
+
+class _Reader(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> type[Inert]:
+        return type("Inert", (Inert,), {"path": (module, name)})
+
+
+def read_field(stored: Any) -> Any:
+    """One field of a model's `data`, with an `Inert` in place of every class and object."""
+    if not isinstance(stored, dict) or ":serialized:" not in stored:
+        return stored
+    return _Reader(io.BytesIO(base64.b64decode(stored[":serialized:"]))).load()
+
+
+def revive_space(space: Inert) -> spaces.Space[Any]:
+    kind, fields = space.path[1], space.state
+    if kind == "Discrete":
+        return spaces.Discrete(int(_array(fields["n"])), start=int(_array(fields["start"])))
+    if kind == "Box":
+        low, high = _array(fields["low"]), _array(fields["high"])
+        return spaces.Box(low, high, dtype=low.dtype.type)
+    if kind == "Dict":
+        return spaces.Dict({name: revive_space(one) for name, one in _items(fields["spaces"])})
+    raise ValueError(f"the model has a {kind} space, which no game here has")
+
+
+def revive_observations(stored: Any) -> Any:
+    if isinstance(stored, Inert) and stored.path[0].startswith("numpy"):
+        return _array(stored)
+    return stored and {name: _array(part) for name, part in _items(stored)}
+
+
+def _items(mapping: Any) -> Any:
+    return (mapping.state if isinstance(mapping, Inert) else mapping).items()
+
+
+def _array(stored: Any) -> Any:
+    """NumPy pickles scalars in one way, and arrays in two."""
+    if not isinstance(stored, Inert):
+        return np.asarray(stored)
+    if stored.path[1] == "scalar":
+        (kind, contents), shape, order = stored.arguments, (), "C"
+    elif stored.path[1] == "_frombuffer":
+        contents, kind, shape, order = stored.arguments[:4]
+    else:
+        _, shape, kind, by_column, contents = stored.state
+        order = "F" if by_column else "C"
+    # `frombuffer` refuses objects, and takes no more memory than the file holds.
+    return np.frombuffer(contents, str(kind.arguments[0])).reshape(shape, order=order)  # type: ignore[call-overload]

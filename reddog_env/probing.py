@@ -1,0 +1,59 @@
+"""Finds out whether a policy's answer depends on the observation alone.
+
+Asking out of order would ruin a memory that cannot be reset. So the policy is first watched in
+ordinary play, and only one that shows no memory there is asked out of order.
+"""
+
+import numpy as np
+
+from reddog_env.arrays import Floats, State, select
+from reddog_env.games import Game
+from reddog_env.playing import in_order, rollout
+from reddog_env.policies import Policy, is_single_step
+from reddog_env.streams import spread_out
+
+PROBE_HANDS = 4096
+SLOW_PROBE_HANDS = 1024
+"""For a policy that must be asked with batches of one."""
+ROUNDING = 1e-5
+"""A network's float32 sums may round differently at another place in a batch."""
+
+
+def is_steady(policy: Policy, game: Game) -> bool:
+    """Whether it always gives one observation the same answer. If not, it is still fit to play."""
+    steady = _is_steady(policy, game)
+    if policy.refusal and not steady:
+        raise ValueError(policy.refusal)
+    return steady
+
+
+def _is_steady(policy: Policy, game: Game) -> bool:
+    quick = policy.raise_on or policy.side_by_side or is_single_step(game)
+    seeds = spread_out(0, max((PROBE_HANDS if quick else SLOW_PROBE_HANDS) // game.length, 2))
+    # The first episodes come again at the end, so that randomness shows even if no state recurs.
+    seeds = np.append(seeds, seeds[: len(seeds) // 2])
+    states, answers = in_order(rollout(policy, game, seeds, np.random.default_rng(0)))
+    if not _agree(states, answers, game):
+        return False
+    order = np.random.default_rng(0).permutation(len(answers))
+    if np.allclose(ask(policy, select(states, order)), answers[order], 0, ROUNDING):
+        return True
+    if policy.can_restart or is_single_step(game):
+        return False
+    raise ValueError(
+        "the policy answered differently when it was asked out of order, which may have upset a "
+        "memory that it keeps. Make a new one, and grade it through reddog_env.stateful, or give "
+        "it a reset(). If it is random, give its probabilities through reddog_env.stochastic"
+    )
+
+
+def _agree(states: State, answers: Floats, game: Game) -> bool:
+    observations = np.column_stack([states[name] for name in game.features()])
+    _, firsts, members = np.unique(observations, return_index=True, return_inverse=True, axis=0)
+    return np.allclose(answers, answers[firsts][members.ravel()], 0, ROUNDING)
+
+
+def ask(policy: Policy, states: State) -> Floats:
+    if policy.forget:
+        policy.forget()
+    return policy.probabilities(states)

@@ -1,0 +1,205 @@
+"""What a model was trained to see: a game's observations, perhaps flattened, normalised or stacked.
+
+This is the one check on models, whether they come from Python or from a file. It goes by the env
+that a model is attached to, or else by its spaces and the last observations that it kept.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+from reddog_env.arrays import State, as_state
+from reddog_env.games import IDS, Game, make_game
+
+_AS_A_FUNCTION = "grade a function that applies it and calls the model"
+_NORMALIZED = (
+    "load its statistics too: Algorithm.load(file, env=VecNormalize.load(statistics, envs)) in "
+    "Python, or --vec-normalize FILE --trust on the command line"
+)
+
+
+@dataclass
+class Stack:
+    """`VecFrameStack`: the last few observations end to end, with zeros before the first."""
+
+    frames: int
+    stacked: Any = None
+
+    def __call__(self, observations: Any) -> Any:
+        count, width = observations.shape
+        if self.stacked is None:
+            self.stacked = np.zeros((count, self.frames * width), observations.dtype)
+        self.stacked = np.hstack([self.stacked[:, width:], observations])
+        return self.stacked
+
+
+@dataclass
+class View:
+    """Turns states into a model's observations: `encode`, and then each of the `wrappers`."""
+
+    encode: Callable[[State], Any]
+    space: spaces.Space[Any]
+    can_show: Callable[[Any], bool]
+    """Whether `encode` could have given this batch."""
+    wrappers: list[Callable[[Any], Any]] = field(default_factory=list)
+
+    def __call__(self, state: State) -> Any:
+        observations = self.encode(state)
+        for wrapper in self.wrappers:
+            observations = wrapper(observations)
+        return observations
+
+    @property
+    def stacks(self) -> list[Stack]:
+        return [one for one in self.wrappers if isinstance(one, Stack)]
+
+    def forget(self) -> None:
+        for stack in self.stacks:
+            stack.stacked = None
+
+
+def view_of(model: Any, game: Game) -> View:
+    """How `model` must be shown `game`. Raises ValueError, with a remedy, if that is in doubt."""
+    if (actions := getattr(model, "action_space", None)) not in (None, game.actions.space()):
+        raise _mismatch("action_space", actions, game.actions.space(), game)
+    view, frames = _encoding(getattr(model, "observation_space", game.observation_space()), game)
+    envs = model.get_env() if hasattr(model, "get_env") else None
+    normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
+    if envs is None:
+        view.wrappers = _inferred_wrappers(view, frames, normalizer)
+    else:
+        view.wrappers = list(_attached_wrappers(envs))[::-1]
+        if np.prod([stack.frames for stack in view.stacks]) != frames:
+            raise _mismatch("observation_space", model.observation_space, view.space, game)
+    if normalizer is not None and normalizer.norm_obs:
+        if model.num_timesteps and _is_fresh(normalizer):
+            raise ValueError(f"the model's VecNormalize has seen nothing yet; {_NORMALIZED}")
+    elif (last := getattr(model, "_last_obs", None)) is not None:
+        _check_last_observations(last, view, frames, game)
+    elif normalizer is None and _kept_originals(model):
+        raise ValueError(f"the model trained behind VecNormalize; {_NORMALIZED}")
+    elif envs is None and frames > 1 and _is_some_games(model.observation_space):
+        raise _mismatch("observation_space", model.observation_space, view.space, game)
+    return view
+
+
+def _encoding(space: spaces.Space[Any], game: Game) -> tuple[View, int]:
+    """The encoding that has this space, or whose stacked frames have it; and how many frames."""
+    plain = replace(game, flat=False)
+    own = View(partial(observe, game), game.observation_space(), partial(_can_show, game))
+    if space == own.space:
+        return own, 1
+    flat_space = spaces.flatten_space(plain.observation_space())
+    flattened = View(partial(_flatten, plain), flat_space, partial(_within, flat_space))
+    for view in (own, flattened):
+        if isinstance(space, spaces.Box) and isinstance(box := view.space, spaces.Box):
+            frames = space.low.size // box.low.size
+            low, high = (np.repeat(bound, max(frames, 1)) for bound in (box.low, box.high))
+            if space == spaces.Box(low, high, dtype=box.dtype.type):
+                return view, frames
+    raise _mismatch("observation_space", space, own.space, game)
+
+
+def observe(game: Game, state: State) -> Any:
+    """The game's own observations, copied, since a policy may write into what it is given."""
+    return game.observe({name: column.copy() for name, column in state.items()})
+
+
+def _flatten(game: Game, state: State) -> Any:
+    """Gymnasium's `FlattenObservation`, which sorts the parts by name and codes numbers one-hot."""
+    parts = [
+        state[name][:, None] == np.arange(space.n) if hasattr(space, "n") else state[name]
+        for name, (space, _) in sorted(game.features().items())
+    ]
+    return np.hstack(parts).astype(np.int64)
+
+
+def _inferred_wrappers(view: View, frames: int, normalizer: Any) -> list[Callable[[Any], Any]]:
+    stack: list[Callable[[Any], Any]] = [Stack(frames)] * (frames > 1)
+    if normalizer is None or not normalizer.norm_obs:
+        return stack
+    if normalizer.observation_space == view.space:
+        return [normalizer.normalize_obs, *stack]
+    if stack and normalizer.observation_space.shape == (frames * spaces.flatdim(view.space),):
+        return [*stack, normalizer.normalize_obs]
+    raise ValueError(f"the statistics are of {normalizer.observation_space}, not of this model's")
+
+
+def _attached_wrappers(envs: Any) -> Iterator[Callable[[Any], Any]]:
+    """Those of a Stable-Baselines3 env that change observations, from the outside in."""
+    while "venv" in vars(envs):
+        names = {kind.__name__ for kind in type(envs).__mro__}
+        if "VecNormalize" in names:
+            yield envs.normalize_obs
+        elif "VecFrameStack" in names:
+            yield Stack(envs.stacked_obs.n_stack)
+        envs = envs.venv
+    env = vars(envs).get("envs", [None])[0]
+    while isinstance(env, gym.Wrapper):
+        changes = isinstance(env, gym.ObservationWrapper | gym.ActionWrapper)
+        if changes and not isinstance(env, gym.wrappers.FlattenObservation):
+            raise ValueError(f"the model plays behind {type(env).__name__}: {_AS_A_FUNCTION}")
+        env = env.env
+
+
+def _check_last_observations(last: Any, view: View, frames: int, game: Game) -> None:
+    """A trained model keeps what it saw last, which must be something that the view shows."""
+    if frames > 1:
+        last = last.reshape(len(last) * frames, -1)
+        last = last[last.any(axis=1)]
+    if not view.can_show(last):
+        raise ValueError(
+            f"the model was trained on observations that {game.id} with these options does not "
+            f"show. Name the game that it was trained on; or, if it trained behind VecNormalize, "
+            f"{_NORMALIZED}"
+        )
+
+
+def _kept_originals(model: Any) -> bool:
+    """Only `VecNormalize` makes a model without a replay buffer keep original observations."""
+    kept = getattr(model, "_last_original_obs", None) is not None
+    return kept and not getattr(model, "buffer_size", None)
+
+
+def _can_show(game: Game, observations: Any) -> bool:
+    if not game.flat:
+        parts = as_state(observations)
+        return all(_within(space, parts[name]) for name, (space, _) in game.features().items())
+    state, start = {}, 0
+    for name, (space, shown) in game.features().items():
+        width = shown[np.zeros(space.shape or (), int)].size
+        part, start = observations[:, start : start + width], start + width
+        if shown.ndim == 2 and width > 1:
+            state[name] = part.argmax(axis=1)
+        else:  # A share: its scale is the game's own, and may have been another in training.
+            state[name] = np.zeros((len(part), *(space.shape or ())), int)
+            observations = observations.copy()
+            observations[:, start - width : start] *= (part < 0) | (part > 1)
+    return bool(np.array_equal(game.observe(state), observations))
+
+
+def _within(space: spaces.Space[Any], batch: Any) -> bool:
+    highest = space.n - 1 if hasattr(space, "n") else space.high  # type: ignore[attr-defined]
+    return bool(((batch >= 0) & (batch <= highest) & (batch == np.round(batch))).all())
+
+
+def _is_fresh(normalizer: Any) -> bool:
+    statistics = normalizer.obs_rms
+    parts = statistics.values() if isinstance(statistics, dict) else [statistics]
+    return any(part.count < 1 for part in parts)
+
+
+def _is_some_games(space: spaces.Space[Any]) -> bool:
+    return any(make_game(env_id).observation_space() == space for env_id in IDS)
+
+
+def _mismatch(name: str, its: Any, games: Any, game: Game) -> ValueError:
+    return ValueError(
+        f"the model's {name} is {its}, but that of {game.id} with these options is {games}: name "
+        f"the id and options that it was trained on. If a wrapper changed them, {_AS_A_FUNCTION}"
+    )
