@@ -1,14 +1,18 @@
 """Hands a second on one core, beside other card-game environments and two floors.
 
 Run it with `make bench`. The peers play other games, so the ratios compare engines, not tasks.
-Every case is timed in turn, several times over, and its best round counts: a busy machine can
-slow a round down, but cannot speed it up.
+Each case runs in a new process, as a user's script would: what a process did before changes how
+quickly it gets memory. The processes take turns at short rounds of CPU time, and each one's best
+round counts: a busy machine can slow a round down, but cannot speed it up.
 """
 
+import multiprocessing
 import os
 import time
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -19,8 +23,8 @@ from rich.table import Table
 
 from reddog_env.games import IDS
 
-ROUNDS, SECONDS = 25, 0.05
-BIG, SMALL = 16384, 64
+ROUNDS, SECONDS = 30, 0.02
+SMALL, MEDIUM, BIG, HUGE = 64, 4096, 16384, 65536
 
 Play = Callable[[], int]
 """Plays for a moment, and returns the number of hands played."""
@@ -54,8 +58,13 @@ def single(env_id: str) -> Play:
     return play
 
 
-def batched(env_id: str, size: int) -> Play:
-    envs = gym.make_vec(env_id, size, autoreset_mode="SameStep")
+def empty(**wrappers: Any) -> Play:
+    gym.register("Empty-v0", Empty, **wrappers)  # type: ignore[arg-type]
+    return single("Empty-v0")
+
+
+def batched(env_id: str, size: int, infos: bool = True) -> Play:
+    envs = gym.make_vec(env_id, size, autoreset_mode="SameStep", infos=infos)
     envs.reset(seed=0)
     actions = envs.action_space.sample()
     return lambda: len(envs.step(actions)[1])
@@ -144,31 +153,44 @@ def openspiel_blackjack() -> Play:
     return play
 
 
-def cases() -> dict[str, Play]:
-    gym.register("Empty-v0", Empty)  # type: ignore[arg-type]
-    gym.register("Bare-v0", Empty, order_enforce=False, disable_env_checker=True)  # type: ignore[arg-type]
-    plays = {env_id: single(env_id) for env_id in IDS}
-    for size in (SMALL, BIG):
-        plays[f"RedDog-v0 × {size}"] = batched("RedDog-v0", size)
+def batch(size: int, infos: bool = True) -> str:
+    return f"RedDog-v0 × {size}{'' if infos else ', no infos'}"
+
+
+def cases() -> dict[str, Callable[[], Play]]:
+    makers: dict[str, Callable[[], Play]] = {env_id: partial(single, env_id) for env_id in IDS}
+    for infos in (True, False):
+        for size in (SMALL, MEDIUM, BIG, HUGE):
+            makers[batch(size, infos)] = partial(batched, "RedDog-v0", size, infos)
     for env_id in ("RedDogShoe-v0", "RedDogBankroll-v0"):
-        plays[f"{env_id} × {BIG}"] = batched(env_id, BIG)
-    plays["Blackjack-v1"] = single("Blackjack-v1")
-    plays["empty env"] = single("Empty-v0")
-    plays["empty env, no wrappers"] = single("Bare-v0")
-    plays["one draw"] = one_draw(BIG)
+        makers[f"{env_id} × {BIG}"] = partial(batched, env_id, BIG)
+    makers["Blackjack-v1"] = partial(single, "Blackjack-v1")
+    makers["empty env"] = empty
+    makers["empty env, no wrappers"] = partial(empty, order_enforce=False, disable_env_checker=True)
+    makers["one draw"] = partial(one_draw, BIG)
     peers: list[tuple[str, str, Callable[[], Play]]] = [
         *(("envpool", f"EnvPool × {n}", partial(envpool_blackjack, n)) for n in (SMALL, 1024, BIG)),
         ("pgx", "Pgx", partial(pgx_steps, BIG)),
         ("pgx", "Pgx, whole hands fused", partial(pgx_fused, BIG)),
         ("pyspiel", "OpenSpiel", openspiel_blackjack),
     ]
-    return plays | {name: make() for module, name, make in peers if find_spec(module)}
+    return makers | {name: make for module, name, make in peers if find_spec(module)}
 
 
-def rate(play: Play) -> float:
-    hands, start = 0, time.perf_counter()
-    while (seconds := time.perf_counter() - start) < SECONDS:
-        hands += play()
+@cache
+def set_up(name: str) -> Play:
+    return cases()[name]()
+
+
+def rate(name: str) -> float:
+    """One round of a case, in the process that is kept for it."""
+    play = set_up(name)
+    hands, start = 0, time.process_time()
+    while (seconds := time.process_time() - start) < SECONDS:
+        # Reading the CPU clock takes a system call, so the wall clock paces the readings.
+        until = time.perf_counter() + SECONDS / 10
+        while time.perf_counter() < until:
+            hands += play()
     return hands / seconds
 
 
@@ -176,10 +198,12 @@ TARGETS = [
     ("RedDog-v0", "Blackjack-v1", 40),
     ("RedDog-v0", "empty env", 0.5),
     *((env_id, "Blackjack-v1", 10) for env_id in IDS if env_id != "RedDog-v0"),
-    (f"RedDog-v0 × {BIG}", "EnvPool at its best", 100),
-    (f"RedDog-v0 × {BIG}", "Pgx", 15),
-    (f"RedDog-v0 × {BIG}", "one draw", 0.25),
-    (f"RedDog-v0 × {SMALL}", "EnvPool at its best", 5),
+    *((batch(n, infos), batch(MEDIUM, infos), 0.8) for infos in (True, False) for n in (BIG, HUGE)),
+    *((batch(size), "EnvPool at its best", 100) for size in (BIG, HUGE)),
+    (batch(BIG), "Pgx", 15),
+    (batch(BIG, infos=False), "EnvPool at its best", 200),
+    (batch(BIG, infos=False), "one draw", 0.3),
+    (batch(SMALL), "EnvPool at its best", 5),
     (f"RedDogShoe-v0 × {BIG}", "EnvPool at its best", 10),
     (f"RedDogBankroll-v0 × {BIG}", "EnvPool at its best", 10),
 ]
@@ -205,9 +229,14 @@ def report(rates: dict[str, float]) -> None:
 def main() -> None:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    plays = cases()
-    rounds = [{name: rate(play) for name, play in plays.items()} for _ in range(ROUNDS)]
-    report({name: max(speeds[name] for speeds in rounds) for name in plays})
+    spawn = multiprocessing.get_context("spawn")
+    with ExitStack() as stack:
+        processes = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in cases()}
+        rounds = [
+            {name: process.submit(rate, name).result() for name, process in processes.items()}
+            for _ in range(ROUNDS)
+        ]
+    report({name: max(speeds[name] for speeds in rounds) for name in processes})
 
 
 if __name__ == "__main__":

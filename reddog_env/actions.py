@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from reddog_env.arrays import Floats, look_up
 
+_PLAIN = frozenset({int, float, np.int64})
+
 
 class Steps:
     """Action `a` raises `a / steps` of `full`."""
@@ -27,17 +29,22 @@ class Steps:
         return choice
 
     def read(self, action: Any) -> float:
+        if type(action) not in _PLAIN and _holds_bool(action):
+            self._allow_bools()
+            action = action * 1
         try:
             choice = operator.index(action)
         except TypeError:
             raise self._refusal(action) from None
-        if choice < 0 or choice > self.steps or type(action) is bool:
+        if choice < 0 or choice > self.steps:
             raise self._refusal(action)
         return self._raises[choice]
 
     def read_batch(self, actions: Any, size: int) -> Floats:
         batch = _batch(actions, (size,))
-        if batch.dtype.kind not in "iu":
+        if batch.dtype.kind == "b" or (batch is not actions and _holds_bool(actions)):
+            self._allow_bools()
+        if batch.dtype.kind not in "iub":
             odd = batch[batch != batch.round()] if batch.dtype.kind == "f" else batch
             raise self._refusal((odd if len(odd) else batch).tolist()[0])
         choices = batch.astype(np.int64, copy=False)
@@ -46,6 +53,14 @@ class Steps:
         if not 0 <= worst <= self.steps:
             raise self._refusal(worst)
         return look_up(self.raises, choices)
+
+    def _allow_bools(self) -> None:
+        """Among more than two actions, True would be the smallest raise, which nobody means."""
+        if self.steps > 1:
+            raise ValueError(
+                f"an action must be an integer from 0 to {self.steps}, not True or False: "
+                f"for a full raise or none, multiply by {self.steps}"
+            )
 
     def _refusal(self, action: Any) -> ValueError:
         return ValueError(f"an action must be an integer from 0 to {self.steps}, not {action!r}")
@@ -67,7 +82,7 @@ class Slider:
         return np.array([2 * choice - 1], np.float32)
 
     def read(self, action: Any) -> float:
-        array = np.asarray(action)
+        array = _array(action)
         if array.shape not in ((1,), ()) or array.dtype.kind not in "fiu":
             raise self._refusal(action)
         position: float = array.item()
@@ -77,6 +92,8 @@ class Slider:
 
     def read_batch(self, actions: Any, size: int) -> Floats:
         batch = _batch(actions, (size, 1))[:, 0]
+        if _holds_bool(actions):
+            raise ValueError("an action must be one finite number, from -1 to 1, not True or False")
         if batch.dtype.kind not in "fiu":
             raise self._refusal(batch.tolist()[0])
         if not np.isfinite(batch).all():
@@ -88,8 +105,26 @@ class Slider:
         return ValueError(f"an action must be one finite number, from -1 to 1, not {action!r}")
 
 
+def _array(actions: Any) -> NDArray[Any]:
+    """NumPy refuses a torch tensor that has a gradient, or that lies on another device."""
+    if type(actions) is np.ndarray:
+        return actions
+    if hasattr(actions, "detach"):
+        actions = (actions.double() if actions.is_floating_point() else actions).numpy(force=True)
+    elif isinstance(actions, list | tuple) and not _PLAIN.issuperset(map(type, actions)):
+        actions = [_array(action) for action in actions]
+    return np.asarray(actions)
+
+
+def _holds_bool(actions: Any) -> bool:
+    """Lists are searched item by item: an array of [True, 3] would hide its bool."""
+    if isinstance(actions, list | tuple):
+        return any(type(action) not in _PLAIN and _holds_bool(action) for action in actions)
+    return _array(actions).dtype.kind == "b"
+
+
 def _batch(actions: Any, shape: tuple[int, ...]) -> NDArray[Any]:
-    batch = np.asarray(actions)
+    batch = _array(actions)
     if batch.shape != shape:
         raise ValueError(f"a batch of actions must have shape {shape}, not {batch.shape}")
     return batch

@@ -21,8 +21,8 @@ Entry = TypeVar("Entry", bound=np.generic)
 
 
 def look_up(table: NDArray[Entry], indices: Any) -> NDArray[Entry]:
-    """`table[indices]`, for indices known to be in range: quicker, since it need never raise."""
-    entries: NDArray[Entry] = table.take(indices, 0, None, "wrap")
+    """`table[indices]`, but quicker. An index past the end raises `IndexError` just the same."""
+    entries: NDArray[Entry] = table.take(indices, 0)
     return entries
 
 

@@ -7,6 +7,10 @@ from numbers import Integral
 from typing import Any
 
 
+class UnknownOptionError(TypeError, ValueError):
+    """Bad input, and also what Python raises for an unknown keyword, which libraries probe for."""
+
+
 def whole(name: str, value: Any, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")

@@ -24,17 +24,24 @@ _BUCKET_BITS = np.array(BITS - 13)
 class Shuffle:
     """Turns one random number into a whole deal, by inverting the deals' distribution.
 
-    A bucket of numbers holds at most one bound between deals, so no search is needed. Its offset
-    moves the bucket to where the top bits spell its first deal, and carry to the next at the bound.
+    Each deal owns a run of the numbers, as long as its chance. To find a number's deal without a
+    search, the numbers are cut into equal buckets, so narrow that each holds at most two deals:
+    `first` below some `bound`, and `first + 1` from there on. So
+
+        deal = first + 1 + (number - bound) // width
+
+    since the quotient is -1 below the bound and 0 from it on. A bucket's offset gathers all of
+    this that does not depend on the number, which leaves `(number + offset) // width`.
     """
 
     def __init__(self, decks: int | None) -> None:
         self.decks = decks
-        bounds = np.array(_bounds([ways(cards, decks) for cards in DEALS]))
+        ends = np.array(_bounds([ways(cards, decks) for cards in DEALS]))
         width = 1 << _BUCKET_BITS
         starts = np.arange(0, 2**BITS, width)
-        firsts = bounds.searchsorted(starts, "right")
-        self._offsets: Ints = (firsts + 1) * width - np.minimum(bounds[firsts], starts + width)
+        first = ends.searchsorted(starts, "right")
+        bound = np.minimum(ends[first], starts + width)
+        self._offsets: Ints = (first + 1) * width - bound
 
     def deals(self, numbers: Numbers) -> Ints:
         signed = numbers.view(np.int64)

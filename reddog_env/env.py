@@ -15,7 +15,7 @@ from reddog_env.keys import HandKey
 from reddog_env.rendering import METADATA, Renderer
 from reddog_env.rules import CARDS_OF, NO_CARD
 from reddog_env.scene import Scene, scene_of
-from reddog_env.streams import check_seed
+from reddog_env.streams import check_seed, draw_seed, narrow
 
 NO_HAND = {"first": NO_CARD, "second": NO_CARD, "third": NO_CARD, "raise": 0.0}
 """The info of a reset. It has a step's keys, as dataset tools require, and gives nothing away."""
@@ -103,10 +103,10 @@ class RedDogEnv(gym.Env[Any, Any]):
     def _seed(self, seed: int | None) -> None:
         """Start the cards from `seed`, or else from `np_random`, which users may replace."""
         if seed is None:
-            seed = int(self.np_random.integers(2**63))
+            seed = draw_seed(self.np_random)
         else:
             super().reset(seed=(seed := check_seed(seed)))
-        self._table.seed(seed)
+        self._table.seed(narrow(seed))
         self._seeded_by = self._np_random
 
     def _need_reset(self, call: str) -> None:

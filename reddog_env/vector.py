@@ -10,20 +10,18 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from reddog_env import checks
-from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, look_up, rows_of, unbatch
+from reddog_env.arrays import ALL, Bools, Floats, Rows, State, rows_of, unbatch
+from reddog_env.dealing import Cards
 from reddog_env.env import stacked_cards
 from reddog_env.games import DEFAULT_ID, OneHand, make_game
+from reddog_env.infos import Hands, Info, infos_of
 from reddog_env.rendering import METADATA, Renderer
-from reddog_env.rules import CARD_TABLE
 from reddog_env.scene import Scene, scene_of
-from reddog_env.streams import Numbers, Streams, check_seed, spread_out
+from reddog_env.streams import Numbers, Streams, draw_seed, narrow, spread_out
 
 MAX_ENVS = 2**23
 _SAME_STEP = AutoresetMode.SAME_STEP
 
-Hands = tuple[Ints, Floats]
-"""For each table, the `CARD_TABLE` row of the hand just settled and its raise; zeros for none."""
-Info = dict[str, Any]
 Step = tuple[Any, Floats, Bools, Bools, Info]
 
 
@@ -31,7 +29,8 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
     """`num_envs` tables in NumPy arrays, behaving as a `SyncVectorEnv` of `RedDogEnv` would.
 
     With a list of seeds, each table gets the very cards that a single env gets from its seed.
-    A call that is refused changes nothing at any table.
+    A call that is refused changes nothing at any table. `max_episode_steps` truncates episodes as
+    `TimeLimit` does, and `infos=False` leaves every info empty, for speed.
     """
 
     metadata = METADATA
@@ -42,10 +41,18 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         env_id: str = DEFAULT_ID,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        *,
+        max_episode_steps: int | None = None,
+        infos: bool = True,
         **options: Any,
     ) -> None:
         self.num_envs = checks.whole("num_envs", num_envs, 1, MAX_ENVS)
         self.game = make_game(env_id, **options)
+        if max_episode_steps is not None:
+            max_episode_steps = checks.whole("max_episode_steps", max_episode_steps, 1, 2**63 - 1)
+        if infos not in (True, False):
+            raise ValueError(f"infos must be True or False, not {infos!r}")
+        self.max_episode_steps, self.infos = max_episode_steps, infos
         self.autoreset_mode = _read_mode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
@@ -54,13 +61,24 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_action_space = self.game.actions.space()
         self.observation_space = _batch_space(self.single_observation_space, self.num_envs)
         self.action_space = _batch_space(self.single_action_space, self.num_envs)
-        seeds = np.random.default_rng().integers(2**64, size=self.num_envs, dtype=np.uint64)
+        seeds = spread_out(draw_seed(self.np_random), self.num_envs)
         self._tables = self.game.tables(Streams(seeds))
         self._over: Bools = np.zeros(self.num_envs, bool)
+        self._steps = np.zeros(self.num_envs if max_episode_steps else 0, np.int64)
         self._ends_at_zero = isinstance(self.game, OneHand) and not self.game.flat
         self._everyone = ~self._over
         self._dealt = False
         self._shown: Hands | None = None
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Gymnasium's generator. Setting it starts every table's stream afresh from it."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, rng: np.random.Generator) -> None:
+        self._tables.streams.seed(ALL, spread_out(draw_seed(rng), self.num_envs))
+        self._np_random, self._np_random_seed = rng, -1
 
     def reset(
         self,
@@ -73,24 +91,28 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         if seed is not None:
             seeds, given = self._read_seeds(seed)
             self._tables.streams.seed(rows_of(mask & given), seeds[mask & given])
-        self._tables.start(rows_of(mask), cards)
+        self._start(rows_of(mask), cards)
         self._over = self._over & ~mask
-        self._dealt, shown = True, self._shown
+        self._dealt = True
         # Tables that were not reset go on showing their last hand.
-        observations = self._show(shown and (shown[0] * ~mask[:, None], shown[1] * ~mask))
-        return observations, _info(self._no_hands(), mask)
+        observations = self._show(self._shown and self._shown.without(mask))
+        return observations, self._info(None, mask)
 
     def step(self, actions: Any) -> Step:
         if not self._dealt:
             raise ResetNeeded("step() came before the first reset: call reset()")
         raises = self.game.actions.read_batch(actions, self.num_envs)
+        hands, rewards, terminated = self._play(raises)
+        truncated, over = np.zeros(self.num_envs, bool), terminated
+        if self.max_episode_steps:
+            self._steps += ~self._over
+            truncated = self._steps >= self.max_episode_steps
+            over = terminated | truncated
         if self.autoreset_mode is _SAME_STEP:
-            rewards, over, hands = self._play(ALL, raises)
-            hands, info = self._restart(over, hands)
+            shown, info = self._restart(over, hands)
         else:
-            rewards, over, hands = self._play_or_restart(raises)
-            self._over, info = over.copy(), _info(hands, self._everyone)
-        return self._show(hands), rewards, over, np.zeros(self.num_envs, bool), info
+            self._over, shown, info = over.copy(), hands, self._info(hands, self._everyone)
+        return self._show(shown), rewards, terminated, truncated, info
 
     def state(self) -> State:
         """Every table's state, with whatever the game hides from its player. For graders."""
@@ -108,43 +130,46 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
     def close_extras(self, **kwargs: Any) -> None:
         self._renderer.close()
 
-    def _play(self, rows: Rows, raises: Floats) -> tuple[Floats, Bools, Hands]:
-        deals, raised, rewards, over = self._tables.play(rows, raises)
-        return rewards, over, (look_up(CARD_TABLE, deals), raised)
+    def _start(self, rows: Rows, cards: Cards = ()) -> None:
+        self._tables.start(rows, cards)
+        if self.max_episode_steps:
+            self._steps[rows] = 0
 
-    def _play_or_restart(self, raises: Floats) -> tuple[Floats, Bools, Hands]:
-        """Play on, except at the tables whose episode the last step ended."""
-        if not np.count_nonzero(self._over):
-            return self._play(ALL, raises)
+    def _play(self, raises: Floats) -> tuple[Hands, Floats, Bools]:
+        """Play a hand at each table, but start afresh where the last step ended the episode."""
+        if self.autoreset_mode is _SAME_STEP or not np.count_nonzero(self._over):
+            deals, raised, rewards, terminated = self._tables.play(ALL, raises)
+            return Hands(deals, raised), rewards, terminated
         if self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(
                 f"step() came after the episode ended in env {self._over.argmax()}: "
-                'call reset(options={"reset_mask": terminated})'
+                'call reset(options={"reset_mask": terminated | truncated})'
             )
-        rewards, over = np.zeros(self.num_envs), np.zeros_like(self._over)
-        cards, raised = self._no_hands()
-        rows = (~self._over).nonzero()[0]
-        rewards[rows], over[rows], (cards[rows], raised[rows]) = self._play(rows, raises[rows])
-        self._tables.start(rows_of(self._over))
-        return rewards, over, (cards, raised)
+        rewards, terminated = np.zeros(self.num_envs), np.zeros_like(self._over)
+        hands, rows = Hands.none(self.num_envs), (~self._over).nonzero()[0]
+        played = self._tables.play(rows, raises[rows])
+        hands.deals[rows], hands.raised[rows], rewards[rows], terminated[rows] = played
+        self._start(rows_of(self._over))
+        return hands, rewards, terminated
 
-    def _restart(self, over: Bools, hands: Hands) -> tuple[Hands, Info]:
+    def _restart(self, over: Bools, hands: Hands) -> tuple[Hands | None, Info]:
         """Reset the tables that have just finished, and move their hands to `final_info`."""
         rows = rows_of(over)
         if rows is not ALL and not over.any():
-            return hands, _info(hands, self._everyone)
-        last_seen = self._last_seen(rows)
-        self._tables.start(rows)
-        final = self._no_hands()
-        if rows is ALL:
-            hands, final = final, hands
-        else:
-            for part, final_part in zip(hands, final, strict=True):
-                final_part[rows], part[rows] = part[rows], 0
-        info = _info(hands, self._everyone)
+            return hands, self._info(hands, self._everyone)
+        last_seen = self._last_seen(rows) if self.infos else None
+        self._start(rows)
+        going = None if rows is ALL else hands.without(rows)
+        if not self.infos:
+            return going, {}
+        final = hands if rows is ALL else hands.without(~over)
+        info, final_info = infos_of((going, self._everyone), (final, over))
         info["final_obs"], info["_final_obs"] = last_seen, over.copy()
-        info["final_info"], info["_final_info"] = _info(final, over), over.copy()
-        return hands, info
+        info["final_info"], info["_final_info"] = final_info, over.copy()
+        return going, info
+
+    def _info(self, hands: Hands | None, mask: Bools) -> Info:
+        return infos_of((hands, mask))[0] if self.infos else {}
 
     def _last_seen(self, rows: Rows) -> Any:
         """Gymnasium's layout for `final_obs`: an array of objects, None but for `rows`."""
@@ -163,12 +188,9 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         return self.game.observe(self._tables.state())
 
     def _scenes(self) -> list[Scene]:
-        states, infos = self.state(), _info(self._shown or self._no_hands(), self._everyone)
+        states, infos = self.state(), infos_of((self._shown, self._everyone))[0]
         columns = unbatch(states), self._tables.deals, unbatch(infos), self._over
         return [scene_of(self.game, *table) for table in zip(*columns, strict=True)]
-
-    def _no_hands(self) -> Hands:
-        return np.zeros((self.num_envs, 4), np.int64), np.zeros(self.num_envs)
 
     def _read_mask(self, given: Any) -> Bools:
         if given is None:
@@ -191,7 +213,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
             return seeds, self._everyone
         if len(seed) != self.num_envs:
             raise ValueError(f"a list of seeds must hold {self.num_envs}, not {len(seed)}")
-        seeds = np.array([0 if one is None else check_seed(one) for one in seed], np.uint64)
+        seeds = np.array([0 if one is None else narrow(one) for one in seed], np.uint64)
         return seeds, np.array([one is not None for one in seed])
 
 
@@ -209,17 +231,3 @@ def _read_mode(mode: AutoresetMode | str) -> AutoresetMode:
         return mode
     modes = {name: one for one in AutoresetMode for name in (one.value, one.name)}
     return modes[checks.known("autoreset_mode", mode, modes)]
-
-
-def _info(hands: Hands, mask: Bools) -> Info:
-    cards, raised = hands
-    return {
-        "first": cards[:, 0],
-        "_first": mask.copy(),
-        "second": cards[:, 1],
-        "_second": mask.copy(),
-        "third": cards[:, 2],
-        "_third": mask.copy(),
-        "raise": raised,
-        "_raise": mask.copy(),
-    }

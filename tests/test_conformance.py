@@ -9,11 +9,13 @@ from functools import partial
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env as check_env_for_sb3
 
+from reddog_agents import RedDogVecEnv
 from reddog_env.games import IDS
 
 every_id = pytest.mark.parametrize("env_id", IDS)
@@ -110,3 +112,68 @@ def test_importing_and_playing_load_nothing_heavy():
         "print({'torch', 'matplotlib', 'scipy', 'PIL'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+@every_id
+def test_gymnasiums_own_seed_replays_an_unseeded_env(env_id):
+    env = gym.make(env_id)
+    first = [env.reset(), *play(env)]
+    assert same(first, [env.reset(seed=env.np_random_seed), *play(env)])
+
+
+@pytest.mark.parametrize("make", [gym.make, gym.make_vec, RedDogVecEnv])
+@pytest.mark.parametrize("name", ["frameskip", "chips"])
+def test_an_unknown_option_is_refused_in_pythons_words(make, name):
+    with pytest.raises(TypeError, match=f"got an unexpected keyword argument '{name}'") as refusal:
+        make("RedDog-v0", **{name: 1})
+    assert isinstance(refusal.value, ValueError)
+
+
+def test_a_time_limit_reaches_stable_baselines():
+    envs = RedDogVecEnv("RedDogBankroll-v0", 2, max_episode_steps=1, goal=1000)
+    envs.reset()
+    seen, _, done, infos = envs.step(np.zeros(2, int))
+    assert done.all()
+    assert seen["hands_left"].tolist() == [20, 20]
+    assert infos[0]["TimeLimit.truncated"]
+    assert infos[0]["terminal_observation"]["hands_left"] == 19
+
+
+def raise_made(env_id, action, make=gym.make, **options):
+    env = make(env_id, **options)
+    env.reset(options={"cards": [5, 10, 7]})
+    return np.asarray(env.step(action)[4]["raise"]).tolist()
+
+
+two_tables = partial(gym.make_vec, num_envs=2)
+
+
+@pytest.mark.parametrize("kind", [bool, np.bool_, np.array, torch.tensor])
+def test_a_bool_is_an_action_only_where_there_are_two(kind):
+    assert raise_made("RedDog-v0", kind(True), raise_steps=1) == 1
+    assert raise_made("RedDog-v0", kind(False), raise_steps=1) == 0
+    assert raise_made("RedDogBankroll-v0", kind(True), ante=1) == 1
+    assert raise_made("RedDog-v0", [kind(True), 0], two_tables, raise_steps=1) == [1, 0]
+    for refused in [
+        ("RedDog-v0", kind(True)),
+        ("RedDog-v0", [kind(True), 3], two_tables),
+        ("RedDogContinuous-v0", kind(True)),
+        ("RedDogContinuous-v0", [[kind(True)], [0.5]], two_tables),
+    ]:
+        with pytest.raises(ValueError, match=r"an action must be.*True"):
+            raise_made(*refused)
+
+
+@pytest.mark.parametrize("kind", [list, np.array, torch.tensor])
+def test_a_batch_of_bools(kind):
+    assert raise_made("RedDog-v0", kind([True, False]), two_tables, raise_steps=1) == [1, 0]
+    with pytest.raises(ValueError, match="not True or False"):
+        raise_made("RedDog-v0", kind([True, False]), two_tables)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_tensor_with_a_gradient_is_a_continuous_action(dtype):
+    actions = torch.tensor([[0.5], [-1]], dtype=dtype, requires_grad=True)
+    assert raise_made("RedDogContinuous-v0", actions[0]) == 0.75
+    assert raise_made("RedDogContinuous-v0", actions, two_tables) == [0.75, 0]
+    assert raise_made("RedDogContinuous-v0", list(actions), two_tables) == [0.75, 0]

@@ -1,5 +1,8 @@
 import copy
 import pickle
+import platform
+import subprocess
+import sys
 import tracemalloc
 
 import gymnasium as gym
@@ -15,9 +18,10 @@ from reddog_env.games import IDS
 SEEDS = [3, 1, 4, 1, 5]
 
 
-def both(env_id, mode=AutoresetMode.NEXT_STEP):
-    native = gym.make_vec(env_id, 5, autoreset_mode=mode)
-    return native, gym.make_vec(env_id, 5, "sync", vector_kwargs={"autoreset_mode": mode})
+def both(env_id, mode=AutoresetMode.NEXT_STEP, **options):
+    native = gym.make_vec(env_id, 5, autoreset_mode=mode, **options)
+    sync = gym.make_vec(env_id, 5, "sync", vector_kwargs={"autoreset_mode": mode}, **options)
+    return native, sync
 
 
 def assert_same(ours, theirs):
@@ -171,3 +175,66 @@ def test_memory_stays_flat():
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert held[1] - held[0] < 5000
+
+
+@pytest.mark.parametrize("env_id", ["RedDog-v0", "RedDogShoeFlat-v0", "RedDogBankroll-v0"])
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("limit", [1, 5])
+def test_a_time_limit_truncates_as_gymnasiums_does(env_id, mode, limit):
+    native, sync = both(env_id, mode, max_episode_steps=limit)
+    assert_same(native.reset(seed=SEEDS), sync.reset(seed=SEEDS))
+    for _ in range(30):
+        outcome = native.step([4] * 5)
+        assert_same(outcome, sync.step([4] * 5))
+        if mode is AutoresetMode.DISABLED and (over := outcome[2] | outcome[3]).any():
+            assert_same(*(envs.reset(options={"reset_mask": over}) for envs in (native, sync)))
+
+
+@pytest.mark.parametrize("env_id", ["RedDog-v0", "RedDogBankroll-v0"])
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_without_infos_all_else_is_the_same(env_id, mode):
+    full, bare = (gym.make_vec(env_id, 5, autoreset_mode=mode, infos=on) for on in (True, False))
+    assert_same(bare.reset(seed=0), (full.reset(seed=0)[0], {}))
+    for _ in range(30):
+        assert_same(bare.step([4] * 5), (*full.step([4] * 5)[:4], {}))
+
+
+@pytest.mark.parametrize("bad", [{"infos": "no"}, {"max_episode_steps": 0}])
+def test_bad_settings_are_named(bad):
+    with pytest.raises(ValueError, match=f"{next(iter(bad))} must be"):
+        gym.make_vec("RedDog-v0", 2, **bad)
+
+
+def test_a_generator_of_ones_own_decides_the_cards():
+    def spreads(seed):
+        envs = gym.make_vec("RedDog-v0", 50)
+        envs.reset()
+        envs.np_random = np.random.default_rng(seed)
+        return envs.reset()[0].tolist()
+
+    assert spreads(1) == spreads(1) != spreads(2)
+
+
+def test_gymnasiums_own_seed_replays_an_unseeded_batch():
+    envs = gym.make_vec("RedDog-v0", 50)
+    assert_same(envs.reset(), envs.reset(seed=envs.np_random_seed))
+    native, sync = both("RedDogShoe-v0")
+    seeds = [2**64 - 1, 2**64, 2**127, 2**200, 0]
+    assert_same(native.reset(seed=seeds), sync.reset(seed=seeds))
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the page faults are glibc's")
+@pytest.mark.parametrize("infos", [True, False])
+def test_a_large_batch_keeps_its_memory_in_a_new_process(infos):
+    program = f"""
+import resource, gymnasium
+envs = gymnasium.make_vec("reddog_env:RedDog-v0", 65536, autoreset_mode="SameStep", infos={infos})
+actions = envs.reset(seed=0)[0] % 5
+for _ in range(2):
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    for _ in range(40):
+        outcome = envs.step(actions)
+print((resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before) // 40)
+"""
+    pages_of_one_array = 65536 * 8 / 4096
+    assert int(subprocess.check_output([sys.executable, "-c", program])) < 2 * pages_of_one_array

@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 
 from reddog_env.arrays import rows_of, select, unbatch
 from reddog_env.env import NO_HAND, stacked_cards
-from reddog_env.games import DEFAULT_ID
+from reddog_env.games import DEFAULT_ID, make_game
 from reddog_env.streams import spread_out
 from reddog_env.vector import RedDogVectorEnv
 
@@ -32,10 +32,13 @@ class RedDogVecEnv(VecEnv):
         n_envs: int = 1,
         *,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        self.batch: Any = RedDogVectorEnv(n_envs, env_id, "Disabled", render_mode, **options)
-        self.game = self.batch.game
+        self.game = make_game(env_id, **options)
+        self.batch: Any = RedDogVectorEnv(
+            n_envs, env_id, "Disabled", render_mode, max_episode_steps=max_episode_steps, **options
+        )
         self._fixed: dict[str, Any] = {
             "game": self.game,
             "render_mode": render_mode,
@@ -68,11 +71,14 @@ class RedDogVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, over, _, hands = self.batch.step(self._actions)
+        observations, rewards, terminated, truncated, hands = self.batch.step(self._actions)
+        over = terminated | truncated
         infos = [
             {"first": a, "second": b, "third": c, "raise": raised, "TimeLimit.truncated": False}
             for a, b, c, raised in zip(*(hands[key].tolist() for key in NO_HAND), strict=True)
         ]
+        for row in (truncated & ~terminated).nonzero()[0]:
+            infos[row]["TimeLimit.truncated"] = True
         if over.any():
             last = unbatch(select(observations, rows_of(over)))
             for row, observation in zip(over.nonzero()[0].tolist(), last, strict=True):

@@ -20,9 +20,12 @@ MAX_RAISE_STEPS = 100
 _ANTE = np.array(1.0)
 _RAISE_TABLE = MAY_RAISE[SPREAD_TABLE].astype(np.float64)
 _RAISE_OF: list[float] = _RAISE_TABLE.tolist()
-# With the hand over there is nothing to decide, so the last observation is 0. Being always the
-# same, it also makes a batch's `final_obs`, an array of objects, three times quicker to fill.
 _CLEARED = SPREAD_OF.index(CONSECUTIVE)
+"""The deal that lies on a table once its hand is over: any with consecutive cards would do.
+
+It makes every last observation 0, "nothing to decide", so that a batch can fill `final_obs`,
+an array of objects, with one constant: three times quicker than table by table.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,10 +122,17 @@ class HandTables(Tables):
         deals = self.shuffle.deals(numbers)
         for place, cards in self.stacks.take(rows):
             deals[place] = self.shuffle.stacked(cards, int(numbers[place]))
-        self.deals[rows] = deals
+        if rows is ALL:
+            self.deals = deals
+        else:
+            self.deals[rows] = deals
 
     def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
-        deals, self.deals[rows] = self.deals[rows].copy(), _CLEARED
+        if rows is ALL:
+            deals, self.deals = self.deals, np.empty_like(self.deals)
+        else:
+            deals = self.deals[rows]
+        self.deals[rows] = _CLEARED
         return deals, *settle(deals, raised, self.payoffs), self.all_over[rows].copy()
 
     def state(self, rows: Rows = ALL) -> State:

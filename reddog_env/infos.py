@@ -1,0 +1,63 @@
+"""A batch's infos, in Gymnasium's layout: an array for each key, and a mask under `_key`."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from reddog_env.arrays import Bools, Floats, Ints, Rows
+from reddog_env.rules import CARD_TABLE
+
+Info = dict[str, Any]
+
+_NO_DEAL = len(CARD_TABLE)
+_CARDS = np.vstack([CARD_TABLE, np.zeros(4, np.int64)])
+
+
+@dataclass(slots=True)
+class Hands:
+    """For each table, the deal just settled and the raise that stood."""
+
+    deals: Ints
+    raised: Floats
+
+    @classmethod
+    def none(cls, size: int) -> Self:
+        return cls(np.full(size, _NO_DEAL), np.zeros(size))
+
+    def without(self, rows: Rows | Bools) -> "Hands":
+        deals, raised = self.deals.copy(), self.raised.copy()
+        deals[rows], raised[rows] = _NO_DEAL, 0
+        return Hands(deals, raised)
+
+
+def infos_of(*parts: tuple[Hands | None, Bools]) -> list[Info]:
+    """An info for each pair of hands (None for no hands) and mask.
+
+    Their numbers lie side by side in one new block, which spares a large batch page faults
+    (docs/performance.md says how).
+    """
+    size = len(parts[0][1])
+    block, infos = np.empty((len(parts), 5 * size), np.int64), []
+    for place, (hands, mask) in enumerate(parts):
+        cards = block[place, size:].reshape(size, 4)
+        raised = block[place, :size].view(np.float64)
+        if hands:
+            # The deals have passed `look_up`, and to check them again NumPy would copy `cards`.
+            _CARDS.take(hands.deals, 0, cards, "clip")
+            raised[:] = hands.raised
+        else:
+            block[place] = 0
+        infos.append(
+            {
+                "first": cards[:, 0],
+                "_first": mask.copy(),
+                "second": cards[:, 1],
+                "_second": mask.copy(),
+                "third": cards[:, 2],
+                "_third": mask.copy(),
+                "raise": raised,
+                "_raise": mask.copy(),
+            }
+        )
+    return infos
