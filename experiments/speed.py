@@ -82,7 +82,8 @@ def envpool_blackjack(size: int) -> Play:
     envs = envpool.make_gymnasium("Blackjack-v1", num_envs=size, num_threads=1)
     envs.reset()
     stick = np.zeros(size, np.int32)
-    return lambda: int(envs.step(stick)[2].sum())
+    # It deals in a step of its own, so only a pair of steps is a whole hand.
+    return lambda: sum(int(envs.step(stick)[2].sum()) for _ in range(2))
 
 
 def pgx_fused(size: int) -> Play:

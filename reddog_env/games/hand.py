@@ -129,7 +129,7 @@ class HandTables(Tables):
 
     def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
         if rows is ALL:
-            deals, self.deals = self.deals, np.empty_like(self.deals)
+            deals, self.deals = self.deals, np.empty(len(raised), np.int64)
         else:
             deals = self.deals[rows]
         self.deals[rows] = _CLEARED
