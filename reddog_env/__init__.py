@@ -3,18 +3,31 @@
 The names below are the public ones; the modules behind them may change.
 """
 
-import gymnasium as _gym
+from reddog_env.games import Game
+from reddog_env.grading import EnvLike, Grade, Mistake, SpreadGrade, grade
+from reddog_env.keys import BankrollKey, HandKey, InBetweenKey, Key, ShoeKey, solve
+from reddog_env.keys.counting import Counting
+from reddog_env.keys.odds import Odds
+from reddog_env.policies import Adapter, PolicyLike, batched, sampled, stateful, stochastic, table
 
-from reddog_env.games import IDS as _IDS
-from reddog_env.grades import Grade, Mistake
-from reddog_env.grading import grade
-from reddog_env.keys import solve
-from reddog_env.models import sampled
-from reddog_env.policies import batched, stateful, stochastic, table
+__version__ = "0.1.0"
 
 __all__ = [
+    "Adapter",
+    "BankrollKey",
+    "Counting",
+    "EnvLike",
+    "Game",
     "Grade",
+    "HandKey",
+    "InBetweenKey",
+    "Key",
     "Mistake",
+    "Odds",
+    "PolicyLike",
+    "ShoeKey",
+    "SpreadGrade",
+    "__version__",
     "batched",
     "grade",
     "sampled",
@@ -23,14 +36,3 @@ __all__ = [
     "stochastic",
     "table",
 ]
-
-for _id in _IDS:
-    _gym.register(
-        _id,
-        entry_point="reddog_env.env:RedDogEnv",
-        vector_entry_point="reddog_env.vector:RedDogVectorEnv",
-        kwargs={"env_id": _id},
-        # The env checks order and actions itself; these two wrappers would only slow it down.
-        order_enforce=False,
-        disable_env_checker=True,
-    )

@@ -1,8 +1,10 @@
-"""How an action becomes a raise: in steps, or anywhere between nothing and the ante."""
+"""How an action becomes a raise: in steps, or anywhere between nothing and the largest."""
 
 import math
 import operator
-from typing import Any
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -13,8 +15,45 @@ from reddog_env.arrays import Floats, look_up
 _PLAIN = frozenset({int, float, np.int64})
 
 
+class Choices(NamedTuple):
+    """What a policy does in a batch of states: the raises that it may make, and their chances."""
+
+    raises: Floats
+    """A row for each state, or a single row that all share."""
+    chances: Floats
+
+    @classmethod
+    def certain(cls, raised: Floats) -> "Choices":
+        return cls(raised[:, None], np.ones((len(raised), 1)))
+
+    @classmethod
+    def concatenate(cls, batches: Sequence["Choices"]) -> "Choices":
+        raises, chances = zip(*batches, strict=True)
+        shared = raises[0].ndim == 1
+        return cls(raises[0] if shared else np.concatenate(raises), np.concatenate(chances))
+
+    def select(self, rows: Any) -> "Choices":
+        return Choices(
+            self.raises if self.raises.ndim == 1 else self.raises[rows], self.chances[rows]
+        )
+
+    def mean(self, figures: Floats) -> Floats:
+        """For each state, the expectation of a figure that is given for each of `raises`."""
+        means: Floats = np.einsum("...k,...k", self.chances, figures)
+        return means
+
+    def draw(self, rng: np.random.Generator) -> Floats:
+        """One raise for each state."""
+        passed = self.chances.cumsum(axis=1)[:, :-1] <= rng.random((len(self.chances), 1))
+        raises = np.broadcast_to(self.raises, self.chances.shape)
+        drawn: Floats = raises[np.arange(len(raises)), passed.sum(axis=1)]
+        return drawn
+
+
 class Steps:
     """Action `a` raises `a / steps` of `full`."""
+
+    continuous = False
 
     def __init__(self, steps: int, full: int = 1) -> None:
         self.steps = steps
@@ -24,9 +63,26 @@ class Steps:
     def space(self) -> spaces.Space[Any]:
         return spaces.Discrete(self.steps + 1)
 
-    def action(self, choice: int) -> Any:
-        """The action that makes `raises[choice]`."""
-        return choice
+    def action_for(self, raised: Any) -> Any:
+        """The action nearest to a raise, or a batch of actions for a batch of raises."""
+        actions = np.rint(raised * (self.steps / self.raises[-1])).astype(np.int64)
+        return actions if actions.ndim else int(actions)
+
+    def uniform(self) -> tuple[Floats, Floats]:
+        """The raises of a player who acts at random, and their chances."""
+        return self.raises, np.full(len(self.raises), 1 / len(self.raises))
+
+    def probabilities(self, choices: Choices) -> Floats:
+        """A column for each action."""
+        if choices.raises is self.raises:
+            return choices.chances
+        actions = self.action_for(choices.raises)
+        if not np.allclose(self.raises[actions], choices.raises, 0, 1e-9):
+            raise ValueError("the policy makes raises that lie between the game's actions")
+        rows = np.arange(len(choices.chances))[:, None]
+        cells = (rows * len(self.raises) + actions).ravel()
+        sums = np.bincount(cells, choices.chances.ravel(), len(rows) * len(self.raises))
+        return sums.reshape(len(rows), -1).astype(float, copy=False)
 
     def read(self, action: Any) -> float:
         if type(action) not in _PLAIN and _holds_bool(action):
@@ -67,10 +123,9 @@ class Steps:
 
 
 class Slider:
-    """Action `a` raises `(a + 1) / 2` antes, clipped.
+    """Action `a` raises `(a + 1) / 2`, clipped. `raises` holds the two ends."""
 
-    A hand's value is linear in its raise, so solvers treat any raise as a mix of the two ends.
-    """
+    continuous = True
 
     def __init__(self) -> None:
         self.raises: Floats = np.array([0.0, 1.0])
@@ -78,8 +133,16 @@ class Slider:
     def space(self) -> spaces.Space[Any]:
         return spaces.Box(-1, 1, (1,), np.float32)
 
-    def action(self, choice: int) -> Any:
-        return np.array([2 * choice - 1], np.float32)
+    def action_for(self, raised: Any) -> Any:
+        return np.asarray(2 * raised - 1, np.float32)[..., None]
+
+    def uniform(self) -> tuple[Floats, Floats]:
+        """Gauss and Legendre's points, over which a smooth worth has its true mean."""
+        points, weights = _quadrature()
+        return (points + 1) / 2, weights / weights.sum()
+
+    def probabilities(self, choices: Choices) -> Floats:
+        raise ValueError("continuous actions have no list of probabilities")
 
     def read(self, action: Any) -> float:
         array = _array(action)
@@ -103,6 +166,11 @@ class Slider:
 
     def _refusal(self, action: Any) -> ValueError:
         return ValueError(f"an action must be one finite number, from -1 to 1, not {action!r}")
+
+
+@cache
+def _quadrature() -> tuple[Floats, Floats]:
+    return np.polynomial.legendre.leggauss(200)
 
 
 def _array(actions: Any) -> NDArray[Any]:

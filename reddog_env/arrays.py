@@ -1,5 +1,6 @@
 """The shapes that batches come in."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -46,6 +47,10 @@ def select(batch: Any, rows: Any) -> Any:
     if isinstance(batch, dict):
         return {key: column[rows] for key, column in batch.items()}
     return batch[rows]
+
+
+def concatenate(batches: Sequence[State]) -> State:
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
 def unbatch(batch: Any) -> list[Any]:

@@ -10,11 +10,12 @@ from gymnasium.error import ResetNeeded
 from reddog_env import checks
 from reddog_env.arrays import Bools, State, as_state
 from reddog_env.dealing import Cards
-from reddog_env.games import DEFAULT_ID, Game, Hand, make_game
-from reddog_env.keys import HandKey
+from reddog_env.games import DEFAULT_ID, Game, make_game
+from reddog_env.keys import key_of
+from reddog_env.keys.base import Transitions
 from reddog_env.rendering import METADATA, Renderer
-from reddog_env.rules import CARDS_OF, NO_CARD
-from reddog_env.scene import Scene, scene_of
+from reddog_env.rendering.scene import Scene, scene_of
+from reddog_env.rules import NO_CARD
 from reddog_env.streams import check_seed, draw_seed, narrow
 
 NO_HAND = {"first": NO_CARD, "second": NO_CARD, "third": NO_CARD, "raise": 0.0}
@@ -43,6 +44,7 @@ class RedDogEnv(gym.Env[Any, Any]):
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
         self._actions = self.game.actions
+        self._cards = self.game.cards_dealt
         self._table = self.game.table()
         self._flatten = self.game.flatten if self.game.flat else None
         self._seeded_by: object = "nothing yet"
@@ -68,7 +70,7 @@ class RedDogEnv(gym.Env[Any, Any]):
             raise ResetNeeded(f"step({action!r}) came {when}: call reset()")
         deal, raised, reward, over, seen = self._table.play(self._actions.read(action))
         self._playing = not over
-        first, second, third = CARDS_OF[deal]
+        first, second, third = self._cards[deal]
         self._info = info = {"first": first, "second": second, "third": third, "raise": raised}
         if self.render_mode == "human":
             self.render()
@@ -80,11 +82,9 @@ class RedDogEnv(gym.Env[Any, Any]):
         return self.game.action_masks(self._state())
 
     @cached_property
-    def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
+    def P(self) -> Transitions:
         """`P[spread][action]` lists (probability, next state, reward, terminated)."""
-        if not isinstance(self.game, Hand):
-            raise AttributeError(f"P is for RedDog-v0 and its flat twin, not for {self.game.id}")
-        return HandKey(self.game).transitions()
+        return key_of(self.game).transitions()
 
     def scene(self) -> Scene:
         self._need_reset("render")

@@ -6,12 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from reddog_env.arrays import Bools, Floats, Ints, Rows
-from reddog_env.rules import CARD_TABLE
+from reddog_env.rules import NO_CARD, NO_DEAL, CardRules
 
 Info = dict[str, Any]
-
-_NO_DEAL = len(CARD_TABLE)
-_CARDS = np.vstack([CARD_TABLE, np.zeros(4, np.int64)])
 
 
 @dataclass(slots=True)
@@ -23,16 +20,21 @@ class Hands:
 
     @classmethod
     def none(cls, size: int) -> Self:
-        return cls(np.full(size, _NO_DEAL), np.zeros(size))
+        return cls(np.full(size, NO_DEAL), np.zeros(size))
 
     def without(self, rows: Rows | Bools) -> "Hands":
         deals, raised = self.deals.copy(), self.raised.copy()
-        deals[rows], raised[rows] = _NO_DEAL, 0
+        deals[rows], raised[rows] = NO_DEAL, 0
         return Hands(deals, raised)
 
 
-def infos_of(*parts: tuple[Hands | None, Bools]) -> list[Info]:
-    """An info for each pair of hands (None for no hands) and mask.
+def card_table(rules: CardRules) -> Ints:
+    """`cards_dealt`, padded: NumPy copies rows of four numbers much faster than rows of three."""
+    return np.array([(*cards, NO_CARD) for cards in rules.cards_dealt])
+
+
+def infos_of(dealt: Ints, *parts: tuple[Hands | None, Bools]) -> list[Info]:
+    """An info for each pair of hands (None for no hands) and mask. `dealt` is a `card_table`.
 
     Their numbers lie side by side in one new block, which spares a large batch page faults
     (docs/performance.md says how).
@@ -44,7 +46,7 @@ def infos_of(*parts: tuple[Hands | None, Bools]) -> list[Info]:
         raised = block[place, :size].view(np.float64)
         if hands:
             # The deals have passed `look_up`, and to check them again NumPy would copy `cards`.
-            _CARDS.take(hands.deals, 0, cards, "clip")
+            dealt.take(hands.deals, 0, cards, "clip")
             raised[:] = hands.raised
         else:
             block[place] = 0

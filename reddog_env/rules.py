@@ -1,6 +1,7 @@
 """The rules of Red Dog, written once. Every game, solver and picture reads them from here."""
 
 import re
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -33,15 +34,45 @@ def _payout(name: str, value: Any) -> Fraction:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules:
-    """The house's choices: the number of decks (None for infinitely many) and the paytable."""
+class CardRules(ABC):
+    """Any game in which a third card is set against two. `decks` is None for infinitely many."""
 
     decks: int | None = 1
+
+    @abstractmethod
+    def payoff(self, first: int, second: int, third: int) -> Fraction:
+        """The net win for each unit staked."""
+
+    def draws_third(self, spread: int) -> bool:
+        return spread != CONSECUTIVE
+
+    @cached_property
+    def payoffs(self) -> Floats:
+        """`payoff` for each of `DEALS`."""
+        return np.array([float(self.payoff(*cards)) for cards in DEALS])
+
+    @cached_property
+    def cards_dealt(self) -> list[tuple[int, int, int]]:
+        """The cards that fall in each of `DEALS`, and then in `NO_DEAL`."""
+        dealt = [(a, b, c if self.draws_third(spread(a, b)) else NO_CARD) for a, b, c in DEALS]
+        return [*dealt, (NO_CARD, NO_CARD, NO_CARD)]
+
+    def __post_init__(self) -> None:
+        if self.decks is not None:
+            self._set("decks", checks.whole("decks", self.decks, 1, MAX_DECKS))
+
+    def _set(self, option: str, checked: Any) -> None:
+        object.__setattr__(self, option, checked)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules(CardRules):
+    """Red Dog, with the house's paytable."""
+
     payouts: tuple[Fraction, ...] = tuple(map(Fraction, (5, 4, 2, 1)))
     trips: Fraction = Fraction(11)
 
     def payoff(self, first: int, second: int, third: int) -> Fraction:
-        """The net win for each unit staked."""
         if first == second:
             return self.trips if third == first else Fraction(0)
         if spread(first, second) == CONSECUTIVE:
@@ -54,33 +85,22 @@ class Rules:
         """The last entry of the paytable covers all wider spreads."""
         return self.payouts[min(spread, len(self.payouts)) - 1]
 
-    @cached_property
-    def payoffs(self) -> Floats:
-        """`payoff` for each of `DEALS`."""
-        return np.array([float(self.payoff(*cards)) for cards in DEALS])
-
     def __post_init__(self) -> None:
-        if self.decks is not None:
-            self._set("decks", checks.whole("decks", self.decks, 1, MAX_DECKS))
+        super().__post_init__()
         payouts = checks.sequence("payouts", self.payouts, "numbers such as (5, 4, 2, 1)")
         if not 1 <= len(payouts) <= len(SPREADS):
             raise ValueError(f"payouts must hold 1 to 11 numbers, not {self.payouts!r}")
         self._set("payouts", tuple(_payout("a payout", one) for one in payouts))
         self._set("trips", _payout("trips", self.trips))
 
-    def _set(self, option: str, checked: Any) -> None:
-        object.__setattr__(self, option, checked)
-
 
 # A deal is an index into all 13³ rank triples, so that a hand is settled by table look-ups.
 DEALS = list(product(RANKS, RANKS, RANKS))
 SPREAD_OF = [spread(first, second) for first, second, _ in DEALS]
-CARDS_OF = [(a, b, NO_CARD if spread(a, b) == CONSECUTIVE else c) for a, b, c in DEALS]
-"""The cards that fall: consecutive cards take no third."""
+NO_DEAL = len(DEALS)
+"""In place of a deal, where a step settled no hand."""
 
 SPREAD_TABLE = np.array(SPREAD_OF)
-# NumPy copies rows of four numbers much faster than rows of three.
-CARD_TABLE = np.array([(*cards, NO_CARD) for cards in CARDS_OF])
 MAY_RAISE = np.array([seen in SPREADS for seen in range(PAIR + 1)])
 
 

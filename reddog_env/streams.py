@@ -66,7 +66,7 @@ def narrow(seed: Any) -> int:
     return checked if checked < 2**64 else draw_seed(np.random.default_rng(checked))
 
 
-def spread_out(seed: int, count: int, start: int = 0) -> Numbers:
+def split_seed(seed: int, count: int, start: int = 0) -> Numbers:
     """A seed for each table of a batch.
 
     With the usual `seed + i`, runs 0 and 1 would share the cards of all their tables but one.

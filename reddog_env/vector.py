@@ -13,11 +13,11 @@ from reddog_env import checks
 from reddog_env.arrays import ALL, Bools, Floats, Rows, State, rows_of, unbatch
 from reddog_env.dealing import Cards
 from reddog_env.env import stacked_cards
-from reddog_env.games import DEFAULT_ID, OneHand, make_game
-from reddog_env.infos import Hands, Info, infos_of
+from reddog_env.games import DEFAULT_ID, make_game
+from reddog_env.infos import Hands, Info, card_table, infos_of
 from reddog_env.rendering import METADATA, Renderer
-from reddog_env.scene import Scene, scene_of
-from reddog_env.streams import Numbers, Streams, draw_seed, narrow, spread_out
+from reddog_env.rendering.scene import Scene, scene_of
+from reddog_env.streams import Numbers, Streams, draw_seed, narrow, split_seed
 
 MAX_ENVS = 2**23
 _SAME_STEP = AutoresetMode.SAME_STEP
@@ -61,11 +61,12 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_action_space = self.game.actions.space()
         self.observation_space = _batch_space(self.single_observation_space, self.num_envs)
         self.action_space = _batch_space(self.single_action_space, self.num_envs)
-        seeds = spread_out(draw_seed(self.np_random), self.num_envs)
+        seeds = split_seed(draw_seed(self.np_random), self.num_envs)
         self._tables = self.game.tables(Streams(seeds))
+        self._cards = card_table(self.game)
         self._over: Bools = np.zeros(self.num_envs, bool)
         self._steps = np.zeros(self.num_envs if max_episode_steps else 0, np.int64)
-        self._ends_at_zero = isinstance(self.game, OneHand) and not self.game.flat
+        self._ends_at_zero = self.game.single_step and not self.game.flat
         self._everyone = ~self._over
         self._dealt = False
         self._shown: Hands | None = None
@@ -77,7 +78,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
 
     @np_random.setter
     def np_random(self, rng: np.random.Generator) -> None:
-        self._tables.streams.seed(ALL, spread_out(draw_seed(rng), self.num_envs))
+        self._tables.streams.seed(ALL, split_seed(draw_seed(rng), self.num_envs))
         self._np_random, self._np_random_seed = rng, -1
 
     def reset(
@@ -163,13 +164,13 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         if not self.infos:
             return going, {}
         final = hands if rows is ALL else hands.without(~over)
-        info, final_info = infos_of((going, self._everyone), (final, over))
+        info, final_info = infos_of(self._cards, (going, self._everyone), (final, over))
         info["final_obs"], info["_final_obs"] = last_seen, over.copy()
         info["final_info"], info["_final_info"] = final_info, over.copy()
         return going, info
 
     def _info(self, hands: Hands | None, mask: Bools) -> Info:
-        return infos_of((hands, mask))[0] if self.infos else {}
+        return infos_of(self._cards, (hands, mask))[0] if self.infos else {}
 
     def _last_seen(self, rows: Rows) -> Any:
         """Gymnasium's layout for `final_obs`: an array of objects, None but for `rows`."""
@@ -188,7 +189,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         return self.game.observe(self._tables.state())
 
     def _scenes(self) -> list[Scene]:
-        states, infos = self.state(), infos_of((self._shown, self._everyone))[0]
+        states, infos = self.state(), infos_of(self._cards, (self._shown, self._everyone))[0]
         columns = unbatch(states), self._tables.deals, unbatch(infos), self._over
         return [scene_of(self.game, *table) for table in zip(*columns, strict=True)]
 
@@ -208,7 +209,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
     def _read_seeds(self, seed: Any) -> tuple[Numbers, Bools]:
         """A seed for each table, and whether it was given one."""
         if np.ndim(seed) == 0:
-            seeds = spread_out(seed, self.num_envs)
+            seeds = split_seed(seed, self.num_envs)
             super().reset(seed=int(seed))
             return seeds, self._everyone
         if len(seed) != self.num_envs:

@@ -7,7 +7,7 @@ import pytest
 import reddog_env
 from browser import browser, page  # noqa: F401
 from reddog_agents import train
-from reddog_agents.watching import Point
+from reddog_agents.monitoring import Point
 from reddog_env.games import Hand
 from reddog_env.rules import SPREADS, spread
 from reddog_experiments import classroom

@@ -13,9 +13,8 @@ from gymnasium.error import DependencyNotInstalled
 from gymnasium.utils.env_checker import data_equivalence
 from moviepy import VideoFileClip
 
-from reddog_env.drawing import picture, text
-from reddog_env.drawing.suits import laid_out
-from reddog_env.rendering import METADATA
+from reddog_env.rendering import METADATA, picture, text
+from reddog_env.rendering.suits import laid_out
 from reddog_env.rules import DEALS
 
 GAMES = [f"RedDog{kind}-v0" for kind in ("", "Continuous", "Shoe", "Memory", "Bankroll")]
@@ -244,7 +243,7 @@ def test_an_env_is_copied_with_its_window_open(clone):
 
 def test_human_without_pygame_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygame", None)
-    monkeypatch.delitem(sys.modules, "reddog_env.drawing.window", raising=False)
+    monkeypatch.delitem(sys.modules, "reddog_env.rendering.window", raising=False)
     with pytest.raises(DependencyNotInstalled, match=re.escape('pip install ".[window]"')):
         dealt("RedDog-v0", "human", [])
 

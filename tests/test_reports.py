@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from browser import browser, page  # noqa: F401
-from reddog_agents.watching import Point
+from reddog_agents.monitoring import Point
 from reddog_experiments.reports import statistics
 
 NAME = "=1+1<img src=x onerror=document.title='run'>$^$"

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from distributed import Client
 
-from reddog_experiments.sources import GameFlags
+from reddog_experiments.arguments import GameFlags
 from reddog_experiments.studies.plan import plan, read_study
 
 REDDOG = [sys.executable, "-m", "reddog_experiments"]

@@ -7,7 +7,7 @@ import stable_baselines3
 from PIL import Image
 
 import truth
-from reddog_agents import train, watching
+from reddog_agents import monitoring, train
 from reddog_agents.recipes import PRESETS, recipe_for
 from reddog_env import batched, grade
 from reddog_env.games import IDS, make_game
@@ -44,8 +44,8 @@ def test_the_main_job(reddog, tmp_path):
 )
 @pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
 def test_every_preset_saves_the_policy_that_it_graded(reddog, tmp_path, monkeypatch, agent, env_id):
-    monkeypatch.setattr("reddog_env.estimating.HANDS", 1)
-    monkeypatch.setattr("reddog_env.estimating.MAX_HANDS", 1)
+    monkeypatch.setattr("reddog_env.grading.estimating.HANDS", 1)
+    monkeypatch.setattr("reddog_env.grading.estimating.MAX_HANDS", 1)
     trained = reddog(f"train {agent} --env {env_id} --steps 300 --set n_envs=100 --out run --json")
     assert trained.status == 0, trained.err
     assert reddog("grade run --json").json["regret"] == trained.json["regret"]
@@ -123,14 +123,14 @@ def test_a_users_learner_is_metered():
 
 
 def test_ctrl_c_keeps_the_model_so_far(reddog, monkeypatch):
-    step = watching.Meter.step
+    step = monitoring.Meter.step
 
     def impatient(meter, actions):
         if meter.steps > 20_000:
             raise KeyboardInterrupt
         return step(meter, actions)
 
-    monkeypatch.setattr(watching.Meter, "step", impatient)
+    monkeypatch.setattr(monitoring.Meter, "step", impatient)
     stopped = reddog("train a2c --out run --json")
     assert (stopped.status, stopped.json["interrupted"], stopped.json["steps"]) == (
         130,

@@ -3,7 +3,7 @@
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
-from reddog_agents.watching import Curve, Point
+from reddog_agents.monitoring import Curve, Point
 from reddog_env import checks
 
 REGRET, GRADED_AT, TIMESTEPS = "grade/regret", "grade/timesteps", "time/total_timesteps"

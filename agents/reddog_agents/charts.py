@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from reddog_agents.wording import count, unit
-from reddog_env.games import Game
+from reddog_agents.wording import count
+from reddog_env import Game
 
 RED, INK, PALE = "#b3261e", "#22303c", "#dfe4e8"
 
@@ -29,6 +29,6 @@ def regret_axes(axes: Axes, game: Game, regrets: Iterable[float]) -> None:
     least = max(min((regret for regret in regrets if regret > 0), default=1e-3), 1e-5)
     axes.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(least)), linscale=0.4)
     axes.set_ylim(0, 10 ** math.ceil(math.log10(max(axes.dataLim.y1, least) * 1.01)))
-    axes.set_ylabel(f"regret ({unit(game)})")
+    axes.set_ylabel(f"regret ({game.value_unit})")
     axes.yaxis.set_major_formatter(lambda regret, _: f"{regret:g}")
     plain_axes(axes)

@@ -24,8 +24,8 @@ from reddog_agents.archives import MAX_MODEL_BYTES, check_archive, check_size
 from reddog_agents.importing import resolve
 from reddog_agents.sb3 import CLASSES
 from reddog_agents.unpickling import Inert, read_field, revive_observations, revive_space
-from reddog_env.games import Game
-from reddog_env.views import view_of
+from reddog_env import Game
+from reddog_env.policies.views import view_of
 
 ALGORITHMS = {
     "stable_baselines3.common.policies": "stable_baselines3:PPO",

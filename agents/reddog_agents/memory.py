@@ -12,8 +12,7 @@ from typing import Any
 from gymnasium import spaces
 
 from reddog_agents.importing import is_sb3
-from reddog_env import checks
-from reddog_env.games import Game
+from reddog_env import Game, checks
 from reddog_env.vector import RedDogVectorEnv
 
 GB = 10**9

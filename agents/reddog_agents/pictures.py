@@ -15,9 +15,9 @@ from reddog_agents.runs import Record, Run
 from reddog_agents.wording import count, describe, verdict
 from reddog_env.arrays import Floats, State, select
 from reddog_env.games import Bankroll, Game, Shoe
-from reddog_env.grading import bind
 from reddog_env.keys import BankrollKey, ShoeKey
-from reddog_env.playing import sample_play
+from reddog_env.policies import bind
+from reddog_env.policies.rollouts import sample_play
 from reddog_env.rules import MAY_RAISE, PAIR, SPREADS
 
 
@@ -84,7 +84,7 @@ def _by_edge(axes: Axes, run: Run, game: Shoe) -> None:
     """A perfect counter's raise is a step at an edge of 0."""
     states, answers = sample_play(bind(run.policy, game), game, 30_000 // game.length + 1)
     asked = MAY_RAISE[states["spread"]]
-    edges, raises = ShoeKey(game).edges(states)[asked], answers[asked] @ game.actions.raises
+    edges, raises = ShoeKey(game).edges(states)[asked], answers.mean(answers.raises)[asked]
     bounds = np.linspace(-0.3, 0.3, 21)
     totals, hands = (np.histogram(edges, bounds, weights=one)[0] for one in (raises, None))
     middles = (bounds[:-1] + bounds[1:]) / 2
@@ -119,9 +119,7 @@ def _maps(figure: Any, run: Run, game: Bankroll) -> None:
 
 
 def _raise_map(policy: Any, game: Bankroll, state: State) -> Floats:
-    offered = np.minimum(game.actions.raises, game.most(state)[:, None])
+    choices = bind(policy, game).choose(state)
     raises = np.full((game.goal, PAIR + 1), np.nan)
-    raises[state["chips"], state["spread"]] = (
-        bind(policy, game).probabilities(state) * offered
-    ).sum(1)
+    raises[state["chips"], state["spread"]] = choices.mean(game.amounts(state, choices.raises))
     return raises[game.ante :, SPREADS]

@@ -16,16 +16,18 @@ from typing import Any
 from reddog_agents.archives import MB, check_size
 from reddog_agents.folders import fill, fill_spare, reserved
 from reddog_agents.importing import explain, is_sb3
-from reddog_agents.lookup import save_lookup
+from reddog_agents.monitoring import Point
+from reddog_agents.policy_files import save_table
 from reddog_agents.stopping import uninterrupted
-from reddog_agents.watching import Point
 from reddog_env.games import Game, make_game
-from reddog_env.grades import Grade, revived
+from reddog_env.grading.results import Grade, revived
 
 FORMAT_VERSION = 1
 MAX_JSON_BYTES = 16 * MB
-RECORD, MODEL, LOOKUP, CURVE = "run.json", "model.zip", "policy.npz", "curve.csv"
+RECORD, MODEL, TABLE, CURVE = "run.json", "model.zip", "policy.npz", "curve.csv"
 PICTURE = "learning.png"
+_OPTIONAL = {"regret_by_decision"}
+"""Fields of a grade that a record need not have."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +52,7 @@ class Record:
         return make_game(self.game, **self.options)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION} | asdict(self)
+        return {"format_version": FORMAT_VERSION} | asdict(self, dict_factory=_stored)
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Record":
@@ -95,15 +97,15 @@ class Run:
         return self._policy() | self._picture() | {name: texts[name].encode() for name in texts}
 
     def _policy(self) -> dict[str, bytes]:
-        file: Any = io.BytesIO()
+        file = io.BytesIO()
         if is_sb3(self.policy):
             # The last observations of thousands of tables would outweigh the network.
             bulk = ["_last_obs", "_last_original_obs", "_last_episode_starts", "_last_lstm_states"]
             self.policy.save(file, exclude=bulk)
             return {MODEL: file.getvalue()}
         if self.grade.exact:
-            save_lookup(file, self.policy, self.record.make_game())
-            return {LOOKUP: file.getvalue()}
+            save_table(file, self.policy, self.record.make_game())
+            return {TABLE: file.getvalue()}
         return {}
 
     def _picture(self) -> dict[str, bytes]:
@@ -115,6 +117,10 @@ class Run:
             warnings.warn(f"{PICTURE} could not be drawn: {explain(error)}", stacklevel=2)
             return {}
         return {PICTURE: file.getvalue()}
+
+
+def _stored(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: one for name, one in fields if one is not None or name not in _OPTIONAL}
 
 
 def read_record(path: Path) -> Record:

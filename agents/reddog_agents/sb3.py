@@ -13,11 +13,10 @@ from stable_baselines3.common.utils import LinearSchedule
 from reddog_agents.callback import flush, log
 from reddog_agents.features import BankrollFeatures, ShoeFeatures
 from reddog_agents.importing import is_reference, resolve
+from reddog_agents.monitoring import Look, Meter
 from reddog_agents.recipes import Recipe
 from reddog_agents.vec_env import RedDogVecEnv
-from reddog_agents.watching import Look, Meter
-from reddog_env import checks
-from reddog_env.games import Game
+from reddog_env import Game, checks
 
 ACTIVATIONS = ("ELU", "GELU", "Identity", "LeakyReLU", "ReLU", "SELU", "SiLU", "Sigmoid", "Tanh")
 CLASSES: dict[str, dict[str, Any]] = {

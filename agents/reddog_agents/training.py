@@ -12,10 +12,10 @@ from typing import Any, Protocol
 
 from reddog_agents.folders import RUNS, fill_spare
 from reddog_agents.importing import explain, is_sb3, resolve
+from reddog_agents.monitoring import Curve, Look, Meter, Point
 from reddog_agents.recipes import Recipe, recipe_for
 from reddog_agents.runs import Record, Run, versions
 from reddog_agents.stopping import catching
-from reddog_agents.watching import Curve, Look, Meter, Point
 from reddog_agents.wording import slug
 from reddog_env import checks, sampled
 from reddog_env.games import DEFAULT_ID, Game, make_game
@@ -59,7 +59,7 @@ def train(
     recipe = recipe_for(agent, game, steps, settings)
     with catching(fatal=True) as signals:
         try:
-            run = follow(recipe, game, seed)
+            run = run_recipe(recipe, game, seed)
         except TrainingError as error:
             if error.run:
                 error.args = (f"{error}. {_rescue(error.run, recipe, game)}",)
@@ -82,7 +82,7 @@ def _rescue(run: Run, recipe: Recipe, game: Game) -> str:
     return f"The run so far is saved in {fill_spare(run_stem(recipe, game), run.files())}"
 
 
-def follow(recipe: Recipe, game: Game, seed: int, report: Report = lambda *_: None) -> Run:
+def run_recipe(recipe: Recipe, game: Game, seed: int, report: Report = lambda *_: None) -> Run:
     """Train and grade. Ctrl-C lets the grading finish, and marks the run as interrupted."""
     seed, curve = checks.whole("seed", seed, 0, MAX_SEED), Curve(game, recipe.steps)
     trainer: Trainer | None = None

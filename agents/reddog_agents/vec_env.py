@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 from reddog_env.arrays import rows_of, select, unbatch
 from reddog_env.env import NO_HAND, stacked_cards
 from reddog_env.games import DEFAULT_ID, make_game
-from reddog_env.streams import spread_out
+from reddog_env.streams import split_seed
 from reddog_env.vector import RedDogVectorEnv
 
 
@@ -53,7 +53,7 @@ class RedDogVecEnv(VecEnv):
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seeds for the next reset, far apart: runs with neighbouring seeds share no cards."""
         first = super().seed(None)[0] if seed is None else seed
-        self._seeds = spread_out(first or 0, self.num_envs).tolist()
+        self._seeds = split_seed(first or 0, self.num_envs).tolist()
         return list(self._seeds)
 
     def reset(self) -> VecEnvObs:

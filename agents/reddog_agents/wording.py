@@ -1,12 +1,11 @@
 """Figures and games in words, the same in the terminal, in pictures and in pages."""
 
-import math
 import re
 from itertools import groupby
 from typing import Any
 
-from reddog_env.games import Bankroll, Game, Shoe
-from reddog_env.grades import Grade
+from reddog_env import Game, Grade
+from reddog_env.wording import with_error
 
 
 def describe(game: Game) -> str:
@@ -18,27 +17,6 @@ def describe(game: Game) -> str:
 
 def _option(value: Any) -> str:
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
-
-
-def unit(game: Game) -> str:
-    """What values and regret are measured in."""
-    if isinstance(game, Bankroll):
-        return "chance of the goal"
-    return "antes a shoe" if isinstance(game, Shoe) else "antes a hand"
-
-
-def figure(number: float) -> str:
-    """Only 0 is shown as 0."""
-    if not number:
-        return "0"
-    return f"{number:.5f}" if abs(number) >= 1e-4 else f"{number:.1e}"
-
-
-def with_error(number: float, stderr: float) -> str:
-    if not stderr:
-        return figure(number)
-    places = max(5, -math.floor(math.log10(stderr)))
-    return f"{number:.{places}f} ± {stderr:.{places}f}"
 
 
 def count(number: float) -> str:
@@ -73,4 +51,4 @@ def verdict(grade: Grade, game: Game) -> str:
         return f"No mistake in {grade.episodes:,} episodes: the estimated regret is 0."
     kind = "exact" if grade.exact else "estimated"
     regret = with_error(grade.regret, grade.stderr)
-    return f"Not optimal: the {kind} regret is {regret} ({unit(game)})."
+    return f"Not optimal: the {kind} regret is {regret} ({game.value_unit})."

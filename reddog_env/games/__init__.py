@@ -2,28 +2,58 @@
 
 from typing import Any
 
+import gymnasium as gym
+
 from reddog_env import checks
 from reddog_env.games.bankroll import Bankroll
-from reddog_env.games.base import Game
-from reddog_env.games.hand import ContinuousHand, Hand, OneHand
+from reddog_env.games.base import Continuous, Game, Stepped
+from reddog_env.games.hand import OneHand
+from reddog_env.games.in_between import ContinuousInBetween, InBetween, InBetweenRules
+from reddog_env.games.red_dog import ContinuousHand, Hand, RedDog
 from reddog_env.games.shoe import Memory, Shoe
 
 __all__ = [
     "DEFAULT_ID",
     "IDS",
     "Bankroll",
+    "Continuous",
     "ContinuousHand",
+    "ContinuousInBetween",
     "Game",
     "Hand",
+    "InBetween",
+    "InBetweenRules",
     "Memory",
     "OneHand",
+    "RedDog",
     "Shoe",
+    "Stepped",
     "make_game",
+    "register_game",
 ]
 
 DEFAULT_ID = "RedDog-v0"
-_KINDS: list[type[Game]] = [Hand, ContinuousHand, Shoe, Memory, Bankroll]
-IDS = {kind(flat=flat).id: (kind, flat) for kind in _KINDS for flat in (False, True)}
+IDS: dict[str, tuple[type[Game], bool]] = {}
+"""Each id's game, and whether it is the flat twin."""
+
+
+def register_game(kind: type[Game]) -> None:
+    """Give a game and its flat twin their ids, here and in Gymnasium."""
+    for flat in (False, True):
+        IDS[env_id := kind(flat=flat).id] = kind, flat
+        gym.register(
+            env_id,
+            entry_point="reddog_env.env:RedDogEnv",
+            vector_entry_point="reddog_env.vector:RedDogVectorEnv",
+            kwargs={"env_id": env_id},
+            # The env checks order and actions itself; these two wrappers would only slow it down.
+            order_enforce=False,
+            disable_env_checker=True,
+        )
+
+
+for _kind in (Hand, ContinuousHand, Shoe, Memory, Bankroll, InBetween, ContinuousInBetween):
+    register_game(_kind)
 
 
 def make_game(env_id: str = DEFAULT_ID, /, **options: Any) -> Game:
@@ -41,7 +71,9 @@ def make_game(env_id: str = DEFAULT_ID, /, **options: Any) -> Game:
 
 
 def _check_option(name: str, kind: type[Game], env_id: str) -> None:
-    owners = [other().id for other in _KINDS if name in other.option_names()]
+    owners = [
+        one for one, (other, flat) in IDS.items() if not flat and name in other.option_names()
+    ]
     if owners and name not in kind.option_names():
         raise ValueError(f"{name!r} is an option of {', '.join(owners)}, not of {env_id}")
     checks.known(f"{env_id} option", name, kind.option_names())

@@ -12,10 +12,13 @@ from reddog_env import checks
 from reddog_env.actions import Steps
 from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
 from reddog_env.dealing import Cards, read_cards, split_hands
-from reddog_env.games.base import Feature, Game, Outcome, Table, Tables, one_hot, scaled
+from reddog_env.games.base import Feature, Outcome, Table, Tables, one_hot, scaled
+from reddog_env.games.description import Status
 from reddog_env.games.hand import HandTable, HandTables
+from reddog_env.games.red_dog import RedDog
 from reddog_env.rules import MAY_RAISE, SPREAD_OF, SPREAD_TABLE, SPREADS
 from reddog_env.streams import Streams
+from reddog_env.wording import plural
 
 MAX_CHIPS = 100_000
 MAX_HANDS = 10_000
@@ -25,9 +28,12 @@ MAX_SIZE = 2_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Bankroll(Game):
+class Bankroll(RedDog):
     name = "bankroll"
     stem = "RedDogBankroll"
+    unit = "chip"
+    episode = "visit"
+    value_unit = "chance of the goal"
 
     chips: int = 20
     goal: int = 40
@@ -62,6 +68,19 @@ class Bankroll(Game):
     def length(self) -> int:
         return self.hands
 
+    @property
+    def base_stake(self) -> int:
+        return self.ante
+
+    def raises_by_spread(self, shares: Floats) -> Floats:
+        chips = shares * self.ante
+        if (odd := abs(chips - chips.round()) > 1e-9).any():
+            raise ValueError(
+                f"the raise at spread {odd.argmax()} is {chips[odd][0]:g} chips with "
+                f"ante={self.ante}, and must be a whole number of them"
+            )
+        return chips.round()
+
     def features(self) -> dict[str, Feature]:
         # The last hand may overshoot the goal, and its observation must lie in the space too.
         chips = self.goal + int(max(2 * max(self.payouts), self.trips, Fraction(1)) * self.ante)
@@ -72,7 +91,7 @@ class Bankroll(Game):
             "hands_left": (spaces.Discrete(hands), scaled(hands, self.hands)[:, None]),
         }
 
-    def most(self, state: State) -> Any:
+    def max_raise(self, state: State) -> Any:
         return MAY_RAISE[state["spread"]] * np.clip(state["chips"] - self.ante, 0, self.ante)
 
     def stacked(self, cards: Any) -> Cards:
@@ -84,6 +103,19 @@ class Bankroll(Game):
 
     def tables(self, streams: Streams) -> Tables:
         return BankrollTables(self, streams)
+
+    def status(self, state: State) -> Status:
+        hands = plural(state["hands_left"], "hand")
+        return Status(f"{hands} left", gauge=(state["chips"], self.goal))
+
+    def ending(self, state: State) -> str:
+        if state["chips"] >= self.goal:
+            return "Goal reached!"
+        return "Cannot cover the ante" if state["chips"] < self.ante else "Out of hands"
+
+    def compare(self, value: float, stderr: float, best: float) -> str:
+        error = f" ± {stderr:.2%}" if stderr else ""
+        return f"It reaches the goal {value:.2%}{error} of the time; the best play, {best:.2%}."
 
 
 class BankrollTable(HandTable):
@@ -128,7 +160,7 @@ class BankrollTables(HandTables):
     def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
         deals, chips, game = self.deals[rows].copy(), self.chips[rows], self.game
         spreads, payoffs = look_up(SPREAD_TABLE, deals), look_up(self.payoffs, deals)
-        raised = np.minimum(raised, game.most({"spread": spreads, "chips": chips}))
+        raised = np.minimum(raised, game.max_raise({"spread": spreads, "chips": chips}))
         chips = chips + np.rint((game.ante + raised) * payoffs).astype(np.int64)
         self.chips[rows] = chips
         self.hands_left[rows] -= 1

@@ -1,7 +1,7 @@
 """What every game provides: its options and spaces, one table, and a batch of tables."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -10,11 +10,15 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from reddog_env import checks
 from reddog_env.actions import Slider, Steps
 from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State
 from reddog_env.dealing import Cards, check_supply, read_cards
-from reddog_env.rules import MAY_RAISE, Rules
+from reddog_env.games.description import Description
+from reddog_env.rules import MAY_RAISE, CardRules
 from reddog_env.streams import Streams
+
+MAX_RAISE_STEPS = 100
 
 Feature = tuple[spaces.Space[Any], NDArray[np.float32]]
 """One part of an observation: its space, and for each of its values what a flat twin shows."""
@@ -71,11 +75,15 @@ class Tables(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Game(Rules, ABC):
+class Game(CardRules, Description):
     """A game with its options fixed. It holds no cards, so any number of tables can share it."""
 
-    name: ClassVar[str]
     stem: ClassVar[str]
+    """Its id, less the version."""
+    single_step: ClassVar[bool] = False
+    """Whether every episode is one decision."""
+    decisions: ClassVar[tuple[str, ...]] = ("raise",)
+    """The kinds of decision that the player makes."""
     flat: bool = False
 
     @property
@@ -101,6 +109,32 @@ class Game(Rules, ABC):
     def id(self) -> str:
         return f"{self.stem}{'Flat' if self.flat else ''}-v0"
 
+    @property
+    def base_stake(self) -> int:
+        """What is at stake before any raise: the ante."""
+        return 1
+
+    def utility(self, win: Any) -> Any:
+        """The reward for a hand's net win, or for an array of them."""
+        return win
+
+    def decision(self, state: State) -> Ints:
+        """Which of `decisions` each of a batch of states calls for."""
+        return np.zeros(len(state["spread"]), np.int64)
+
+    def amounts(self, state: State, raises: Floats) -> Floats:
+        """What the raises that are asked for come to, once the rules have cut them."""
+        amounts: Floats = np.minimum(raises, np.asarray(self.max_raise(state))[..., None])
+        return amounts
+
+    def raises_by_spread(self, shares: Floats) -> Floats:
+        """For a policy that names, for each spread, a share of the largest raise."""
+        return shares
+
+    def fully_observed(self) -> "Game":
+        """The game, under the same rules, whose observations hold the whole state."""
+        return replace(self, flat=False)
+
     @classmethod
     def option_names(cls) -> list[str]:
         return [option.name for option in fields(cls) if option.name != "flat"]
@@ -125,15 +159,15 @@ class Game(Rules, ABC):
         """A flat twin's view of one observation, or of a batch."""
         return np.concatenate([shown[observation[name]] for name, shown in self._shown], -1)
 
-    def most(self, state: State) -> Any:
+    def max_raise(self, state: State) -> Any:
         """The largest raise that the player may make."""
         return MAY_RAISE[state["spread"]] * self.actions.raises[-1]
 
     def action_masks(self, state: State) -> Bools:
         """The actions that differ: any other is cut to one of these."""
-        if isinstance(self.actions, Slider):
+        if self.actions.continuous:
             raise AttributeError(f"{self.id} has continuous actions, and so no action masks")
-        return self.actions.raises <= np.asarray(self.most(state))[..., None]
+        return self.actions.raises <= np.asarray(self.max_raise(state))[..., None]
 
     def stacked(self, cards: Any) -> Cards:
         """Check the `cards` option of a reset."""
@@ -150,6 +184,30 @@ class Game(Rules, ABC):
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stepped(Game):
+    """A game whose raises come in equal steps."""
+
+    raise_steps: int = 4
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set("raise_steps", checks.whole("raise_steps", self.raise_steps, 1, MAX_RAISE_STEPS))
+
+    @cached_property
+    def actions(self) -> Steps:
+        return Steps(self.raise_steps)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Continuous(Game):
+    """A game that allows any raise up to the largest."""
+
+    @cached_property
+    def actions(self) -> Slider:
+        return Slider()
 
 
 def _plain(option: Any) -> Any:

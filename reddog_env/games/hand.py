@@ -1,23 +1,17 @@
-"""One hand from a fresh shuffle: the game as the casino deals it."""
+"""Dealing one hand from a fresh shuffle, whatever it pays."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reddog_env import checks
-from reddog_env.actions import Slider, Steps
 from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, look_up
 from reddog_env.dealing import Cards, Stacks, shuffle, split_hands
 from reddog_env.games.base import Feature, Game, Outcome, Table, Tables, one_hot
 from reddog_env.rules import CONSECUTIVE, MAY_RAISE, SPREAD_OF, SPREAD_TABLE
 from reddog_env.streams import Stream, Streams
 
-MAX_RAISE_STEPS = 100
-
-_ANTE = np.array(1.0)
 _RAISE_TABLE = MAY_RAISE[SPREAD_TABLE].astype(np.float64)
 _RAISE_OF: list[float] = _RAISE_TABLE.tolist()
 _CLEARED = SPREAD_OF.index(CONSECUTIVE)
@@ -29,22 +23,9 @@ an array of objects, with one constant: three times quicker than table by table.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Stepped(Game):
-    """A game whose raises come in equal steps of the ante."""
-
-    raise_steps: int = 4
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set("raise_steps", checks.whole("raise_steps", self.raise_steps, 1, MAX_RAISE_STEPS))
-
-    @cached_property
-    def actions(self) -> Steps:
-        return Steps(self.raise_steps)
-
-
-@dataclass(frozen=True, kw_only=True)
 class OneHand(Game):
+    single_step = True
+
     @property
     def length(self) -> int:
         return 1
@@ -65,26 +46,11 @@ class OneHand(Game):
         return HandTables(self, streams)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Hand(OneHand, Stepped):
-    name = "hand"
-    stem = "RedDog"
-
-
-@dataclass(frozen=True, kw_only=True)
-class ContinuousHand(OneHand):
-    name = "continuous"
-    stem = "RedDogContinuous"
-
-    @cached_property
-    def actions(self) -> Slider:
-        return Slider()
-
-
 class HandTable(Table):
     def __init__(self, game: Game) -> None:
         self.shuffle = shuffle(game.decks)
         self.payoffs: tuple[float, ...] = tuple(game.payoffs.tolist())
+        self.ante, self.utility = float(game.base_stake), game.utility
 
     def seed(self, seed: int) -> None:
         self.deals = Stream(seed, self.shuffle.deals)
@@ -98,7 +64,8 @@ class HandTable(Table):
     def play(self, raised: float) -> Outcome:
         deal, self.deal = self.deal, _CLEARED
         raised *= _RAISE_OF[deal]
-        return deal, raised, (1.0 + raised) * self.payoffs[deal], True, CONSECUTIVE
+        reward = self.utility((self.ante + raised) * self.payoffs[deal])
+        return deal, raised, reward, True, CONSECUTIVE
 
     def observe(self) -> Any:
         return SPREAD_OF[self.deal]
@@ -107,7 +74,8 @@ class HandTable(Table):
 class HandTables(Tables):
     def __init__(self, game: Game, streams: Streams) -> None:
         self.shuffle = shuffle(game.decks)
-        self.payoffs = game.payoffs
+        self.payoffs, self.utility = game.payoffs, game.utility
+        self.ante = np.array(float(game.base_stake))
         self.streams = streams
         self.all_over = np.ones(len(streams), bool)
         self.stacks: Stacks[Cards] = Stacks(len(streams))
@@ -133,15 +101,16 @@ class HandTables(Tables):
         else:
             deals = self.deals[rows]
         self.deals[rows] = _CLEARED
-        return deals, *settle(deals, raised, self.payoffs), self.all_over[rows].copy()
+        raised, wins = settle(deals, raised, self.ante, self.payoffs)
+        return deals, raised, self.utility(wins), self.all_over[rows].copy()
 
     def state(self, rows: Rows = ALL) -> State:
         return {"spread": look_up(SPREAD_TABLE, self.deals[rows])}
 
 
-def settle(deals: Ints, raised: Floats, payoffs: Floats) -> tuple[Floats, Floats]:
-    """The raises that the rules let stand (written over `raised`), and the net wins in antes."""
+def settle(deals: Ints, raised: Floats, ante: Any, payoffs: Floats) -> tuple[Floats, Floats]:
+    """The raises that the rules let stand (written over `raised`), and the net wins."""
     raised *= look_up(_RAISE_TABLE, deals)
-    wins = raised + _ANTE
+    wins = raised + ante
     wins *= look_up(payoffs, deals)
     return raised, wins

@@ -8,7 +8,7 @@ from array import array
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -17,22 +17,29 @@ from numpy.typing import NDArray
 from reddog_env import checks
 from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
 from reddog_env.dealing import Cards, Stacks
-from reddog_env.games.base import Feature, Outcome, Table, Tables, one_hot, scaled
-from reddog_env.games.hand import Stepped, settle
-from reddog_env.rules import CARD_TABLE, CONSECUTIVE, PAIR, SPREAD_OF, SPREAD_TABLE, deal_of
+from reddog_env.games.base import Feature, Game, Outcome, Stepped, Table, Tables, one_hot, scaled
+from reddog_env.games.description import Status
+from reddog_env.games.hand import settle
+from reddog_env.games.red_dog import RedDog
+from reddog_env.rules import CONSECUTIVE, DEALS, PAIR, SPREAD_OF, SPREAD_TABLE, deal_of
 from reddog_env.streams import BITS, Stream, Streams
+from reddog_env.wording import amount, plural
 
 NO_THIRD = 13
 MAX_SHOE_DECKS = 100
 
-_LOW_TABLE, _HIGH_TABLE = np.sort(CARD_TABLE[:, :2]).T.copy() - 2
+_LOW_TABLE, _HIGH_TABLE = np.sort(np.array(DEALS)[:, :2]).T.copy() - 2
 _LOW_OF, _HIGH_OF = _LOW_TABLE.tolist(), _HIGH_TABLE.tolist()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shoe(Stepped):
+class Shoe(Stepped, RedDog):
     name = "shoe"
     stem = "RedDogShoe"
+    episode = "shoe"
+    value_unit = "antes a shoe"
+    aid: ClassVar[str] = "unseen"
+    """What the player is shown of the cards that have gone."""
 
     decks: int = 1
     penetration: Fraction = Fraction(3, 4)
@@ -76,11 +83,28 @@ class Shoe(Stepped):
     def tables(self, streams: Streams) -> Tables:
         return ShoeTables(self, streams)
 
+    def fully_observed(self) -> Game:
+        return Shoe(**self.options)
+
+    @property
+    def dealing(self) -> str:
+        return f"{plural(self.decks, 'deck')}, dealt to {amount(100 * float(self.penetration))}%"
+
+    def status(self, state: State) -> Status:
+        return Status(f"{plural(sum(state['unseen']), 'card')} unseen", counts=state["unseen"])
+
+    def ending(self, state: State) -> str:
+        return "End of the shoe"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Memory(Shoe):
     name = "memory"
     stem = "RedDogMemory"
+    aid = "last"
+
+    def status(self, state: State) -> Status:
+        return Status("From memory")
 
     def features(self) -> dict[str, Feature]:
         return {"spread": one_hot(13), "low": one_hot(13), "high": one_hot(13), "last": one_hot(14)}
@@ -92,7 +116,7 @@ class ShoeTable(Table):
     def __init__(self, game: Shoe) -> None:
         self.payoffs: tuple[float, ...] = tuple(game.payoffs.tolist())
         self.each, self.cut = 4 * game.decks, game.cut
-        self.aid = "last" if isinstance(game, Memory) else "unseen"
+        self.aid = game.aid
 
     def seed(self, seed: int) -> None:
         self.numbers = Stream(seed)
@@ -162,7 +186,7 @@ class ShoeTables(Tables):
         over = self.left[rows] <= self.cut
         going = among(rows, ~over)
         self.deals[going] = deal_of(self._draw(going), self._draw(going), 0)
-        return deals, *settle(deals, raised, self.payoffs), over
+        return deals, *settle(deals, raised, 1.0, self.payoffs), over
 
     def state(self, rows: Rows = ALL) -> State:
         deals = self.deals[rows]

@@ -1,19 +1,63 @@
-"""The answer keys."""
+"""The answer keys, and which game each one solves."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal, overload
 
-from reddog_env.games import DEFAULT_ID, Bankroll, Game, Shoe, make_game
+from reddog_env import games
+from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.keys.bankroll import BankrollKey
 from reddog_env.keys.base import ExactKey, Key
-from reddog_env.keys.hand import HandKey
+from reddog_env.keys.hand import HandKey, OneHandKey
+from reddog_env.keys.in_between import InBetweenKey
 from reddog_env.keys.shoe import ShoeKey
 
-__all__ = ["BankrollKey", "ExactKey", "HandKey", "Key", "ShoeKey", "key_of", "solve"]
+__all__ = [
+    "BankrollKey",
+    "ExactKey",
+    "HandKey",
+    "InBetweenKey",
+    "Key",
+    "OneHandKey",
+    "ShoeKey",
+    "key_of",
+    "listed_key_of",
+    "register_key",
+    "solve",
+]
+
+_KEYS: dict[type[Game], type[Key]] = {
+    games.Hand: HandKey,
+    games.ContinuousHand: HandKey,
+    games.Shoe: ShoeKey,
+    games.Memory: ShoeKey,
+    games.Bankroll: BankrollKey,
+    games.InBetween: InBetweenKey,
+    games.ContinuousInBetween: InBetweenKey,
+}
 
 
-def solve(env_id: str = DEFAULT_ID, **options: Any) -> Any:
-    """The answer key to a game: `solve("RedDog-v0", decks=6).house_edge`.
+def register_key(game: type[Game], key: type[Key]) -> None:
+    """A game does not inherit its parent's key, which would grade it by the parent's rules."""
+    _KEYS[game] = key
+
+
+_HandId = Literal["RedDog-v0", "RedDogFlat-v0", "RedDogContinuous-v0", "RedDogContinuousFlat-v0"]
+_BankrollId = Literal["RedDogBankroll-v0", "RedDogBankrollFlat-v0"]
+_InBetweenId = Literal[
+    "InBetween-v0", "InBetweenFlat-v0", "InBetweenContinuous-v0", "InBetweenContinuousFlat-v0"
+]
+
+
+@overload
+def solve(env_id: _HandId = ..., **options: Any) -> HandKey: ...
+@overload
+def solve(env_id: _BankrollId, **options: Any) -> BankrollKey: ...
+@overload
+def solve(env_id: _InBetweenId, **options: Any) -> InBetweenKey: ...
+@overload
+def solve(env_id: str, **options: Any) -> Key: ...
+def solve(env_id: str = DEFAULT_ID, **options: Any) -> Key:
+    """The answer key to the game `env_id` with `options`: `solve("RedDog-v0", decks=6)`.
 
     Every key has `q(observation)` and `best_action(observation)`; docs/grading.md lists the rest.
     """
@@ -21,10 +65,16 @@ def solve(env_id: str = DEFAULT_ID, **options: Any) -> Any:
 
 
 def _solve(game: Game) -> Key:
-    if isinstance(game, Bankroll):
-        return BankrollKey(game)
-    return ShoeKey(game) if isinstance(game, Shoe) else HandKey(game)
+    if type(game) not in _KEYS:
+        raise ValueError(f"{game.id} has no answer key: give it one with register_key")
+    return _KEYS[type(game)](game)
 
 
 key_of = lru_cache(maxsize=2)(_solve)
 """A shared key for the package's own use, so that no caller of `solve` can spoil a grade."""
+
+
+def listed_key_of(game: Game) -> ExactKey | None:
+    """`key_of(game)`, if the game's states can be listed."""
+    key = key_of(game)
+    return key if isinstance(key, ExactKey) else None

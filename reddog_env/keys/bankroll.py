@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from reddog_env.actions import Choices
 from reddog_env.arrays import Bools, Floats, State
 from reddog_env.games import Bankroll
 from reddog_env.keys.base import ExactKey, Stage
-from reddog_env.keys.odds import hand_odds
+from reddog_env.keys.odds import hand_odds, outcome_table
 
 TIE = 1e-13
 """Raises whose values differ by less than this share are equal but for rounding."""
@@ -29,19 +30,16 @@ class BankrollKey(ExactKey):
         self.game = game
         odds = hand_odds(game)
         self._spread_chances = np.array([one.probability for one in odds], float)
-        # A spread has two outcomes. Consecutive cards have one: give them one that never comes.
-        wins, chances = np.zeros((2, 2, 1, len(odds), 1))
-        for one in odds:
-            for outcome, (win, chance) in enumerate(one.outcomes):
-                wins[outcome, :, one.spread], chances[outcome, :, one.spread] = win, chance
+        # By outcome, chips, spread and raise, as are the arrays below.
+        wins, chances = (one.T[:, None, :, None] for one in outcome_table(odds))
         chips, spread = np.ogrid[: game.goal + 1, : len(odds)]
-        most = game.most({"chips": chips, "spread": spread})
-        stakes = game.ante + np.minimum(game.actions.raises, most[..., None])
+        largest = game.max_raise({"chips": chips, "spread": spread})
+        stakes = game.ante + np.minimum(game.actions.raises, largest[..., None])
         playing = (game.ante <= chips) & (chips < game.goal)
         moves = np.rint(stakes * wins).astype(int) * playing[..., None]
         self._playing: Bools = playing[:, 0]
-        # Both are by outcome, chips, spread and raise. A visit that has ended keeps its chips.
         self._outcome_chances = chances
+        # A visit that has ended keeps its chips.
         self._next_chips = np.minimum(chips[..., None] + moves, game.goal)
         self.q_table = np.zeros((game.hands + 1, *stakes.shape))
         self.chances = np.zeros((game.hands + 1, game.goal + 1))
@@ -68,7 +66,16 @@ class BankrollKey(ExactKey):
         best = values.max(axis=-1, keepdims=True)
         return np.where(best - values > TIE * best, best - values, 0.0)
 
-    def walk(self, policy: Callable[[State], Floats]) -> Iterator[Stage]:
+    def worth(self, state: State, raises: Floats) -> Floats:
+        return _pick(self.values(state), raises)
+
+    def cost(self, state: State, raises: Floats) -> Floats:
+        return _pick(self.costs(state), raises)
+
+    def value_before_deal(self, state: State) -> float:
+        return float(self.chances[state["hands_left"], min(state["chips"], self.game.goal)])
+
+    def walk(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
         holding, hands = self._start(), self.game.hands
         span = max(STAGE_SIZE // self.q_table[0].size, 1)
         for first in range(hands, 0, -span):
@@ -77,14 +84,15 @@ class BankrollKey(ExactKey):
             if not reachable.any():
                 return
             states = self._states(slice(last, first + 1))
-            probabilities = policy(states)
+            choices = policy(states)
+            probabilities = self.game.actions.probabilities(choices)
             chosen = np.zeros((*reachable.shape, *self.q_table.shape[2:]))
             chosen[reachable] = probabilities.reshape(-1, *self.q_table.shape[2:])
             held = np.zeros(reachable.shape)
             for hand in reversed(range(len(reachable))):
                 held[hand], holding = holding, self._move_on(holding, chosen[hand])
             visits = np.outer(held[reachable], self._spread_chances).ravel()
-            yield Stage(states, probabilities, visits, float(holding[-1]), 1 - (last - 1) / hands)
+            yield Stage(states, choices, visits, float(holding[-1]), 1 - (last - 1) / hands)
 
     def _states(self, hands: slice) -> State:
         hands_left, chips = self._reachable[hands].nonzero()
@@ -122,3 +130,9 @@ class BankrollKey(ExactKey):
         moved = np.bincount(self._next_chips.ravel(), flows.ravel(), len(holding))
         after: Floats = moved + holding * ~self._playing
         return after
+
+
+def _pick(by_action: Floats, chips: Floats) -> Floats:
+    """Action `a` raises `a` chips."""
+    actions = np.broadcast_to(chips, (*by_action.shape[:-1], chips.shape[-1])).astype(np.int64)
+    return np.take_along_axis(by_action, actions, axis=-1)

@@ -1,29 +1,108 @@
-"""The answer key to one hand, in exact fractions."""
+"""The answer keys to one hand from a fresh shuffle."""
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from reddog_env.actions import Choices
 from reddog_env.arrays import Floats, State
 from reddog_env.games import Game
-from reddog_env.keys.base import ExactKey, Stage
-from reddog_env.keys.odds import Odds, hand_odds
-from reddog_env.rules import SPREADS
+from reddog_env.keys.base import ExactKey, Stage, Transitions
+from reddog_env.keys.odds import Odds, hand_odds, outcome_table
+from reddog_env.rules import MAY_RAISE, SPREADS
+
+ROUNDING = 1e-14
 
 
-class HandKey(ExactKey):
-    """`odds[observation]` and `q_table[observation][action]`, and what follows from them.
+class OneHandKey(ExactKey):
+    """Solves any one-hand game with stepped actions, from its `payoff` and its `utility`."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.odds = hand_odds(game)
+        self._wins, self._chances = outcome_table(self.odds)
+        self._visits = np.array([odds.probability for odds in self.odds], float)
+
+    @cached_property
+    def best_raises(self) -> Floats:
+        """By observation."""
+        if self.game.actions.continuous:
+            raise ValueError(f"{self.game.id} needs a key of its own, which knows its best raises")
+        values = self.values(self.states)
+        is_best = values >= values.max(axis=1, keepdims=True) - ROUNDING
+        best: Floats = self.game.actions.raises[is_best.argmax(axis=1)]
+        return best
+
+    @property
+    def value(self) -> Any:
+        return float(self._visits @ self._best_worth)
+
+    @property
+    def states(self) -> State:
+        return {"spread": np.arange(len(self.odds))}
+
+    def worth(self, state: State, raises: Floats) -> Floats:
+        spread = state["spread"]
+        stakes = self.game.base_stake + MAY_RAISE[spread][..., None] * raises
+        rewards = self.game.utility(stakes[..., None] * self._wins[spread][..., None, :])
+        worth: Floats = (rewards * self._chances[spread][..., None, :]).sum(axis=-1)
+        return worth
+
+    def cost(self, state: State, raises: Floats) -> Floats:
+        lost = self._best_worth[state["spread"]][..., None] - self.worth(state, raises)
+        # A raise between two steps may beat them both, and then its cost is below 0.
+        return np.where(abs(lost) > ROUNDING, lost, 0.0)
+
+    def best_raise(self, state: State) -> Floats:
+        best: Floats = self.best_raises[state["spread"]]
+        return best
+
+    def value_before_deal(self, state: State) -> float:
+        return float(self.value)
+
+    def walk(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
+        choices = policy(self.states)
+        regret = self._visits @ choices.mean(self.cost(self.states, choices.raises))
+        yield Stage(self.states, choices, self._visits, float(self.value - regret), 1.0)
+
+    def transitions(self) -> Transitions:
+        if self.game.actions.continuous:
+            return super().transitions()
+        return {
+            odds.spread: {
+                action: [
+                    (float(chance), 0, float(self.game.utility(float(stake * win))), True)
+                    for win, chance in odds.outcomes
+                ]
+                for action, stake in enumerate(self._stakes(odds))
+            }
+            for odds in self.odds
+        }
+
+    @cached_property
+    def _best_worth(self) -> Floats:
+        return self.worth(self.states, self.best_raises[:, None])[:, 0]
+
+    def _stakes(self, odds: Odds) -> list[Fraction]:
+        steps, may_raise = len(self.game.actions.raises) - 1, odds.spread in SPREADS
+        shares = (Fraction(step, steps) for step in range(steps + 1))
+        return [self.game.base_stake + share * may_raise for share in shares]
+
+
+class HandKey(OneHandKey):
+    """Red Dog in exact fractions: `odds[observation]`, `q_table[observation][action]`, and more.
 
     In the continuous game `q_table` has two columns, for no raise and a full one.
     """
 
     def __init__(self, game: Game) -> None:
-        self.game = game
-        self.odds = hand_odds(game)
+        super().__init__(game)
         self.q_table = [[stake * odds.edge for stake in self._stakes(odds)] for odds in self.odds]
-        self._values = np.array(self.q_table, float)
-        self._costs = np.array([[max(row) - q for q in row] for row in self.q_table], float)
+        self.best_raises = np.array([odds.best_raise for odds in self.odds], float)
+        self._edges = np.array([odds.edge for odds in self.odds], float)
 
     @property
     def value(self) -> Fraction:
@@ -49,33 +128,15 @@ class HandKey(ExactKey):
         )
         return sum(squares, Fraction(0)) - self.value**2
 
-    @property
-    def states(self) -> State:
-        return {"spread": np.arange(len(self.odds))}
+    # A raise is paid as the ante is, so its worth is linear, and a tie needs no allowance.
 
-    def values(self, state: State) -> Floats:
-        return self._values.take(np.asarray(state["spread"]), axis=0)
+    def worth(self, state: State, raises: Floats) -> Floats:
+        spread = np.asarray(state["spread"])[..., None]
+        worth: Floats = (1 + MAY_RAISE[spread] * raises) * self._edges[spread]
+        return worth
 
-    def costs(self, state: State) -> Floats:
-        return self._costs.take(np.asarray(state["spread"]), axis=0)
-
-    def walk(self, policy: Callable[[State], Floats]) -> Iterator[Stage]:
-        visits = np.array([odds.probability for odds in self.odds], float)
-        probabilities = policy(self.states)
-        regret = visits @ (probabilities * self._costs).sum(axis=1)
-        yield Stage(self.states, probabilities, visits, float(self.value - regret), 1.0)
-
-    def transitions(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
-        """The game in the layout of Gymnasium's toy-text `P`."""
-        return {
-            odds.spread: {
-                action: [(float(p), 0, float(stake * w), True) for w, p in odds.outcomes]
-                for action, stake in enumerate(self._stakes(odds))
-            }
-            for odds in self.odds
-        }
-
-    def _stakes(self, odds: Odds) -> list[Fraction]:
-        steps = len(self.game.actions.raises) - 1
-        may_raise = odds.spread in SPREADS
-        return [1 + Fraction(step, steps) * may_raise for step in range(steps + 1)]
+    def cost(self, state: State, raises: Floats) -> Floats:
+        spread = np.asarray(state["spread"])[..., None]
+        missed = MAY_RAISE[spread] * (self.best_raises[spread] - raises)
+        cost: Floats = abs(missed * self._edges[spread])
+        return cost

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-from reddog_env.rules import DEALS, PAIR, SPREADS, Rules, spread, ways
+import numpy as np
+
+from reddog_env.arrays import Floats
+from reddog_env.rules import DEALS, PAIR, SPREADS, CardRules, spread, ways
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Odds:
 
     @property
     def best_raise(self) -> int:
-        """In antes. A raise is paid as the ante is, so it is worth all or nothing."""
+        """For the largest expected win, a favourable raise is worth making in full."""
         return int(self.spread in SPREADS and self.edge > 0)
 
     @property
@@ -41,13 +44,18 @@ class Odds:
         return max(self.outcomes) if len(self.outcomes) > 1 else (Fraction(0), Fraction(0))
 
 
-def hand_odds(rules: Rules) -> tuple[Odds, ...]:
-    """The odds of each observation, from consecutive cards (0) to a pair (12)."""
-    return _hand_odds(Rules(decks=rules.decks, payouts=rules.payouts, trips=rules.trips))
+def outcome_table(odds: tuple[Odds, ...]) -> tuple[Floats, Floats]:
+    """Wins and their chances, by spread and outcome. Short rows end in outcomes that never come."""
+    wins, chances = np.zeros((2, len(odds), max(len(one.outcomes) for one in odds)))
+    for one in odds:
+        for outcome, (win, chance) in enumerate(one.outcomes):
+            wins[one.spread, outcome], chances[one.spread, outcome] = win, chance
+    return wins, chances
 
 
 @lru_cache(maxsize=64)
-def _hand_odds(rules: Rules) -> tuple[Odds, ...]:
+def hand_odds(rules: CardRules) -> tuple[Odds, ...]:
+    """The odds of each observation, from consecutive cards (0) to a pair (12)."""
     tallies: list[Counter[Fraction]] = [Counter() for _ in range(PAIR + 1)]
     for cards in DEALS:
         tallies[spread(*cards[:2])][rules.payoff(*cards)] += ways(cards, rules.decks)

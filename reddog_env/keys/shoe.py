@@ -6,18 +6,27 @@ the unseen cards. Action values here are those of the hand on the table, without
 
 import numpy as np
 
-from reddog_env.arrays import Floats, State
-from reddog_env.games import Shoe
+from reddog_env.arrays import Floats, Ints, State
+from reddog_env.games import Game
 from reddog_env.keys.base import Key
-from reddog_env.rules import MAY_RAISE
+from reddog_env.keys.counting import Counting
+from reddog_env.keys.moments import Moments
+from reddog_env.keys.odds import hand_odds
+from reddog_env.rules import MAY_RAISE, SPREAD_TABLE
 
 ROUNDING = 1e-12
+GAIN_ERROR = 0.015
+"""An estimate goes on until the counting gain is known to this share of itself."""
+
+_MAY_RAISE_ON = MAY_RAISE[SPREAD_TABLE[::13]]
+"""For each two cards, by first × 13 + second."""
 
 
 class ShoeKey(Key):
-    def __init__(self, game: Shoe) -> None:
+    def __init__(self, game: Game) -> None:
         self.game = game
         self._payoffs = game.payoffs.reshape(13, 13, 13)
+        self._best_by_spread = np.array([odds.best_raise for odds in hand_odds(game)], float)
 
     def edges(self, state: State) -> Floats:
         """The expected net win for each unit staked."""
@@ -27,12 +36,50 @@ class ShoeKey(Key):
         edges = wins / np.maximum(unseen.sum(axis=-1), 1)
         return np.where(abs(edges) < ROUNDING, 0.0, edges)
 
-    def values(self, state: State) -> Floats:
-        raises = np.multiply.outer(MAY_RAISE[state["spread"]], self.game.actions.raises)
-        values: Floats = (1 + raises) * self.edges(state)[..., None]
+    def worth(self, state: State, raises: Floats) -> Floats:
+        may_raise = MAY_RAISE[state["spread"]][..., None]
+        worth: Floats = (1 + may_raise * raises) * self.edges(state)[..., None]
+        return worth
+
+    def cost(self, state: State, raises: Floats) -> Floats:
+        edges = (MAY_RAISE[state["spread"]] * self.edges(state))[..., None]
+        cost: Floats = abs(((edges > 0) - raises) * edges)
+        return cost
+
+    def best_raise(self, state: State) -> Floats:
+        best: Floats = 1.0 * (MAY_RAISE[state["spread"]] & (self.edges(state) > 0))
+        return best
+
+    def value_before_deal(self, state: State) -> float:
+        return float(self.hand_values(state["unseen"]))
+
+    def hand_values(self, unseen: Ints) -> Floats:
+        """The exact worth, with the best raise, of a hand to be dealt from these cards."""
+        counts, same = np.asarray(unseen, float), np.eye(13)
+        left = counts.sum(axis=-1)
+        ways = counts[..., :, None] * (counts[..., None, :] - same)
+        # The two cards that lie face up can no longer come third.
+        face_up = np.einsum("aba->ab", self._payoffs) + np.einsum("abb->ab", self._payoffs)
+        wins = counts @ self._payoffs.reshape(-1, 13).T - face_up.ravel()
+        wins += _MAY_RAISE_ON * np.maximum(wins, 0)
+        total = np.einsum("...i,...i", ways.reshape(wins.shape), wins)
+        values: Floats = total / np.maximum(left * (left - 1) * (left - 2), 1)
         return values
 
-    def costs(self, state: State) -> Floats:
-        values = self.values(state)
-        costs: Floats = np.maximum(values[..., :1], values[..., -1:]) - values
-        return costs
+    def tally(self, state: State) -> dict[str, Floats]:
+        edges, may_raise = self.edges(state), MAY_RAISE[state["spread"]]
+        best_raises = may_raise & (edges > 0)
+        return {
+            "hands": np.ones(len(edges)),
+            "best": (1 + best_raises) * edges,
+            "gain": (best_raises - self._best_by_spread[state["spread"]]) * edges,
+        }
+
+    def is_precise(self, played: Moments) -> bool:
+        return played.stderr(gain=1) <= GAIN_ERROR * played.mean("gain")
+
+    def optimal_value(self, played: Moments) -> float:
+        return played.mean("best")
+
+    def counting(self, played: Moments) -> Counting:
+        return Counting.of(played)

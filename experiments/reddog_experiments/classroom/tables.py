@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from reddog_agents.monitoring import Point
 from reddog_agents.runs import Record
-from reddog_agents.watching import Point
 from reddog_env.games import Bankroll
 from reddog_env.keys import BankrollKey, HandKey
 from reddog_env.keys.odds import Odds
@@ -32,7 +32,7 @@ def visit_tables(visit: Bankroll) -> dict[str, Any]:
     chances = BankrollKey(visit).chances
     # A chance too slim for a float32 must not read as no chance at all.
     chances = np.maximum(chances, (chances > 0) * np.finfo(np.float32).tiny)
-    most = visit.most({"spread": np.array(SPREADS[0]), "chips": np.arange(2 * visit.ante + 1)})
+    most = visit.max_raise({"spread": np.array(SPREADS[0]), "chips": np.arange(2 * visit.ante + 1)})
     return {
         "chips": visit.chips,
         "goal": visit.goal,

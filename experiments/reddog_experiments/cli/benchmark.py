@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.text import Text
 
-from reddog_agents.wording import describe, printable, runs_of, slug, unit
+from reddog_agents.wording import describe, printable, runs_of, slug
+from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import (
     BAD_INPUT,
     Json,
@@ -22,7 +23,6 @@ from reddog_experiments.cli.common import (
     with_game_flags,
 )
 from reddog_experiments.cli.train import Settings, Steps, read_settings
-from reddog_experiments.sources import GameFlags
 from reddog_experiments.studies.plan import Entrant, plan, read_study
 from reddog_experiments.studies.store import open_study
 
@@ -145,7 +145,7 @@ def _show(board: "Board") -> None:
         cells += [standing.cells()[heading] for heading in board.headings]
         rows.add_row(*(Text.assemble(figure, "\n", (note, "dim")) for figure, note in cells))
     kind = "exact" if board.exact else "estimated"
-    console().print(f"{describe(board.game)}: {kind} regret, {unit(board.game)}", style="bold")
+    console().print(f"{describe(board.game)}: {kind} regret, {board.game.value_unit}", style="bold")
     console().print(rows)
     for problem in board.problems:
         console().print(f"Left out: {printable(problem)}", style="yellow")

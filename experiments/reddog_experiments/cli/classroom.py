@@ -9,9 +9,9 @@ import typer
 from reddog_agents.recipes import recipe_for
 from reddog_agents.runs import write_text
 from reddog_env.games import Hand, make_game
+from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import Seed, console, with_game_flags
 from reddog_experiments.cli.train import Steps, train_with_progress
-from reddog_experiments.sources import GameFlags
 
 
 @with_game_flags("env", "penetration")

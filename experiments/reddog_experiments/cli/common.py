@@ -18,7 +18,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedCo
 from rich.table import Table
 
 from reddog_agents.wording import printable
-from reddog_experiments.sources import GameFlags, read_decks
+from reddog_experiments.arguments import GameFlags, read_decks
 
 FELL_SHORT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 PATIENCE_SECONDS = 1.0

@@ -9,11 +9,12 @@ from typing import Annotated, Any
 import typer
 
 import reddog_env
-from reddog_agents.wording import describe, figure, printable, runs_of, slug, unit, with_error
-from reddog_env.baselines import BUILT_IN
-from reddog_env.games import Game
-from reddog_env.grades import Grade
+from reddog_agents.wording import describe, printable, runs_of, slug
+from reddog_env import Game, Grade
 from reddog_env.grading import grade_in
+from reddog_env.policies import BUILT_IN
+from reddog_env.wording import figure, with_error
+from reddog_experiments.arguments import GameFlags, blaming, open_policy, stored_game
 from reddog_experiments.cli.common import (
     BAD_INPUT,
     FELL_SHORT,
@@ -29,7 +30,6 @@ from reddog_experiments.cli.common import (
     with_game_flags,
 )
 from reddog_experiments.cli.verdict import show_grade
-from reddog_experiments.sources import GameFlags, blaming, open_policy, stored_game
 
 POLICY_HELP = f"{', '.join(BUILT_IN)}; a run folder; a model .zip; a table; or module:name."
 
@@ -140,5 +140,5 @@ def _show_leaderboard(game: Game, entries: list[Entry]) -> None:
         )
         rows.add_row(str(rank), printable(entry.name), *figures, wrong or "none")
     kind = "exact" if all(entry.grade.exact for entry in entries) else "± marks an estimate"
-    console().print(f"{describe(game)}, {unit(game)}; {kind}", style="bold")
+    console().print(f"{describe(game)}, {game.value_unit}; {kind}", style="bold")
     console().print(rows)

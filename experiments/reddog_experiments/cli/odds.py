@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from reddog_agents.wording import describe, with_error
+from reddog_agents.wording import describe
+from reddog_env import Grade, table
 from reddog_env.games import Bankroll, Game, Shoe
-from reddog_env.grades import Grade
 from reddog_env.grading import grade_in
 from reddog_env.keys import BankrollKey, HandKey, key_of
 from reddog_env.keys.odds import Odds
-from reddog_env.policies import table
 from reddog_env.rules import CONSECUTIVE, PAIR, SPREADS
+from reddog_env.wording import with_error
+from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import Json, console, emit, grid, waiting, with_game_flags
-from reddog_experiments.sources import GameFlags
 
 
 @with_game_flags()

@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from reddog_env.games import Bankroll
-from reddog_env.grading import bind
+from reddog_env.policies import bind
+from reddog_experiments.arguments import GameFlags, blaming, open_policy, stored_game
 from reddog_experiments.cli.common import Statistics, Trust, with_game_flags
 from reddog_experiments.cli.grade import POLICY_HELP
 from reddog_experiments.coach import Agent, Person, Screen, sit_down
-from reddog_experiments.sources import GameFlags, blaming, open_policy, stored_game
 
 DEALS_WATCHED = 20
 

@@ -11,13 +11,15 @@ from typing import Annotated, Any
 import typer
 
 from reddog_agents.folders import fill, fill_spare, new_folder, reserved
+from reddog_agents.monitoring import Point
 from reddog_agents.recipes import PRESETS, Recipe, recipe_for
 from reddog_agents.runs import Run
 from reddog_agents.stopping import catching
-from reddog_agents.training import Report, TrainingError, follow, run_stem
-from reddog_agents.watching import Point
-from reddog_agents.wording import describe, figure, slug
-from reddog_env.games import Game
+from reddog_agents.training import Report, TrainingError, run_recipe, run_stem
+from reddog_agents.wording import describe, slug
+from reddog_env import Game
+from reddog_env.wording import figure
+from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import (
     BAD_INPUT,
     INTERRUPTED,
@@ -30,7 +32,6 @@ from reddog_experiments.cli.common import (
     with_game_flags,
 )
 from reddog_experiments.cli.verdict import show_grade
-from reddog_experiments.sources import GameFlags
 
 Settings = Annotated[
     list[str] | None,
@@ -91,7 +92,7 @@ def _train_and_save(
     # The saving comes before the bar's last line, which fails if the terminal has gone.
     with _folder(out, run_stem(recipe, game)) as folder, progress(recipe) as report:
         try:
-            run = follow(recipe, game, seed, report)
+            run = run_recipe(recipe, game, seed, report)
         except TrainingError as error:
             if error.run is None:
                 raise
@@ -131,7 +132,7 @@ def progress(recipe: Recipe) -> Iterator[Report]:
 
 def train_with_progress(recipe: Recipe, game: Game, seed: int) -> Run:
     with progress(recipe) as report:
-        run = follow(recipe, game, seed, report)
+        run = run_recipe(recipe, game, seed, report)
         report(run.record.steps, run.record.curve)
     return run
 

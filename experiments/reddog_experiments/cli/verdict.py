@@ -2,9 +2,10 @@
 
 from rich.table import Table
 
-from reddog_agents.wording import figure, unit, verdict, with_error
+from reddog_agents.wording import verdict
+from reddog_env import Grade
 from reddog_env.games import Bankroll, Game, OneHand
-from reddog_env.grades import Grade
+from reddog_env.wording import figure, with_error
 from reddog_experiments.cli.common import console, grid
 
 MISTAKES_SHOWN = 6
@@ -45,7 +46,7 @@ def _remarks(grade: Grade, game: Game) -> list[str]:
         value = f"It reaches the goal {grade.value:.2%} of the time"
         lines = [f"{value}; the best play, {grade.optimal_value:.2%}."]
     else:
-        value = f"It is worth {with_error(grade.value, grade.value_stderr)} {unit(game)}"
+        value = f"It is worth {with_error(grade.value, grade.value_stderr)} {game.value_unit}"
         lines = [f"{value}; the best play, {figure(grade.optimal_value)}."]
     if counting := grade.counting:
         per_hand = with_error(counting.regret_per_hand, counting.stderr_per_hand)

@@ -1,10 +1,10 @@
 """The terminal coach: it judges each decision by its odds, whatever the third card did."""
 
-from reddog_env.games import Game
+from reddog_env import Game
 from reddog_experiments.coach import advice, summary
 from reddog_experiments.coach.players import Agent, Person, Player
 from reddog_experiments.coach.screen import Screen
-from reddog_experiments.coach.sitting import Sitting
+from reddog_experiments.coach.session import Sitting
 
 __all__ = ["Agent", "Person", "Screen", "sit_down"]
 

@@ -4,14 +4,15 @@ from textwrap import fill
 
 from typer import style
 
-from reddog_env.drawing.text import WIDTH
-from reddog_env.drawing.words import amount, count, odds
 from reddog_env.games import Bankroll, Game, Shoe
 from reddog_env.keys import HandKey
 from reddog_env.keys.odds import hand_odds
+from reddog_env.rendering.text import WIDTH
 from reddog_env.rules import CONSECUTIVE, PAIR
+from reddog_env.wording import amount, odds
+from reddog_env.wording import plural as count
 from reddog_experiments.coach.ledger import best_chance
-from reddog_experiments.coach.sitting import Choice, Played
+from reddog_experiments.coach.session import Choice, Played
 
 NEW_SHOE = style("That was the end of the shoe: this hand is from a new one.", "cyan")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reddog_env.games import Bankroll, Game
 from reddog_env.keys import BankrollKey, key_of
-from reddog_experiments.coach.sitting import Played
+from reddog_experiments.coach.session import Played
 
 
 class Parts(NamedTuple):

@@ -9,12 +9,12 @@ import numpy as np
 
 from reddog_agents.wording import printable
 from reddog_env.actions import Slider
-from reddog_env.drawing.words import count
 from reddog_env.games import Bankroll, Game
 from reddog_env.policies import Policy
+from reddog_env.wording import plural as count
+from reddog_experiments.arguments import blaming
 from reddog_experiments.coach.screen import Screen
-from reddog_experiments.coach.sitting import Sitting
-from reddog_experiments.sources import blaming
+from reddog_experiments.coach.session import Sitting
 from reddog_experiments.tables.cells import read_raise
 
 STEPS_LISTED = 5
@@ -36,7 +36,7 @@ class Person:
         self._screen = screen
 
     def choose(self, sitting: Sitting) -> float:
-        game, most = sitting.game, float(sitting.game.most(sitting.state))
+        game, most = sitting.game, float(sitting.game.max_raise(sitting.state))
         if not most and not self._screen.typed_at:
             return 0.0
         prompt = f"Raise {_offer(game, most)}? Enter is none," if most else "No raise: Enter deals,"
@@ -79,7 +79,7 @@ class Agent:
 
     def choose(self, sitting: Sitting) -> float:
         # It is asked even where it has no choice, since a memory must see every hand.
-        raised = min(self._ask(sitting), float(sitting.game.most(sitting.state)))
+        raised = min(self._ask(sitting), float(sitting.game.max_raise(sitting.state)))
         self.linger()
         unit = "chip" if isinstance(sitting.game, Bankroll) else "ante"
         choice = f"raises {count(raised, unit)}" if raised else "does not raise"
@@ -96,11 +96,7 @@ class Agent:
         with blaming(self._name):
             if sitting.starting and self._policy.forget:
                 self._policy.forget()
-            chances = self._policy.probabilities(batch)[0]
-        actions = sitting.game.actions
-        if isinstance(actions, Slider):  # Here the chances stand for a raise between the two ends.
-            return float(chances @ actions.raises)
-        return float(self._rng.choice(actions.raises, p=chances))
+            return float(self._policy.choose(batch).draw(self._rng)[0])
 
     def _wait(self, seconds: float) -> None:
         if self._screen.watched:

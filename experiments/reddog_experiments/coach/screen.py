@@ -7,8 +7,8 @@ import sys
 import typer
 
 from reddog_agents.wording import printable
-from reddog_env.drawing import text
-from reddog_env.scene import Scene
+from reddog_env.rendering import text
+from reddog_env.rendering.scene import Scene
 
 CLEAR = "\x1b[H\x1b[2J"
 

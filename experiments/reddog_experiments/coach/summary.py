@@ -4,11 +4,13 @@ from collections import Counter
 
 from typer import style
 
-from reddog_env.drawing.words import RANK_NAMES, amount, count
 from reddog_env.games import Bankroll, Game, Shoe
+from reddog_env.rendering.captions import RANK_NAMES
+from reddog_env.wording import amount
+from reddog_env.wording import plural as count
 from reddog_experiments.coach import advice
 from reddog_experiments.coach.ledger import best_chance, fair_chance, split
-from reddog_experiments.coach.sitting import Played
+from reddog_experiments.coach.session import Played
 
 
 def review(game: Game, hands: list[Played]) -> list[str]:

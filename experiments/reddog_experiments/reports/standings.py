@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from reddog_agents.wording import count, figure
+from reddog_agents.wording import count
 from reddog_env.games import Bankroll, Game, OneHand
+from reddog_env.wording import figure
 from reddog_experiments.reports import statistics
 from reddog_experiments.reports.statistics import Estimate
 from reddog_experiments.studies.store import Results

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from reddog_agents.watching import Point
+from reddog_agents.monitoring import Point
 
 RESAMPLES = 5000
 # A bootstrap of few seeds is too sure of itself: asked for 95%, it delivers 74% at 3 seeds. From

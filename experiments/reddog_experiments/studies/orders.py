@@ -15,7 +15,7 @@ from typing import Any, TypedDict
 from reddog_agents.importing import resolve
 from reddog_agents.recipes import Recipe
 from reddog_agents.runs import versions
-from reddog_agents.training import follow
+from reddog_agents.training import run_recipe
 from reddog_env.games import make_game
 from reddog_experiments.studies.own_code import digest, is_editable, loaded_modules
 
@@ -67,7 +67,7 @@ def perform(order: Order, code: Code, begin: Callable[[], None]) -> Outcome:
         resolve(recipe.algorithm)
         _sources()  # Now, since an edit from here on does not touch what is loaded.
         begin()
-        record = follow(recipe, game, order["seed"]).record
+        record = run_recipe(recipe, game, order["seed"]).record
     except KeyboardInterrupt:
         return {"stop": True}
     except (Exception, SystemExit) as error:

@@ -15,7 +15,7 @@ from reddog_agents.training import MAX_SEED
 from reddog_agents.wording import describe
 from reddog_env import checks
 from reddog_env.games import DEFAULT_ID, IDS, Game, make_game
-from reddog_experiments.sources import GameFlags, read_decks
+from reddog_experiments.arguments import GameFlags, read_decks
 from reddog_experiments.studies.own_code import Modules, digest, own_modules
 from reddog_experiments.tables.formats import decode
 

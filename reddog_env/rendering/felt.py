@@ -5,10 +5,11 @@ from functools import cache, lru_cache
 import numpy as np
 from PIL import Image, ImageOps
 
-from reddog_env.drawing import cards, words
-from reddog_env.drawing.emblems import dog
-from reddog_env.drawing.paint import CREAM, FAINT, GOLD, NIGHT, PRINT, Sheet, label, plate, put
 from reddog_env.games import Game
+from reddog_env.games.description import Prize
+from reddog_env.rendering import cards
+from reddog_env.rendering.emblems import dog
+from reddog_env.rendering.paint import CREAM, FAINT, GOLD, NIGHT, PRINT, Sheet, label, plate, put
 from reddog_env.rules import SPREADS
 
 WIDTH, HEIGHT = 960, 576
@@ -26,9 +27,14 @@ def track_x(spread: int) -> int:
     return MIDDLE + 35 * (spread - 6)
 
 
-def paytable_rows(game: Game) -> list[tuple[int, words.Prize]]:
+def raise_x(game: Game) -> int:
+    """With no ante beside it, the bet lies in the middle."""
+    return RAISE_X if game.base_stake else MIDDLE
+
+
+def paytable_rows(game: Game) -> list[tuple[int, Prize]]:
     """Each line of the paytable, after its y."""
-    prizes = words.paytable(game)
+    prizes = game.paytable
     pitch = min(36, 324 // len(prizes))
     top = COLUMN_Y + 18 - pitch * (len(prizes) - 1) // 2
     return [(top + pitch * row, prize) for row, prize in enumerate(prizes)]
@@ -39,14 +45,14 @@ def felt(game: Game) -> Image.Image:
     """Shared between frames: copy it before you draw on it."""
     frame = _cloth().copy()
     _paytable(frame, game)
-    _house(frame)
+    _house(frame, game.title)
     put(frame, label("S P R E A D", 12, PRINT, bold=True), MIDDLE, TRACK_Y - 31)
     for spread in SPREADS:
         put(frame, plate(30, 30, 15, None, FAINT), track_x(spread), TRACK_Y)
         put(frame, label(str(spread), 15, PRINT), track_x(spread), TRACK_Y)
     for x in CARD_XS:
         put(frame, plate(cards.WIDTH, cards.HEIGHT, cards.CORNER, None, FAINT), x, CARDS_Y)
-    for x in (ANTE_X, RAISE_X):
+    for x in (ANTE_X, raise_x(game)) if game.base_stake else (raise_x(game),):
         put(frame, plate(84, 84, 42, "#00140a28", PRINT), x, SPOTS_Y)
     return frame
 
@@ -61,13 +67,13 @@ def _paytable(frame: Image.Image, game: Game) -> None:
         put(frame, label(prize.odds, 18, GOLD, bold=True, within=72), LEFT + 94, y, align=1)
 
 
-def _house(frame: Image.Image) -> None:
+def _house(frame: Image.Image, title: str) -> None:
     badge = Sheet(124, 124)
     badge.oval((0, 0), (122, 122), None, GOLD)
     badge.oval((0, 0), (110, 110), CREAM)
     dog(badge, 1.6)
     put(frame, badge.finish(), RIGHT, COLUMN_Y - 54)
-    put(frame, label("RED DOG", 36, GOLD, bold=True), RIGHT, COLUMN_Y + 40)
+    put(frame, label(title, 36, GOLD, bold=True, within=COLUMN_WIDTH), RIGHT, COLUMN_Y + 40)
     for row, line in enumerate(("Will the third card fall", "between the first two?")):
         put(frame, label(line, 15, PRINT), RIGHT, COLUMN_Y + 78 + 21 * row)
 

@@ -9,14 +9,13 @@ import numpy as np
 import torch
 from torch.distributions import Normal
 
+from reddog_env.actions import Choices, Slider
 from reddog_env.arrays import Floats, State
 from reddog_env.games import Game
-from reddog_env.policies import chosen, mix
+from reddog_env.policies.functions import chosen
 
-# A squashed Gaussian's mean has no closed form. On this grid of standard scores the trapezoid rule
-# is right to rounding for standard deviations up to e², the most that SAC allows.
-_SCORES = torch.linspace(-9, 9, 601, dtype=torch.float64)
-_WEIGHTS = torch.softmax(-(_SCORES**2) / 2, dim=0)
+REACH = 9
+"""A Gaussian has nothing that a float can hold beyond this many standard deviations."""
 
 
 class Network:
@@ -34,17 +33,21 @@ class Network:
         return _array(self.policy.q_net(self._tensors(state)))
 
     @torch.no_grad()
-    def sampling(self, state: State) -> Floats:
-        """The probabilities with which the model samples its raises."""
-        distribution = self._distribution(state)
+    def sampling(self, state: State) -> Choices:
+        """The raises that the model samples, and their chances."""
+        distribution, actions = self._distribution(state), self.game.actions
         if isinstance(distribution, Normal):
-            mean = _mean_action(distribution, self.policy.squash_output)
-            return mix(self.game, ((mean + 1) / 2).clip(0, 1))
+            mean, scale = _array(distribution.loc), _array(distribution.scale)
+            return _squashed(mean, scale) if self.policy.squash_output else _clipped(mean, scale)
         if distribution is not None:
-            return _array(torch.softmax(distribution.logits.double(), dim=1))
-        actions, _ = self.policy.predict(self.observe(state), deterministic=True)
-        best = chosen(self.game, actions, state)
-        return (1 - self.exploration) * best + self.exploration / len(self.game.actions.raises)
+            return Choices(actions.raises, _array(distribution.logits.double().softmax(dim=1)))
+        best = chosen(
+            self.game, self.policy.predict(self.observe(state), deterministic=True)[0], state
+        )
+        if not self.exploration:
+            return best
+        greedy = (1 - self.exploration) * actions.probabilities(best)
+        return Choices(actions.raises, greedy + self.exploration / len(actions.raises))
 
     def _distribution(self, state: State) -> Any:
         """None for a policy that has only a best action."""
@@ -63,11 +66,11 @@ class Network:
         return self.policy.obs_to_tensor(self.observe(state))[0]
 
 
-def repeatable(predict: Callable[[State], Floats], policy: Any) -> Callable[[State], Floats]:
+def repeatable(predict: Callable[[State], Choices], policy: Any) -> Callable[[State], Choices]:
     """Gives `predict` random numbers of its own, so that a sampled grade comes out the same."""
     calls = count()
 
-    def seeded(state: State) -> Floats:
+    def seeded(state: State) -> Choices:
         noise = policy.action_dist
         with torch.random.fork_rng():
             torch.manual_seed(next(calls))
@@ -82,20 +85,26 @@ def repeatable(predict: Callable[[State], Floats], policy: Any) -> Callable[[Sta
     return seeded
 
 
-def _mean_action(normal: Normal, squashed: bool) -> Floats:
-    mean, scale = normal.loc.double(), normal.scale.double()
-    if squashed:
-        return _array(torch.tanh(mean + scale * _SCORES) @ _WEIGHTS)
-    # clip(x, -1, 1) = max(x + 1, 0) - max(x - 1, 0) - 1
-    return _array(_positive_part(mean + 1, scale) - _positive_part(mean - 1, scale) - 1)[:, 0]
+def _squashed(mean: Floats, scale: Floats) -> Choices:
+    """tanh of a Gaussian. The trapezoid rule is right to rounding at any scale that SAC has."""
+    scores = np.linspace(-REACH, REACH, 601)
+    chances = np.tile(np.exp(-(scores**2) / 2), (len(mean), 1))
+    return Choices((np.tanh(mean + scale * scores) + 1) / 2, chances / chances[0].sum())
 
 
-def _positive_part(mean: torch.Tensor, scale: torch.Tensor) -> torch.Tensor:
-    """E max(x, 0) for a Gaussian x."""
-    score = mean / scale
-    density = torch.exp(-(score**2) / 2) / (2 * torch.pi) ** 0.5
-    part: torch.Tensor = mean * torch.special.ndtr(score) + scale * density
-    return part
+def _clipped(mean: Floats, scale: Floats) -> Choices:
+    """A Gaussian cut to -1 and 1: a lump at each end, and quadrature points between them."""
+    low, high = (((end - mean) / scale).clip(-REACH, REACH) for end in (-1, 1))
+    shares, weights = Slider().uniform()
+    scores = low + (high - low) * shares
+    between = (high - low) * weights * np.exp(-(scores**2) / 2) / np.sqrt(2 * np.pi)
+    # Beyond the reach a lump is 0, not 1e-19: a model that never strays must come out optimal.
+    below, above = (
+        _array(torch.special.ndtr(torch.tensor(end))) * (end > -REACH) for end in (low, -high)
+    )
+    raises = np.hstack([0 * mean, ((mean + scale * scores + 1) / 2).clip(0, 1), 0 * mean + 1])
+    chances = np.hstack([below, between, above])
+    return Choices(raises, chances / chances.sum(axis=1, keepdims=True))
 
 
 def _array(tensor: torch.Tensor) -> Floats:

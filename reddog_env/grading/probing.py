@@ -6,11 +6,12 @@ ordinary play, and only one that shows no memory there is asked out of order.
 
 import numpy as np
 
+from reddog_env.actions import Choices
 from reddog_env.arrays import Floats, State, select
 from reddog_env.games import Game
-from reddog_env.playing import in_order, rollout
-from reddog_env.policies import Policy, is_single_step
-from reddog_env.streams import spread_out
+from reddog_env.policies import Policy
+from reddog_env.policies.rollouts import by_episode, rollout
+from reddog_env.streams import split_seed
 
 PROBE_HANDS = 4096
 SLOW_PROBE_HANDS = 1024
@@ -28,17 +29,17 @@ def is_steady(policy: Policy, game: Game) -> bool:
 
 
 def _is_steady(policy: Policy, game: Game) -> bool:
-    quick = policy.raise_on or policy.side_by_side or is_single_step(game)
-    seeds = spread_out(0, max((PROBE_HANDS if quick else SLOW_PROBE_HANDS) // game.length, 2))
+    quick = policy.raise_on or policy.side_by_side or game.single_step
+    seeds = split_seed(0, max((PROBE_HANDS if quick else SLOW_PROBE_HANDS) // game.length, 2))
     # The first episodes come again at the end, so that randomness shows even if no state recurs.
     seeds = np.append(seeds, seeds[: len(seeds) // 2])
-    states, answers = in_order(rollout(policy, game, seeds, np.random.default_rng(0)))
-    if not _agree(states, answers, game):
+    states, choices = by_episode(rollout(policy, game, seeds, np.random.default_rng(0)))
+    if not _agree(states, answers := _rows(choices), game):
         return False
     order = np.random.default_rng(0).permutation(len(answers))
-    if np.allclose(ask(policy, select(states, order)), answers[order], 0, ROUNDING):
+    if np.allclose(_rows(policy.choose_afresh(select(states, order))), answers[order], 0, ROUNDING):
         return True
-    if policy.can_restart or is_single_step(game):
+    if policy.can_restart or game.single_step:
         return False
     raise ValueError(
         "the policy answered differently when it was asked out of order, which may have upset a "
@@ -53,7 +54,5 @@ def _agree(states: State, answers: Floats, game: Game) -> bool:
     return np.allclose(answers, answers[firsts][members.ravel()], 0, ROUNDING)
 
 
-def ask(policy: Policy, states: State) -> Floats:
-    if policy.forget:
-        policy.forget()
-    return policy.probabilities(states)
+def _rows(choices: Choices) -> Floats:
+    return np.hstack(np.broadcast_arrays(*choices))

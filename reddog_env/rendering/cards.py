@@ -5,10 +5,10 @@ from itertools import product
 
 from PIL import Image, ImageFilter
 
-from reddog_env.drawing.emblems import colour_of, dog, pip, royal_dog
-from reddog_env.drawing.paint import GOLD, PAPER, Point, Sheet
-from reddog_env.drawing.suits import Card
-from reddog_env.drawing.words import RANK_NAMES
+from reddog_env.rendering.captions import RANK_NAMES
+from reddog_env.rendering.emblems import colour_of, dog, pip, royal_dog
+from reddog_env.rendering.paint import GOLD, PAPER, Point, Sheet
+from reddog_env.rendering.suits import Card
 
 WIDTH, HEIGHT, CORNER = 116, 162, 9
 MARGIN = 10

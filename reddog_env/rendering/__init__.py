@@ -8,11 +8,11 @@ import gymnasium as gym
 import numpy as np
 
 from reddog_env import checks
-from reddog_env.drawing import text
-from reddog_env.scene import Scene
+from reddog_env.rendering import text
+from reddog_env.rendering.scene import Scene
 
 if TYPE_CHECKING:
-    from reddog_env.drawing.window import Window
+    from reddog_env.rendering.window import Window
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 2}
 
@@ -35,7 +35,7 @@ class Renderer:
             colour = not os.environ.get("NO_COLOR")
             return tuple(text.draw(scene, colour) for scene in scenes())
         if self.mode == "rgb_array":
-            from reddog_env.drawing import picture
+            from reddog_env.rendering import picture
 
             return tuple(np.array(picture.draw(scene)) for scene in scenes())
         if self.mode == "human":
@@ -53,8 +53,8 @@ class Renderer:
             self._window = None
 
     def _show(self, scenes: Sequence[Scene]) -> None:
-        from reddog_env.drawing import picture
-        from reddog_env.drawing.window import Window
+        from reddog_env.rendering import picture
+        from reddog_env.rendering.window import Window
 
         if self._window is None:
             self._window = Window(scenes[0].game.id, METADATA["render_fps"])

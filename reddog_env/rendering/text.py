@@ -2,11 +2,13 @@
 
 import re
 
-from reddog_env.drawing import words
-from reddog_env.drawing.suits import Card, laid_out
-from reddog_env.games import Bankroll, Game
-from reddog_env.rules import CONSECUTIVE, RANKS, SPREADS, spread
-from reddog_env.scene import Scene, Settled, ante_of
+from reddog_env.arrays import Ints
+from reddog_env.games import Game
+from reddog_env.rendering import captions
+from reddog_env.rendering.scene import Scene, Settled
+from reddog_env.rendering.suits import Card, laid_out
+from reddog_env.rules import RANKS, SPREADS, spread
+from reddog_env.wording import amount
 
 WIDTH = 78
 HAND_WIDTH = 37
@@ -32,14 +34,14 @@ def draw(scene: Scene, colour: bool) -> str:
 
 
 def _heading(game: Game) -> list[str]:
-    prizes = [f"{prize.name} pays {prize.odds}" for prize in words.paytable(game)]
+    prizes = [f"{prize.name} pays {prize.odds}" for prize in game.paytable]
     cell = max(map(len, prizes[:-1])) + 3
     lines = [""]
     for prize in prizes:
         if len(lines[-1] + prize) > WIDTH:
             lines.append("")
         lines[-1] += prize.ljust(cell)
-    title = f"{_styled('RED DOG', f'{BOLD};{RED}')}  {words.dealing(game)}"
+    title = f"{_styled(game.title, f'{BOLD};{RED}')}  {game.dealing}"
     return [title, *(_styled(line.rstrip(), DIM) for line in lines)]
 
 
@@ -47,10 +49,10 @@ def _waiting(game: Game, first: int, second: int, may_raise: bool) -> list[str]:
     seen = spread(first, second)
     return [
         _styled(" THIS HAND ".center(HAND_WIDTH, "═"), YELLOW),
-        *_cards(*laid_out(first, second), _NO_CARD if seen == CONSECUTIVE else _FACE_DOWN),
+        *_cards(*laid_out(first, second), _FACE_DOWN if game.draws_third(seen) else _NO_CARD),
         _track(seen),
         _bets(game, "?" if may_raise else "-"),
-        _styled(words.offer(game, first, second), YELLOW),
+        _styled(game.offer(spread(first, second)), YELLOW),
     ]
 
 
@@ -61,8 +63,8 @@ def _settled(game: Game, hand: Settled, title: str) -> list[str]:
         _styled(f" {title} ".center(HAND_WIDTH, "─"), DIM),
         *_cards(*laid_out(hand.first, hand.second, hand.third), _NO_CARD),
         _track(seen),
-        _bets(game, words.amount(hand.raised) if seen in SPREADS else "-"),
-        _styled(words.verdict(game, hand), style),
+        _bets(game, amount(hand.raised) if seen in SPREADS else "-"),
+        _styled(captions.verdict(game, hand), style),
     ]
 
 
@@ -72,7 +74,7 @@ def _cards(low: Card, third: Card | None, high: Card, gap: list[str]) -> list[st
 
 
 def _card(card: Card) -> list[str]:
-    name = words.RANK_NAMES[card.rank]
+    name = captions.RANK_NAMES[card.rank]
     rows = f"{name:<7}", f"{card.suit.value:^7}", f"{name:>7}"
     style = f"{BOLD};{RED}" if card.suit.is_red else BOLD
     return ["┌───────┐", *(f"│{_styled(row, style)}│" for row in rows), "└───────┘"]
@@ -84,29 +86,28 @@ def _track(seen: int) -> str:
 
 
 def _bets(game: Game, raised: str) -> str:
-    return f"Ante ( {ante_of(game)} )   Raise ( {raised} )"
+    ante = f"Ante ( {game.base_stake} )   " if game.base_stake else ""
+    return f"{ante}{game.bet.capitalize()} ( {raised} )"
 
 
 def _status(scene: Scene) -> list[str]:
-    lines = []
-    if isinstance(scene.game, Bankroll):
-        lines = _chips(scene, scene.game.goal)
-    elif "unseen" in scene.state:
-        lines = _counts(scene)
-    ending = words.ending(scene)
+    lines, status = [], scene.status
+    if status.gauge:
+        lines += _chips(*status.gauge, status.caption)
+    if status.counts is not None:
+        lines += _counts(status.counts, captions.winners(scene))
+    ending = captions.ending(scene)
     return [*lines, _styled(ending, YELLOW)] if ending else lines
 
 
-def _chips(scene: Scene, goal: int) -> list[str]:
-    chips, hands = scene.state["chips"], words.count(scene.state["hands_left"], "hand")
+def _chips(chips: int, goal: int, caption: str) -> list[str]:
     bar = ("█" * min(BAR_WIDTH * chips // goal, BAR_WIDTH)).ljust(BAR_WIDTH, "░")
-    return [f"Chips {chips:,} {_styled(bar, YELLOW)} Goal {goal:,}   {hands} left"]
+    return [f"Chips {chips:,} {_styled(bar, YELLOW)} Goal {goal:,}   {caption}"]
 
 
-def _counts(scene: Scene) -> list[str]:
-    unseen, winners = scene.state["unseen"], words.winners(scene)
+def _counts(unseen: Ints, winners: range) -> list[str]:
     lines = [
-        "Rank  " + "".join(f"{name:>4}" for name in words.RANK_NAMES.values()),
+        "Rank  " + "".join(f"{name:>4}" for name in captions.RANK_NAMES.values()),
         "Unseen" + "".join(f"{left:>4}" for left in unseen) + f"   {sum(unseen):,} in all",
     ]
     if winners:

@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from reddog_env.arrays import State
-from reddog_env.games import Bankroll, Game
+from reddog_env.games import Game
+from reddog_env.games.description import Status
 from reddog_env.rules import DEALS, NO_CARD, RANKS, spread
 
 
 class Settled(NamedTuple):
-    """A finished hand. Amounts are in chips in the bankroll game, and otherwise in antes."""
+    """A finished hand. Amounts are in the game's unit."""
 
     first: int
     second: int
     third: int
-    """`NO_CARD` after consecutive cards."""
+    """`NO_CARD` if none fell."""
     raised: float
     win: float
 
@@ -32,22 +33,22 @@ class Scene:
     """Whether the episode has ended, which a scene of a settled hand alone does not tell."""
 
     @property
+    def status(self) -> Status:
+        return self.game.status(self.state)
+
+    @property
     def may_raise(self) -> bool:
         """Whether the rules, and the player's chips, allow a raise on the waiting hand."""
         if self.waiting is None:
             return False
-        return bool(self.game.most(self.state | {"spread": spread(*self.waiting)}))
-
-
-def ante_of(game: Game) -> int:
-    return game.ante if isinstance(game, Bankroll) else 1
+        return bool(self.game.max_raise(self.state | {"spread": spread(*self.waiting)}))
 
 
 def scene_of(game: Game, state: State, deal: int, info: dict[str, Any], over: bool) -> Scene:
     settled = None
     if info["first"] != NO_CARD:
         first, second, third = int(info["first"]), int(info["second"]), int(info["third"])
-        stake = ante_of(game) + float(info["raise"])
+        stake = game.base_stake + float(info["raise"])
         win = stake * float(game.payoff(first, second, third or RANKS[0]))
         settled = Settled(first, second, third, float(info["raise"]), win)
     seen = {name: state[name] for name in game.features()}

@@ -2,20 +2,27 @@
 
 import numpy as np
 
+from reddog_env.actions import Choices
+from reddog_env.arrays import State
 from reddog_env.games import Game
 from reddog_env.keys import key_of
-from reddog_env.policies import Adapter, Policy, table
+from reddog_env.policies.base import Adapter, Policy
+from reddog_env.policies.tabular import table
 from reddog_env.rules import SPREADS
 
 
 def _optimal(game: Game) -> Policy:
-    key, certain = key_of(game), np.eye(len(game.actions.raises))
-    return Policy(lambda state: certain[key.costs(state).argmin(axis=-1)], pure=True)
+    key = key_of(game)
+    return Policy(lambda state: Choices.certain(key.best_raise(state)), pure=True)
 
 
 def _random(game: Game) -> Policy:
-    count = len(game.actions.raises)
-    return Policy(lambda state: np.full((len(state["spread"]), count), 1 / count), pure=True)
+    raises, chances = game.actions.uniform()
+
+    def choose(state: State) -> Choices:
+        return Choices(raises, np.tile(chances, (len(state["spread"]), 1)))
+
+    return Policy(choose, pure=True)
 
 
 BUILT_IN = {

@@ -11,10 +11,10 @@ import reddog_env
 from reddog_agents import runs
 from reddog_agents.archives import MAX_MODEL_BYTES, check_archive
 from reddog_agents.importing import explain, is_reference, resolve
-from reddog_agents.lookup import load_lookup
+from reddog_agents.policy_files import load_table
 from reddog_env import checks
-from reddog_env.baselines import BUILT_IN
 from reddog_env.games import DEFAULT_ID, Game, make_game
+from reddog_env.policies import BUILT_IN
 from reddog_experiments.tables import read_table
 
 
@@ -44,7 +44,7 @@ def read_decks(decks: Any) -> Any:
 def stored_game(source: str) -> Game | None:
     """The game of a run folder, or of a file in one."""
     path = Path(source)
-    folder = path.parent if path.name in (runs.MODEL, runs.RECORD, runs.LOOKUP) else path
+    folder = path.parent if path.name in (runs.MODEL, runs.RECORD, runs.TABLE) else path
     if source in BUILT_IN or not (folder / runs.RECORD).is_file():
         return None
     return runs.read_record(folder / runs.RECORD).make_game()
@@ -75,11 +75,11 @@ def open_policy(
 
 
 def _policy_file(folder: Path) -> Path:
-    for name in (runs.MODEL, runs.LOOKUP):
+    for name in (runs.MODEL, runs.TABLE):
         if (folder / name).is_file():
             return folder / name
     raise ValueError(
-        f"not a run folder, since it holds no {runs.MODEL} or {runs.LOOKUP}; "
+        f"not a run folder, since it holds no {runs.MODEL} or {runs.TABLE}; "
         f"for the files in it, write {folder / '*'}"
     )
 
@@ -99,7 +99,7 @@ def _open_file(path: Path, game: Game, trust: bool, statistics: Path | None) -> 
     if suffix == ".py":
         raise ValueError(f"name the policy in it, as {path.stem}:NAME")
     if suffix == ".npz":
-        return load_lookup(path)
+        return load_table(path)
     return reddog_env.table(read_table(path))
 
 

@@ -4,27 +4,31 @@ import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from gymnasium import spaces
 
-from reddog_env.arrays import Floats, State, select
+from reddog_env.actions import Choices
+from reddog_env.arrays import State, select
 from reddog_env.games import Game
-from reddog_env.playing import play
-from reddog_env.policies import Adapter, Policy, chosen, resetting
-from reddog_env.streams import spread_out
-from reddog_env.views import view_of
+from reddog_env.policies.base import Adapter, Model, Policy
+from reddog_env.policies.functions import chosen, resetting
+from reddog_env.policies.rollouts import rollout
+from reddog_env.policies.views import view_of
+from reddog_env.streams import split_seed
 
 CHUNK = 2**21
 """Numbers in a layer for each call: a network widens each state to many of them."""
+
+Answer = TypeVar("Answer")
 
 
 def greedy(model: Any) -> Adapter:
     return Adapter(partial(_bind, model, deterministic=True))
 
 
-def sampled(model: Any) -> Adapter:
+def sampled(model: Model) -> Adapter:
     """A model as it plays with `deterministic=False`. Unwrapped, a model is graded greedy."""
     if not hasattr(model, "predict"):
         raise TypeError(f"sampled() needs a model with a predict method, not {model!r}")
@@ -45,7 +49,7 @@ class Predictor:
         self.starting = True
         self.view.forget()
 
-    def __call__(self, state: State) -> Floats:
+    def __call__(self, state: State) -> Choices:
         offered = {
             "state": self.memory,
             "episode_start": np.full(len(state["spread"]), self.starting),
@@ -76,21 +80,23 @@ def _bind(model: Any, game: Game, deterministic: bool) -> Policy:
             side_by_side=told,
         )
         if told and not hasattr(model, "reset"):
-            next(play(policy, game, spread_out(0, 2), np.random.default_rng(0)))
+            next(rollout(policy, game, split_seed(0, 2), np.random.default_rng(0)))
             policy = replace(policy, remembers=stacks or predictor.memory is not None)
         return resetting(policy, model, game)
-    from reddog_env.networks import Network, repeatable
+    from reddog_env.policies.networks import Network, repeatable
 
     network = Network(model, game, predictor.view)
-    ask: Callable[[State], Floats] = predictor if deterministic else network.sampling
+    ask: Callable[[State], Choices] = predictor if deterministic else network.sampling
     if network.is_recurrent or stacks:
         ask = repeatable(predictor, network.policy) if network.is_recurrent else ask
         return Policy(ask, remembers=True, forget=predictor.forget, side_by_side=True)
     chunk = max(CHUNK // max(spaces.flatdim(predictor.view.space), network.width), 1)
     return Policy(
-        _chunked(ask, chunk),
+        _chunked(ask, chunk, Choices.concatenate),
         pure=True,
-        q_values=_chunked(network.q_values, chunk) if network.has_q_values else None,
+        q_values=_chunked(network.q_values, chunk, np.concatenate)
+        if network.has_q_values
+        else None,
     )
 
 
@@ -99,9 +105,11 @@ def _is_stock(model: Any) -> bool:
     return library in ("stable_baselines3", "sb3_contrib")
 
 
-def _chunked(function: Callable[[State], Floats], size: int) -> Callable[[State], Floats]:
-    def in_chunks(state: State) -> Floats:
+def _chunked(
+    function: Callable[[State], Answer], size: int, join: Callable[[list[Answer]], Answer]
+) -> Callable[[State], Answer]:
+    def in_chunks(state: State) -> Answer:
         starts = range(0, len(state["spread"]), size)
-        return np.concatenate([function(select(state, slice(at, at + size))) for at in starts])
+        return join([function(select(state, slice(at, at + size))) for at in starts])
 
     return in_chunks

@@ -5,9 +5,10 @@ from math import ceil
 
 from PIL import Image
 
-from reddog_env.drawing import cards, chips, felt, tray, words
-from reddog_env.drawing.felt import ANTE_X, BANNER_Y, CARDS_Y, MIDDLE, RAISE_X, RIGHT, SPOTS_Y
-from reddog_env.drawing.paint import (
+from reddog_env.games import Game
+from reddog_env.rendering import captions, cards, chips, felt, tray
+from reddog_env.rendering.felt import ANTE_X, BANNER_Y, CARDS_Y, MIDDLE, RIGHT, SPOTS_Y
+from reddog_env.rendering.paint import (
     CORAL,
     CREAM,
     FAINT,
@@ -20,10 +21,10 @@ from reddog_env.drawing.paint import (
     plate,
     put,
 )
-from reddog_env.drawing.suits import laid_out
-from reddog_env.games import Game
-from reddog_env.rules import CONSECUTIVE, NO_CARD, SPREADS, spread
-from reddog_env.scene import Scene, Settled, ante_of
+from reddog_env.rendering.scene import Scene, Settled
+from reddog_env.rendering.suits import laid_out
+from reddog_env.rules import NO_CARD, SPREADS, spread
+from reddog_env.wording import amount
 
 MOSAIC_TABLES = 4
 CHIPS_IN_ANTE, MOST_WON = 4, 16
@@ -57,23 +58,29 @@ def mosaic(scenes: Sequence[Scene]) -> Image.Image:
 
 def _waiting(frame: Image.Image, game: Game, first: int, second: int, may_raise: bool) -> None:
     _deal(frame, game, first, second)
-    if spread(first, second) != CONSECUTIVE:
+    if game.draws_third(spread(first, second)):
         put(frame, cards.back(), MIDDLE, CARDS_Y)
-    _banner(frame, words.offer(game, first, second), CREAM, SHADE)
+    _banner(frame, game.offer(spread(first, second)), CREAM, SHADE)
     if may_raise:
-        put(frame, label("?", 38, GOLD, bold=True), RAISE_X, SPOTS_Y)
-    _spot_label(frame, RAISE_X, "RAISE" if may_raise else "NO RAISE")
+        put(frame, label("?", 38, GOLD, bold=True), felt.raise_x(game), SPOTS_Y)
+    _spot_label(frame, felt.raise_x(game), game.bet if may_raise else f"no {game.bet}")
 
 
 def _settled(frame: Image.Image, game: Game, hand: Settled) -> None:
     _deal(frame, game, hand.first, hand.second, hand.third)
-    _banner(frame, words.verdict(game, hand), INK, _mood(hand))
-    chips.stack(frame, RAISE_X, SPOTS_Y + 5, _chips_for(game, hand.raised), chips.BLUE_CHIP)
-    _spot_label(frame, RAISE_X, f"RAISE {words.amount(hand.raised)}" if hand.raised else "NO RAISE")
+    _banner(frame, captions.verdict(game, hand), INK, _mood(hand))
+    chips.stack(
+        frame, felt.raise_x(game), SPOTS_Y + 5, _chips_for(game, hand.raised), chips.BLUE_CHIP
+    )
+    _spot_label(
+        frame,
+        felt.raise_x(game),
+        f"{game.bet} {amount(hand.raised)}" if hand.raised else f"no {game.bet}",
+    )
     if hand.win > 0:
         won = min(_chips_for(game, hand.win), MOST_WON)
         chips.stack(frame, felt.WIN_X, SPOTS_Y + 12, won, chips.GOLD_CHIP)
-        _spot_label(frame, felt.WIN_X, f"+{words.amount(hand.win)}")
+        _spot_label(frame, felt.WIN_X, f"+{amount(hand.win)}")
 
 
 def _deal(frame: Image.Image, game: Game, first: int, second: int, third: int = NO_CARD) -> None:
@@ -81,8 +88,9 @@ def _deal(frame: Image.Image, game: Game, first: int, second: int, third: int = 
     for x, card in zip(felt.CARD_XS, laid_out(first, second, third), strict=True):
         if card:
             put(frame, cards.face(card), x, CARDS_Y)
-    chips.stack(frame, ANTE_X, SPOTS_Y + 5, CHIPS_IN_ANTE, chips.RED_CHIP)
-    _spot_label(frame, ANTE_X, f"ANTE {ante_of(game)}")
+    if game.base_stake:
+        chips.stack(frame, ANTE_X, SPOTS_Y + 5, CHIPS_IN_ANTE, chips.RED_CHIP)
+        _spot_label(frame, ANTE_X, f"ante {game.base_stake}")
     seen = spread(first, second)
     if seen in SPREADS:
         put(frame, plate(36, 36, 18, GOLD, CREAM), felt.track_x(seen), felt.TRACK_Y)
@@ -99,11 +107,12 @@ def _last_hand(frame: Image.Image, game: Game, hand: Settled) -> None:
     for place, card in enumerate(laid_out(hand.first, hand.second, hand.third), -1):
         piece = cards.small_face(card) if card else plate(62, 86, 6, None, FAINT)
         put(frame, piece, RIGHT + 67 * place, y - 40)
-    bets = f"Ante {ante_of(game)}, raise {words.amount(hand.raised)}"
-    put(frame, label(words.reason(hand), 18, CREAM), RIGHT, y + 30)
+    ante = f"ante {game.base_stake}, " if game.base_stake else ""
+    bets = f"{ante}{game.bet} {amount(hand.raised)}".capitalize()
+    put(frame, label(game.reason(*hand[:3]), 18, CREAM), RIGHT, y + 30)
     put(frame, label(bets, 15, PRINT, within=room), RIGHT, y + 56)
     put(frame, plate(room - 4, 38, 19, _mood(hand)), RIGHT, y + 104)
-    result = label(words.result(game, hand), 19, INK, bold=True, within=room - 24)
+    result = label(captions.result(game, hand), 19, INK, bold=True, within=room - 24)
     put(frame, result, RIGHT, y + 104)
 
 
@@ -113,11 +122,11 @@ def _banner(frame: Image.Image, text: str, ink: str, fill: str) -> None:
 
 
 def _spot_label(frame: Image.Image, x: int, text: str) -> None:
-    put(frame, label(text, 14, CREAM, bold=True), x, SPOTS_Y + 57)
+    put(frame, label(text.upper(), 14, CREAM, bold=True), x, SPOTS_Y + 57)
 
 
-def _chips_for(game: Game, amount: float) -> int:
-    return ceil(CHIPS_IN_ANTE * amount / ante_of(game))
+def _chips_for(game: Game, size: float) -> int:
+    return ceil(CHIPS_IN_ANTE * size / float(game.actions.raises[-1]))
 
 
 def _mood(hand: Settled) -> str:

@@ -1,4 +1,4 @@
-"""The answer key as an onlooker: it takes notes on a learner, and tells it nothing."""
+"""Records a learner's regret with the answer key, and gives the learner nothing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,11 +6,9 @@ from typing import Any
 
 from gymnasium.vector import VectorWrapper
 
-from reddog_env.games import Game
-from reddog_env.grades import Grade
+from reddog_env import Game, Grade
 from reddog_env.grading import grade_in
 from reddog_env.keys import key_of
-from reddog_env.policies import mix
 from reddog_env.vector import RedDogVectorEnv
 
 CURVE_EPISODES = 1024
@@ -71,8 +69,8 @@ class Meter(VectorWrapper):  # No type arguments: older Gymnasium takes none.
     def step(self, actions: Any) -> Any:
         game, state = self._envs.game, self._envs.state()
         outcome = self._envs.step(actions)
-        made = mix(game, game.actions.read_batch(actions, self.num_envs))
-        self.paid += float((made * self._key.costs(state)).sum())
+        raised = game.actions.read_batch(actions, self.num_envs)
+        self.paid += float(self._key.cost(state, raised[:, None]).sum())
         self.steps += self.num_envs
         return outcome
 

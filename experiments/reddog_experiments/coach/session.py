@@ -7,12 +7,12 @@ import numpy as np
 
 from reddog_env.actions import Slider
 from reddog_env.arrays import Ints, State
-from reddog_env.drawing.words import winners
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Bankroll, Game, Shoe
 from reddog_env.keys import ExactKey, Key, key_of
+from reddog_env.rendering.captions import winners
+from reddog_env.rendering.scene import Scene, Settled
 from reddog_env.rules import RANKS, SPREAD_TABLE, deal_of, spread
-from reddog_env.scene import Scene, Settled
 
 
 class Choice(NamedTuple):

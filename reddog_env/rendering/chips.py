@@ -5,7 +5,7 @@ from math import cos, pi, sin
 
 from PIL import Image
 
-from reddog_env.drawing.paint import PAPER, Sheet, put
+from reddog_env.rendering.paint import PAPER, Sheet, put
 
 WIDTH, DEPTH, THICKNESS = 48, 26, 5
 PITCH = WIDTH + 2

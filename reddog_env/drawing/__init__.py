@@ -1,1 +1,0 @@
-"""Scenes as text and as pictures. `text`, `words` and `suits` need no Pillow."""

@@ -1,0 +1,101 @@
+"""In-Between, or Acey-Deucey: no ante, and a bet whose best size lies inside its range."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from reddog_env import checks
+from reddog_env.arrays import State
+from reddog_env.games.base import Continuous, Stepped
+from reddog_env.games.description import Prize, Status
+from reddog_env.games.hand import OneHand
+from reddog_env.rules import MAX_PAYOUT, PAIR, SPREADS, spread
+from reddog_env.wording import amount
+
+
+@dataclass(frozen=True, kw_only=True)
+class InBetweenRules(OneHand):
+    """The player bets a share of the pot, and is rewarded with the growth of their chips."""
+
+    title = "IN-BETWEEN"
+    unit = "pot"
+    bet = "bet"
+    decisions = ("bet",)
+    value_unit = "log growth a hand"
+
+    pot: Fraction = Fraction(2, 5)
+    """As a share of the player's chips."""
+    post: Fraction = Fraction(2)
+    """How many times the bet is lost when the third card matches one of the two."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set("pot", checks.fraction("pot", self.pot, 0, 1))
+        self._set("post", checks.fraction("post", self.post, 1, MAX_PAYOUT))
+        if not 0 < float(self.pot) * float(self.post) < 1:
+            raise ValueError(
+                f"pot × post is {float(self.pot * self.post):g}. It must be above 0, and below 1 "
+                "so that no bet can cost all the chips"
+            )
+
+    def payoff(self, first: int, second: int, third: int) -> Fraction:
+        if spread(first, second) not in SPREADS:
+            return Fraction(0)
+        if third in (first, second):
+            return -self.post
+        return Fraction(1 if min(first, second) < third < max(first, second) else -1)
+
+    def draws_third(self, spread: int) -> bool:
+        return spread in SPREADS
+
+    @property
+    def base_stake(self) -> int:
+        return 0
+
+    def utility(self, win: Any) -> Any:
+        """log(chips after / chips before)"""
+        growth = np.log1p(self._pot * win) + 0.0  # A bet of nothing must not lose -0.0.
+        return growth if growth.ndim else float(growth)
+
+    @cached_property
+    def _pot(self) -> float:
+        return float(self.pot)
+
+    @property
+    def paytable(self) -> list[Prize]:
+        lost = f"-{amount(float(self.post))}x"
+        lines = ("In between", "+1x"), ("Outside", "-1x"), ("On the post", lost)
+        return [Prize(range(0), name, pays) for name, pays in lines]
+
+    def offer(self, spread: int) -> str:
+        if spread in SPREADS:
+            return f"Spread {spread}: even money"
+        return f"{'A pair' if spread == PAIR else 'Consecutive'}: no bet"
+
+    def money(self, size: float) -> str:
+        return f"{amount(100 * size)}% of the pot"
+
+    def reason(self, first: int, second: int, third: int) -> str:
+        if first == second:
+            return "A pair"
+        return "On the post" if third in (first, second) else super().reason(first, second, third)
+
+    def status(self, state: State) -> Status:
+        return Status(f"Pot: {amount(100 * float(self.pot))}% of chips")
+
+
+@dataclass(frozen=True, kw_only=True)
+class InBetween(Stepped, InBetweenRules):
+    name = "in-between"
+    stem = "InBetween"
+
+    raise_steps: int = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContinuousInBetween(Continuous, InBetweenRules):
+    name = "in-between-continuous"
+    stem = "InBetweenContinuous"

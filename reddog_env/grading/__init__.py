@@ -1,0 +1,63 @@
+"""Grades any policy against the answer key."""
+
+from dataclasses import replace
+from typing import Any
+
+from reddog_env import checks
+from reddog_env.games import DEFAULT_ID, Game
+from reddog_env.grading.estimating import estimate
+from reddog_env.grading.exact import compute
+from reddog_env.grading.probing import is_steady
+from reddog_env.grading.results import Grade, Mistake, Progress, SpreadGrade
+from reddog_env.grading.subjects import EnvLike, game_of
+from reddog_env.keys import key_of, listed_key_of
+from reddog_env.policies import PolicyLike, bind
+from reddog_env.streams import check_seed
+
+__all__ = ["EnvLike", "Grade", "Mistake", "SpreadGrade", "grade", "grade_in"]
+
+MAX_EPISODES = 10_000_000
+
+
+def grade(
+    policy: PolicyLike,
+    env_id: EnvLike = DEFAULT_ID,
+    *,
+    episodes: int | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> Grade:
+    """How far a policy falls short of the best one.
+
+    The grade is computed exactly, unless the game deals through a shoe, or the policy has a memory
+    or answers differently when asked again. Then it is estimated by playing, and says so.
+
+    Args:
+        policy: A function from one observation to one action, an object with Stable-Baselines3's
+            `predict` (played greedily), a built-in name such as "seven", or an adapter such as
+            `table` or `stateful`. Its `reset()`, if it has one, is called before each episode.
+        env_id: The game's id, or an env of that game.
+        episodes: How many to play, where the grade is an estimate.
+        seed: Chooses those episodes.
+        options: The game's options, such as `decks=6`.
+    """
+    return grade_in(game_of(env_id, options, policy), policy, episodes, seed)
+
+
+def grade_in(
+    game: Game,
+    policy: PolicyLike,
+    episodes: int | None = None,
+    seed: int = 0,
+    progress: Progress = lambda share: None,
+) -> Grade:
+    if episodes is not None:
+        episodes = checks.whole("episodes", episodes, 2, MAX_EPISODES)
+    seed, bound, listed = check_seed(seed), bind(policy, game), listed_key_of(game)
+    # A function that will only be played, and in turn, has no need to be steady.
+    matters = listed or not bound.raise_on or bound.refusal
+    if matters and not (bound.pure or bound.remembers) and is_steady(bound, game):
+        bound = replace(bound, pure=True)
+    if bound.pure and listed:
+        return compute(bound, listed, progress)
+    return estimate(bound, key_of(game), episodes, seed, progress)

@@ -1,0 +1,68 @@
+"""Grades by playing, where states cannot be listed or a policy cannot be tabulated.
+
+The cards only choose which decisions come up. Each decision is charged its exact regret, so the
+luck of the third card stays out of the score.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from reddog_env.arrays import Floats
+from reddog_env.grading.ledger import Ledger
+from reddog_env.grading.results import Grade, Progress
+from reddog_env.keys import Key
+from reddog_env.keys.moments import Moments
+from reddog_env.policies import Policy
+from reddog_env.policies.rollouts import Turn, rollout
+from reddog_env.streams import split_seed
+
+LANES = 4096
+"""Episodes played at a time."""
+HANDS, MAX_HANDS = 200_000, 4_000_000
+"""The decisions played by default, and the most, where the key wants more for its own figures."""
+
+
+def estimate(
+    policy: Policy, key: Key, episodes: int | None, seed: int, progress: Progress
+) -> Grade:
+    """A seed deals the same episodes to every policy."""
+    ledger, rng, played = Ledger(key), np.random.default_rng(seed), Moments()
+    while (done := played.count / episodes if episodes else _share_done(played, key)) < 1:
+        progress(done)
+        lanes = min(LANES, episodes - played.count) if episodes else LANES
+        turns = rollout(policy, key.game, split_seed(seed, lanes, played.count), rng)
+        played.add(_sums_by_episode(turns, ledger, lanes))
+    best, regret = key.optimal_value(played), played.mean("regret")
+    return Grade(
+        value=best - regret,
+        value_stderr=played.stderr(best=1, regret=-1),
+        optimal_value=best,
+        regret=regret,
+        regret_by_decision=ledger.by_decision(played.count),
+        exact=False,
+        stderr=played.stderr(regret=1),
+        is_optimal=ledger.flawless,
+        mistakes=ledger.mistakes(played.count),
+        spreads=ledger.spreads(played.count),
+        episodes=played.count,
+        counting=key.counting(played),
+    )
+
+
+def _share_done(played: Moments, key: Key) -> float:
+    if not played.count:
+        return 0
+    return played.total("decisions") / (HANDS if key.is_precise(played) else MAX_HANDS)
+
+
+def _sums_by_episode(turns: Iterator[Turn], ledger: Ledger, episodes: int) -> dict[str, Floats]:
+    sums: dict[str, Floats] = defaultdict(lambda: np.zeros(episodes))
+    for rows, state, choices in turns:
+        once = np.ones(len(rows))
+        figures = {"decisions": once, "regret": ledger.add(state, choices, once)}
+        for name, figure in (figures | ledger.key.tally(state)).items():
+            sums[name][rows] += figure
+        ledger.merge()
+    return sums

@@ -1,0 +1,93 @@
+"""Sits a policy at a batch of tables."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from reddog_env.actions import Choices
+from reddog_env.arrays import ALL, Floats, Ints, State, as_state, concatenate, select
+from reddog_env.games import Game
+from reddog_env.policies.base import Policy
+from reddog_env.streams import Numbers, Streams, split_seed
+
+
+class Turn(NamedTuple):
+    """One decision at each table that is still playing."""
+
+    rows: Ints
+    state: State
+    choices: Choices
+
+
+def rollout(policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator) -> Iterator[Turn]:
+    """One episode for each seed. `rng` makes the policy's random choices."""
+    together = policy.pure or policy.side_by_side or game.single_step
+    return (_side_by_side if together else _in_turn)(policy, game, seeds, rng)
+
+
+def sample_play(policy: Policy, game: Game, episodes: int) -> tuple[State, Choices]:
+    """The states and choices of some episodes, one whole episode after another."""
+    return by_episode(rollout(policy, game, split_seed(0, episodes), np.random.default_rng(0)))
+
+
+def by_episode(turns: Iterable[Turn]) -> tuple[State, Choices]:
+    rows, states, choices = zip(*turns, strict=True)
+    order = np.concatenate(rows).argsort(kind="stable")
+    return select(concatenate(states), order), Choices.concatenate(choices).select(order)
+
+
+def _side_by_side(
+    policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator
+) -> Iterator[Turn]:
+    tables, rows = game.tables(Streams(seeds)), np.arange(len(seeds))
+    tables.start(ALL)
+    if policy.forget:
+        policy.forget()
+    while len(rows):
+        state = tables.state(rows)
+        # A memory has a place for every table, so finished tables must stay in its batch.
+        if policy.forget and policy.side_by_side:
+            choices = policy.choose(tables.state()).select(rows)
+        else:
+            choices = policy.choose(state)
+        yield Turn(rows, state, choices)
+        over = tables.play(rows, choices.draw(rng))[-1]
+        rows = rows[~over]
+
+
+def _in_turn(
+    policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator
+) -> Iterator[Turn]:
+    """Each episode is played out before the next begins, as a memory of the policy's own needs."""
+    table, raise_on = game.table(), policy.raise_on
+    starts, made, weighed = [], list[float](), list[Choices]()
+    for seed in seeds.tolist():
+        starts.append(len(made))
+        if policy.forget:
+            policy.forget()
+        table.seed(seed)
+        seen, over = table.start(()), False
+        while not over:
+            if raise_on:
+                made.append(raise_on(game.flatten(seen) if game.flat else seen))
+            else:
+                state = {name: np.array([part]) for name, part in as_state(seen).items()}
+                weighed.append(policy.choose(state))
+                made.append(weighed[-1].draw(rng).item())
+            *_, over, seen = table.play(made[-1])
+    raised = np.array(made)
+    choices = Choices.concatenate(weighed) if weighed else Choices.certain(raised)
+    return _replay(game, seeds, np.array(starts), raised, choices)
+
+
+def _replay(
+    game: Game, seeds: Numbers, places: Ints, raised: Floats, choices: Choices
+) -> Iterator[Turn]:
+    """Deal the same episodes side by side, for the key. Each one's steps begin at `places`."""
+    tables, rows = game.tables(Streams(seeds)), np.arange(len(seeds))
+    tables.start(ALL)
+    while len(rows):
+        yield Turn(rows, tables.state(rows), choices.select(places[rows]))
+        over = tables.play(rows, raised[places[rows]])[-1]
+        rows, places = rows[~over], places + 1
