@@ -14,6 +14,7 @@ from reddog_env import checks
 from reddog_env.actions import Slider, Steps
 from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State
 from reddog_env.dealing import Cards, check_supply, read_cards
+from reddog_env.games.commentary import Commentary
 from reddog_env.games.description import Description
 from reddog_env.rules import MAY_RAISE, CardRules
 from reddog_env.streams import Streams
@@ -82,6 +83,8 @@ class Game(CardRules, Description):
     """Its id, less the version."""
     single_step: ClassVar[bool] = False
     """Whether every episode is one decision."""
+    keeps_shoe: ClassVar[bool] = False
+    """Whether the cards of a hand stay out until the episode ends."""
     decisions: ClassVar[tuple[str, ...]] = ("raise",)
     """The kinds of decision that the player makes."""
     flat: bool = False
@@ -113,6 +116,15 @@ class Game(CardRules, Description):
     def base_stake(self) -> int:
         """What is at stake before any raise: the ante."""
         return 1
+
+    @property
+    def commentary(self) -> Commentary:
+        return Commentary(self)
+
+    @property
+    def single_hand(self) -> "Game":
+        """One hand under these rules, from a fresh shuffle: its value tells who has the edge."""
+        return self
 
     def utility(self, win: Any) -> Any:
         """The reward for a hand's net win, or for an array of them."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from reddog_env.games.base import Continuous, Game, Stepped
+from reddog_env.games.commentary import Commentary
 from reddog_env.games.description import Prize
 from reddog_env.games.hand import OneHand
 from reddog_env.rules import CONSECUTIVE, PAIR, SPREADS, Rules
@@ -15,6 +16,14 @@ class RedDog(Game, Rules):
     """Any game under Red Dog's `Rules`."""
 
     title = "RED DOG"
+
+    @property
+    def commentary(self) -> Commentary:
+        return RedDogCommentary(self)
+
+    @property
+    def single_hand(self) -> Game:
+        return Hand(decks=self.decks, payouts=self.payouts, trips=self.trips)
 
     @property
     def paytable(self) -> list[Prize]:
@@ -32,6 +41,17 @@ class RedDog(Game, Rules):
         if spread == PAIR:
             return f"A pair: a third pays {odds(self.trips)}"
         return f"Spread {spread} pays {odds(self.payout(spread))}"
+
+
+class RedDogCommentary(Commentary):
+    def rules(self, best: float) -> list[str]:
+        return [
+            "You win if the third card falls strictly between the first two.",
+            "Before it comes you may raise. Ante and raise win or lose together.",
+        ]
+
+    def no_third(self, spread: int) -> str:
+        return "No rank lies between consecutive cards: a push."
 
 
 @dataclass(frozen=True, kw_only=True)

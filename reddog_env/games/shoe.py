@@ -18,9 +18,10 @@ from reddog_env import checks
 from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
 from reddog_env.dealing import Cards, Stacks
 from reddog_env.games.base import Feature, Game, Outcome, Stepped, Table, Tables, one_hot, scaled
+from reddog_env.games.commentary import Commentary
 from reddog_env.games.description import Status
 from reddog_env.games.hand import settle
-from reddog_env.games.red_dog import RedDog
+from reddog_env.games.red_dog import RedDog, RedDogCommentary
 from reddog_env.rules import CONSECUTIVE, DEALS, PAIR, SPREAD_OF, SPREAD_TABLE, deal_of
 from reddog_env.streams import BITS, Stream, Streams
 from reddog_env.wording import amount, plural
@@ -38,6 +39,7 @@ class Shoe(Stepped, RedDog):
     stem = "RedDogShoe"
     episode = "shoe"
     value_unit = "antes a shoe"
+    keeps_shoe = True
     aid: ClassVar[str] = "unseen"
     """What the player is shown of the cards that have gone."""
 
@@ -90,6 +92,10 @@ class Shoe(Stepped, RedDog):
     def dealing(self) -> str:
         return f"{plural(self.decks, 'deck')}, dealt to {amount(100 * float(self.penetration))}%"
 
+    @property
+    def commentary(self) -> Commentary:
+        return ShoeCommentary(self)
+
     def status(self, state: State) -> Status:
         return Status(f"{plural(sum(state['unseen']), 'card')} unseen", counts=state["unseen"])
 
@@ -108,6 +114,15 @@ class Memory(Shoe):
 
     def features(self) -> dict[str, Feature]:
         return {"spread": one_hot(13), "low": one_hot(13), "high": one_hot(13), "last": one_hot(14)}
+
+
+class ShoeCommentary(RedDogCommentary):
+    def edge(self, best: float, hand: str = "a shoe's first hand") -> list[str]:
+        return super().edge(best, hand)
+
+    def house(self, pars: list[float]) -> tuple[float, str]:
+        house, note = super().house(pars)
+        return house, f"{note} in these shoes"
 
 
 class ShoeTable(Table):

@@ -4,12 +4,11 @@ from typing import Annotated
 
 import typer
 
-from reddog_env.games import Bankroll
 from reddog_env.policies import bind
 from reddog_experiments.arguments import GameFlags, blaming, open_policy, stored_game
 from reddog_experiments.cli.common import Statistics, Trust, with_game_flags
 from reddog_experiments.cli.grade import POLICY_HELP
-from reddog_experiments.coach import Agent, Person, Screen, sit_down
+from reddog_experiments.coach import Agent, Person, Screen, play_session
 
 DEALS_WATCHED = 20
 
@@ -40,10 +39,10 @@ def play(
     """Play for play money, with a coach that tells luck from skill."""
     screen = Screen()
     if watch is None:
-        return sit_down(flags.game(), Person(screen), screen, seed, deals, coach)
+        return play_session(flags.game(), Person(screen), screen, seed, deals, coach)
     game = flags.over(stored) if (stored := stored_game(watch)) else flags.game()
     with blaming(watch):
         policy = bind(open_policy(watch, game, trust, statistics), game)
-    if deals is None and not isinstance(game, Bankroll):
+    if deals is None and not game.commentary.one_episode:
         deals = DEALS_WATCHED
-    return sit_down(game, Agent(watch, policy, screen, seed), screen, seed, deals, coach)
+    return play_session(game, Agent(watch, policy, screen, seed), screen, seed, deals, coach)

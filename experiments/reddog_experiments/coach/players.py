@@ -2,28 +2,24 @@
 
 import time
 from contextlib import suppress
-from fractions import Fraction
 from typing import Protocol
 
 import numpy as np
 
 from reddog_agents.wording import printable
-from reddog_env.actions import Slider
-from reddog_env.games import Bankroll, Game
+from reddog_env.games import Game
 from reddog_env.policies import Policy
-from reddog_env.wording import plural as count
 from reddog_experiments.arguments import blaming
 from reddog_experiments.coach.screen import Screen
-from reddog_experiments.coach.session import Sitting
+from reddog_experiments.coach.session import Session
 from reddog_experiments.tables.cells import read_raise
 
-STEPS_LISTED = 5
 SECONDS_TO_READ, SECONDS_TO_SEE = 2.5, 1.0
 
 
 class Player(Protocol):
-    def choose(self, sitting: Sitting) -> float:
-        """The raise on the waiting hand, in antes or chips. `EOFError` leaves the table."""
+    def choose(self, session: Session) -> float:
+        """The raise on the waiting hand, in the game's unit. `EOFError` leaves the table."""
 
     def linger(self) -> None:
         """Take in the last hand, before the summary pushes it off the screen."""
@@ -35,15 +31,18 @@ class Person:
     def __init__(self, screen: Screen) -> None:
         self._screen = screen
 
-    def choose(self, sitting: Sitting) -> float:
-        game, most = sitting.game, float(sitting.game.max_raise(sitting.state))
-        if not most and not self._screen.typed_at:
+    def choose(self, session: Session) -> float:
+        game, largest = session.game, session.max_raise
+        if not largest and not self._screen.typed_at:
             return 0.0
-        prompt = f"Raise {_offer(game, most)}? Enter is none," if most else "No raise: Enter deals,"
+        offer = f"{game.bet.capitalize()} {game.commentary.on_offer(largest)}? Enter is none,"
+        prompt = offer if largest else f"No {game.bet}: Enter deals,"
         while (answer := self._screen.ask(f"{prompt} q quits: ")).lower() not in ("q", "quit"):
             with suppress(ValueError):
-                return _read(answer or "0", game, most)
-            self._screen.say("That is not on offer.")
+                return _read(answer or "0", game, largest)
+            self._screen.say(
+                f"That is not on offer. {game.commentary.typing_hint if largest else ''}"
+            )
         raise EOFError
 
     def linger(self) -> None:
@@ -52,22 +51,12 @@ class Person:
             self._screen.say("")
 
 
-def _offer(game: Game, most: float) -> str:
-    if isinstance(game, Bankroll):
-        return f"0 to {most:g} chips"
-    if isinstance(game.actions, Slider):
-        return "anything from 0 to 1 ante"
-    if (steps := game.actions.steps) > STEPS_LISTED:
-        return f"0 to 1 ante, in steps of 1/{steps}"
-    return f"{', '.join(str(Fraction(step, steps)) for step in range(steps))} or 1 ante"
-
-
-def _read(answer: str, game: Game, most: float) -> float:
+def _read(answer: str, game: Game, largest: float) -> float:
     """The env would cut or ignore a raise that is not on offer; a person should be asked again."""
-    raised = int(answer) if isinstance(game, Bankroll) else float(read_raise(answer))
-    if 0 <= raised <= most and (isinstance(game.actions, Slider) or raised in game.actions.raises):
+    raised = int(answer) if game.commentary.whole_raises else float(read_raise(answer))
+    if 0 <= raised <= largest and (game.actions.continuous or raised in game.actions.raises):
         return raised
-    raise ValueError(f"a raise of {answer} is not on offer")
+    raise ValueError(f"a {game.bet} of {answer} is not on offer")
 
 
 class Agent:
@@ -77,24 +66,23 @@ class Agent:
         self._name, self._policy, self._screen = name, policy, screen
         self._rng = np.random.default_rng(seed)
 
-    def choose(self, sitting: Sitting) -> float:
+    def choose(self, session: Session) -> float:
         # It is asked even where it has no choice, since a memory must see every hand.
-        raised = min(self._ask(sitting), float(sitting.game.max_raise(sitting.state)))
+        game, raised = session.game, min(self._ask(session), session.max_raise)
         self.linger()
-        unit = "chip" if isinstance(sitting.game, Bankroll) else "ante"
-        choice = f"raises {count(raised, unit)}" if raised else "does not raise"
+        choice = f"{game.bet}s {game.money(raised)}" if raised else f"does not {game.bet}"
         name = printable(self._name)[-40:]
-        self._screen.say(f"{name} {choice}." if sitting.scene.may_raise else "No raise is allowed.")
+        self._screen.say(f"{name} {choice}." if session.max_raise else f"No {game.bet} is allowed.")
         self._wait(SECONDS_TO_SEE)
         return raised
 
     def linger(self) -> None:
         self._wait(SECONDS_TO_READ)
 
-    def _ask(self, sitting: Sitting) -> float:
-        batch = {name: np.array([part]) for name, part in sitting.state.items()}
+    def _ask(self, session: Session) -> float:
+        batch = {name: np.array([part]) for name, part in session.state.items()}
         with blaming(self._name):
-            if sitting.starting and self._policy.forget:
+            if session.starting and self._policy.forget:
                 self._policy.forget()
             return float(self._policy.choose(batch).draw(self._rng)[0])
 

@@ -1,126 +1,134 @@
-"""One player's time at the table, with the answer key's note on every hand."""
+"""One player's time at the table, with the answer key's note on every decision."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from reddog_env.actions import Slider
 from reddog_env.arrays import Ints, State
 from reddog_env.env import RedDogEnv
-from reddog_env.games import Bankroll, Game, Shoe
-from reddog_env.keys import ExactKey, Key, key_of
-from reddog_env.rendering.captions import winners
+from reddog_env.games import Game
+from reddog_env.games.commentary import Draws
+from reddog_env.keys import key_of
 from reddog_env.rendering.scene import Scene, Settled
-from reddog_env.rules import RANKS, SPREAD_TABLE, deal_of, spread
+from reddog_env.rules import RANKS
 
 
 class Choice(NamedTuple):
-    """A raise, and its worth: the hand's expected antes, or a visit's chance of the goal."""
+    """A raise, with the key's `worth` and `cost` of it."""
 
     raised: float
     worth: float
+    cost: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class Played:
-    number: int
-    settled: Settled
-    winners: int
-    left: int
-    """The cards that could have come third. An infinite shoe counts one of each rank."""
-    decided: bool
-    """Whether there was a raise to choose."""
+class Decision(NamedTuple):
+    """One step of the env."""
+
     chosen: Choice
     best: Choice
     worst: Choice
-    cost: float
-    par: float
-    """What the best play could expect before the deal: of this hand, or of a whole visit."""
+    free: bool
+    """Whether there was anything to choose."""
+    mistake: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlayedHand:
+    number: int
+    settled: Settled
+    draws: Draws
+    """An infinite shoe counts one card of each rank."""
+    decisions: list[Decision]
+    """The last of them settled the hand."""
+    reward: float
     total: float
-    """The antes won so far, or the chips now held."""
-
-    @property
-    def spread(self) -> int:
-        return spread(self.settled.first, self.settled.second)
+    """The session's rewards so far."""
+    next_par: float
+    """The key's value before the next deal."""
 
 
-class Sitting:
-    """A finished hand or shoe is followed by another; a visit ends the sitting."""
+class Session:
+    """A finished episode is followed by another, unless the game is played for only one."""
 
     def __init__(self, game: Game, seed: int | None, deals: int | None) -> None:
-        self.game, self.hands = game, list[Played]()
+        self.game, self.hands, self.over = game, list[PlayedHand](), False
         self._key, self._deals = key_of(game), deals
         self._env = RedDogEnv(game.id, **game.options)
-        self._total: float = game.chips if isinstance(game, Bankroll) else 0
-        self._start(seed)
-        self.scene = self._env.scene()
+        self._decisions: list[Decision] = []
+        self.scene = self._start(seed)
+        self.first_par = self._key.value_before_deal(self._before_deal())
+        # Rounding must not give a fair game an edge.
+        self.edge = round(key_of(game.single_hand).value_before_deal(self._before_deal()), 14)
 
     @property
-    def over(self) -> bool:
-        return self.scene.waiting is None
+    def total(self) -> float:
+        return self.hands[-1].total if self.hands else 0.0
 
     @property
     def reshuffled(self) -> bool:
-        return isinstance(self.game, Shoe) and self.starting and bool(self.hands)
+        return self.game.keeps_shoe and self.starting and bool(self.hands)
 
     @property
     def state(self) -> State:
         """What the key needs. In the memory game that is more than the player is shown."""
         return self.scene.state | {"unseen": self._unseen(*self.scene.waiting or ())}
 
-    def play(self, raised: float) -> Played:
-        before, state, par = self.scene, self.state, _par(self._key, self._unseen())
-        self._env.step(_action(self.game, raised))
-        after = self._env.scene()
-        assert after.settled
-        self._total += after.settled.win
-        self.hands.append(self._judge(before, state, after.settled, par))
-        self.scene = self._next(after, after.settled)
-        return self.hands[-1]
+    @property
+    def max_raise(self) -> float:
+        return float(self.game.max_raise(self.state))
 
-    def _judge(self, scene: Scene, state: State, settled: Settled, par: float) -> Played:
-        raises = self.game.actions.raises
-        values, costs = self._key.values(state), self._key.costs(state)
-
-        def choice(raised: float) -> Choice:
-            return Choice(float(raised), float(np.interp(raised, raises, values)))
-
-        return Played(
+    def step(self, raised: float) -> PlayedHand | None:
+        """Make one decision. If that settles a hand, return it."""
+        state = self.state
+        _, reward, *_, info = self._env.step(self.game.actions.action_for(raised))
+        self._decisions.append(self._judge(state, info["raise"]))
+        self.scene, self.starting = self._env.scene(), False
+        if (settled := self.scene.settled) is None:
+            return None
+        self.scene = self._move_on(self.scene, settled)
+        decisions, self._decisions = self._decisions, []
+        hand = PlayedHand(
             number=len(self.hands) + 1,
             settled=settled,
-            winners=sum(int(state["unseen"][rank - RANKS[0]]) for rank in winners(scene)),
-            left=int(state["unseen"].sum()),
-            decided=scene.may_raise,
-            chosen=choice(settled.raised),
-            best=choice(raises[costs.argmin()]),
-            worst=choice(raises[costs.argmax()]),
-            cost=float(np.interp(settled.raised, raises, costs)),
-            par=par,
-            total=self._total,
+            draws=dict(zip(RANKS, state["unseen"].tolist(), strict=True)),
+            decisions=decisions,
+            reward=reward,
+            total=self.total + reward,
+            next_par=self._key.value_before_deal(self._before_deal()),
         )
+        self.hands.append(hand)
+        return hand
 
-    def _next(self, scene: Scene, settled: Settled) -> Scene:
-        self.starting = False
-        if isinstance(self.game, Shoe):
+    def _judge(self, state: State, raised: float) -> Decision:
+        key, worst = self._key, self.game.actions.raises[self._key.costs(state).argmax()]
+        raises = np.array([raised, key.best_raise(state), worst])
+        rows = np.transpose([raises, key.worth(state, raises), key.cost(state, raises)])
+        chosen, best, worst = (Choice(*row) for row in rows.tolist())
+        slack = self.game.commentary.slack if best.raised else 0
+        mistake = chosen.cost > 0 and abs(raised - best.raised) > slack
+        return Decision(chosen, best, worst, bool(self.game.max_raise(state)), mistake)
+
+    def _move_on(self, scene: Scene, settled: Settled) -> Scene:
+        if self.game.keeps_shoe:
             self._dealt += [settled.first, settled.second, settled.third]
-        if len(self.hands) == self._deals:
-            return self._last(scene)
-        if scene.over and not isinstance(self.game, Bankroll):
-            self._start()
-            return replace(self._env.scene(), settled=settled)
-        return scene
+        leaving = scene.over and self.game.commentary.one_episode
+        self.over = leaving or len(self.hands) + 1 == self._deals
+        if self.over:
+            # The env may have dealt a hand that will not be played: put its cards back.
+            counted = {"unseen": self._unseen()} if "unseen" in scene.state else {}
+            return replace(scene, state=scene.state | counted, waiting=None)
+        return replace(self._start(), settled=settled) if scene.over else scene
 
-    def _last(self, scene: Scene) -> Scene:
-        """The env has dealt a hand that will not be played: put its cards back."""
-        counted = {"unseen": self._unseen()} if "unseen" in scene.state else {}
-        return replace(scene, state=scene.state | counted, waiting=None)
-
-    def _start(self, seed: int | None = None) -> None:
+    def _start(self, seed: int | None = None) -> Scene:
         self._env.reset(seed=seed)
         self._dealt: list[int] = []
         self.starting = True
-        """Whether the waiting hand is the first of its episode."""
+        """Whether the next step is the first of its episode."""
+        return self._env.scene()
+
+    def _before_deal(self) -> State:
+        return self.scene.state | {"unseen": self._unseen()}
 
     def _unseen(self, *face_up: int) -> Ints:
         if self.game.decks is None:
@@ -128,25 +136,3 @@ class Sitting:
         # Where no third card fell, its 0 is counted below the deuce, and cut off.
         seen = np.array([*self._dealt, *face_up], np.int64)
         return 4 * self.game.decks - np.bincount(seen, minlength=RANKS.stop)[RANKS.start :]
-
-
-def _action(game: Game, raised: float) -> Any:
-    if isinstance(game.actions, Slider):
-        return np.array([2 * raised - 1])
-    return int(abs(game.actions.raises - raised).argmin())
-
-
-def _par(key: Key, unseen: Ints) -> float:
-    if isinstance(key, ExactKey):
-        return float(key.value)
-    # In a shoe: the best raise on each two cards that may come next, weighed by their chance.
-    first, second = np.indices((13, 13))
-    one = np.eye(13, dtype=np.int64)
-    state = {
-        "spread": SPREAD_TABLE[deal_of(first, second, 0)],
-        "low": np.minimum(first, second),
-        "high": np.maximum(first, second),
-        "unseen": unseen - one[first] - one[second],
-    }
-    ways = unseen[first] * (unseen[second] - one)
-    return float(np.average(key.values(state).max(axis=-1), weights=ways))

@@ -1,58 +1,72 @@
-"""What the coach says when the player leaves."""
+"""What the coach says when the player leaves.
+
+It splits the result into the edge, the player's mistakes, and luck. The first two are expected
+values from the answer key, and luck is the rest. However the player plays, and whenever they stop,
+luck averages to nothing.
+"""
 
 from collections import Counter
 
 from typer import style
 
-from reddog_env.games import Bankroll, Game, Shoe
+from reddog_env.games import Game
 from reddog_env.rendering.captions import RANK_NAMES
-from reddog_env.wording import amount
-from reddog_env.wording import plural as count
+from reddog_env.wording import plural
 from reddog_experiments.coach import advice
-from reddog_experiments.coach.ledger import best_chance, fair_chance, split
-from reddog_experiments.coach.session import Played
+from reddog_experiments.coach.session import Decision, PlayedHand, Session
 
 
-def review(game: Game, hands: list[Played]) -> list[str]:
+def review(game: Game, hands: list[PlayedHand]) -> list[str]:
     """The advice that was held back, a line for each decision."""
-    rows = [_row(game, hand) for hand in hands if hand.decided]
+    rows = [_row(game, hand, decision) for hand, decision in _decisions(hands)]
     if not rows:
         return ["There was no decision to review."]
-    headings = ["Hand", "Cards", "Winners", "Pays", "Raise", "Best", "Expected", "Cost", "Result"]
+    bet = game.bet.capitalize()
+    headings = ["Hand", "Cards", "Winners", "Pays", bet, "Best", "Expected", "Cost", "Result"]
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     heading, *lines = ("  ".join(map(str.rjust, row, widths)) for row in (headings, *rows))
-    units = "chips; costs are in points" if isinstance(game, Bankroll) else "antes"
-    return [style(f"The decisions, in {units}", bold=True), heading, *lines]
+    return [style(f"The decisions, in {game.commentary.review_unit}", bold=True), heading, *lines]
 
 
-def closing(game: Game, hands: list[Played]) -> list[str]:
-    parts = split(game, hands).rounded()
-    mistakes, decisions = sum(bool(h.cost) for h in hands), sum(h.decided for h in hands)
-    unit = "percentage points of the goal's chance" if isinstance(game, Bankroll) else "antes"
+def closing(session: Session) -> list[str]:
+    words, hands = session.game.commentary, session.hands
+    made = [decision for _, decision in _decisions(hands)]
+    pars = [session.first_par, *(hand.next_par for hand in hands)]
+    house, about_house = words.house(pars)
+    result, about_result = words.result(pars, session.total)
+    lost = -sum(decision.chosen.cost for decision in made)
+    about_lost = f"{sum(one.mistake for one in made):,} in {plural(len(made), 'decision')}"
+    # Luck is found after the rounding, so the parts add up as they are printed.
+    house, lost, result = (round(words.scale * part, 2) for part in (house, lost, result))
     return [
-        style(f"Summary of {count(len(hands), 'hand')}, in {unit}", bold=True),
-        _part("House edge", parts.house, _about_house(game, parts.house)),
-        _part("Mistakes", parts.mistakes, f"{mistakes:,} in {count(decisions, 'decision')}"),
-        _part("Luck", parts.luck, "how the cards fell; it averages to zero"),
-        style(_part("Result", parts.result, _about_result(game, hands)), bold=True),
+        style(f"Summary of {plural(len(hands), 'hand')}, in {words.summary_unit}", bold=True),
+        _part(words.edge_name, house, about_house),
+        _part("Mistakes", lost, about_lost),
+        _part("Luck", result - house - lost, "how the cards fell; it averages to zero"),
+        style(_part("Result", result, about_result), bold=True),
         "",
-        *_tally(hands),
-        *advice.house_edge(game),
+        *_wins_and_losses(hands),
+        *words.edge(session.edge),
     ]
 
 
-def _row(game: Game, hand: Played) -> list[str]:
-    first, second, third, raised, win = hand.settled
+def _decisions(hands: list[PlayedHand]) -> list[tuple[PlayedHand, Decision]]:
+    return [(hand, decision) for hand in hands for decision in hand.decisions if decision.free]
+
+
+def _row(game: Game, hand: PlayedHand, decision: Decision) -> list[str]:
+    words, (first, second, third, _, win) = game.commentary, hand.settled
+    best = decision.best if decision.chosen.cost else decision.chosen
     return [
         str(hand.number),
         f"{RANK_NAMES[first]} {RANK_NAMES[second]}, then {RANK_NAMES[third]:>2}",
-        f"{hand.winners} of {hand.left}",
-        advice.payout(game, hand),
-        amount(raised),
-        amount(hand.best.raised if hand.cost else raised),
-        f"{advice.expected_win(game, hand):+.3f}",
-        advice.cost(game, hand),
-        f"{win:+g}",
+        f"{words.winners(first, second, hand.draws)} of {sum(hand.draws.values())}",
+        words.pays(first, second, hand.draws),
+        words.size(decision.chosen.raised),
+        words.size(best.raised),
+        f"{advice.expected(game, hand, decision):+.3f}",
+        advice.cost(words, decision),
+        words.gain(hand.reward, win),
     ]
 
 
@@ -61,27 +75,11 @@ def _part(name: str, size: float, note: str) -> str:
     return f"  {name:<10} {figure:>9}   {note}".rstrip()
 
 
-def _about_house(game: Game, house: float) -> str:
-    if isinstance(game, Bankroll):
-        fair, best = fair_chance(game), best_chance(game, [])
-        return f"a fair game gives {fair:.2%}; the best play here, {best:.2%}"
-    cards = " in these shoes" if isinstance(game, Shoe) else ""
-    if house > 0:
-        return f"in your favour, with the best play{cards}"
-    return f"what the best play expects{cards}"
-
-
-def _about_result(game: Game, hands: list[Played]) -> str:
-    if not isinstance(game, Bankroll):
-        return ""
-    chance = best_chance(game, hands)
-    ending = {1.0: "goal reached", 0.0: "goal missed"}.get(chance, "left unfinished")
-    return f"{ending}: from a fair {fair_chance(game):.2%} to {chance:.2%}"
-
-
-def _tally(hands: list[Played]) -> list[str]:
+def _wins_and_losses(hands: list[PlayedHand]) -> list[str]:
     ends = Counter(
-        (not hand.cost, hand.settled.win > 0) for hand in hands if hand.decided and hand.settled.win
+        (decision.mistake, hand.settled.win > 0)
+        for hand, decision in _decisions(hands)
+        if hand.settled.win
     )
-    good, bad = (f"{ends[ok, True]:,} won, {ends[ok, False]:,} lost" for ok in (True, False))
+    good, bad = (f"{ends[m, True]:,} won, {ends[m, False]:,} lost" for m in (False, True))
     return [f"Good decisions: {good}. Mistakes: {bad}."] if ends else []
