@@ -6,21 +6,9 @@ import gymnasium as gym
 import numpy as np
 
 import reddog_env
-from reddog_env.rules import MAY_RAISE, SPREAD_TABLE
 
 HANDS, TABLES, STEPS = 10_000_000, 2000, 500
 SHOES = [(1, 0.5), (1, 0.75), (1, 0.9), (1, 1.0), (2, 0.75), (6, 0.75), (6, 0.9), (8, 0.75)]
-
-
-def worth_before_the_deal(unseen: Any, payoffs: Any) -> Any:
-    """The exact value of the next hand to a perfect counter, for each row of card counts."""
-    left = unseen.sum(axis=1)
-    pairs = unseen[:, :, None] * (unseen[:, None, :] - np.eye(13))
-    # The two face-up cards are no longer there to be drawn third.
-    own = np.einsum("aba->ab", payoffs) + np.einsum("abb->ab", payoffs)
-    wins = np.tensordot(unseen, payoffs, (1, 2)) - own
-    wins *= 1 + (MAY_RAISE[SPREAD_TABLE].reshape(13, 13, 13)[:, :, 0] & (wins > 0))
-    return (pairs * wins).sum(axis=(1, 2)) / (left * (left - 1) * (left - 2))
 
 
 def share_in_the_players_favour(decks: int, penetration: float) -> tuple[float, float]:
@@ -29,10 +17,10 @@ def share_in_the_players_favour(decks: int, penetration: float) -> tuple[float, 
         "RedDogShoe-v0", TABLES, autoreset_mode="SameStep", decks=decks, penetration=penetration
     )
     seen, _ = envs.reset(seed=0)
-    worths = []
+    key, worths = reddog_env.ShoeKey(envs.game), []
     for _ in range(STEPS):
         unseen = seen["unseen"] + np.eye(13)[seen["low"]] + np.eye(13)[seen["high"]]
-        worths.append(worth_before_the_deal(unseen, envs.game.payoffs.reshape(13, 13, 13)))
+        worths.append(key.hand_values(unseen))
         seen = envs.step(np.zeros(TABLES, int))[0]
     good = np.array(worths) > 1e-12
     return float(good.mean()), float(np.array(worths)[good].mean())

@@ -21,10 +21,12 @@ def odds(payout: Fraction) -> str:
 
 
 def figure(number: float) -> str:
-    """Only 0 is shown as 0."""
+    """Only 0 is shown as 0, and a small figure gets more places."""
     if not number:
         return "0"
-    return f"{number:.5f}" if abs(number) >= 1e-4 else f"{number:.1e}"
+    if abs(number) < 1e-4:
+        return f"{number:.1e}"
+    return f"{number:.6f}" if abs(number) < 0.01 else f"{number:.5f}"
 
 
 def with_error(number: float, stderr: float) -> str:

@@ -31,6 +31,7 @@ def test_odds(reddog):
         ("", "3.155%"),
         ("--decks inf", "57/2197"),
         ("--env RedDogBankroll-v0", "40.02%"),
+        ("--env RedDogBankroll-v0", "3.155%"),
         ("--env RedDogMemoryFlat-v0", "0.11"),
     ],
 )
@@ -190,3 +191,44 @@ def test_a_leaderboard_plays_the_same_shoes_and_shows_its_errors(reddog, tmp_pat
     grades = reddog(f"{line} --json").json["grades"]
     assert len({(one["episodes"], one["optimal_value"]) for one in grades}) == 1
     assert reddog(line).out.count("±") == 5
+
+
+@pytest.mark.parametrize(
+    ("env", "value"), [("InBetween-v0", 0.004893853), ("InBetweenContinuous-v0", 0.004902103)]
+)
+def test_odds_of_in_between(reddog, env, value):
+    odds = reddog(f"odds --env {env} --json").json
+    assert (odds["value"], odds["kelly_value"]) == pytest.approx((value, 0.004902103), abs=1e-9)
+    assert odds["whole_pot"] == pytest.approx({"from_spread": 8, "value": -0.003934195}, abs=1e-9)
+    widest = odds["spreads"][-1]
+    shown = widest["win_probability"], widest["post_probability"], widest["kelly_bet"]
+    assert shown[:2] == pytest.approx((44 / 50, 6 / 50))
+    assert shown[2] == pytest.approx((44 - 2 * 6) / (50 * 2 * 0.4))
+    assert "still shrink" in reddog(f"odds --env {env}").out
+
+
+def test_the_pot_and_the_post_are_flags(reddog):
+    odds = reddog("odds --env InBetween-v0 --post 1 --json").json
+    assert odds["value"] == pytest.approx(0.012808581)
+    assert odds["spreads"][0]["post_probability"] == pytest.approx(6 / 50)
+    assert "still shrink" not in reddog("odds --env InBetween-v0 --pot 1/100").out
+    assert "No bet favours" in reddog("odds --env InBetween-v0 --pot 0.01 --post 50").out
+    assert "--pot" not in reddog("classroom --help").out
+
+
+def test_bets_between_the_steps_are_no_mistake(reddog, tmp_path):
+    (tmp_path / "kelly.py").write_text(
+        "import reddog_env\n"
+        "bets = dict.fromkeys(range(1, 8), 0) | {8: 0.27, 9: 0.5, 10: 0.67, 11: 0.8}\n"
+        "policy = reddog_env.table(bets)\n"
+    )
+    alone = reddog("grade kelly:policy --env InBetween-v0 --check")
+    assert (alone.status, "wrong" in alone.out, "regret is 0" in alone.out) == (0, False, False)
+    assert "between the steps beat" in alone.out
+    board = reddog("grade never optimal kelly:policy --env InBetween-v0").out
+    rows = [row for line in board.splitlines() if (row := line.split()) and row[0].isdigit()]
+    assert [(row[0], row[1], row[-1]) for row in rows] == [
+        ("1", "kelly:policy", "none"),
+        ("2", "optimal", "none"),
+        ("3", "never", "8-11"),
+    ]

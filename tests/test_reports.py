@@ -109,3 +109,12 @@ def test_the_page_in_a_browser(summary, tmp_path, page):  # noqa: F811
     assert page.title() == "Red Dog study: out"
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
     assert [url for url in asked if not url.startswith("data:")] == [address]
+
+
+def test_a_board_shows_the_share_of_a_positive_value(reddog):
+    line = "benchmark --agents reddog_agents.learners.bandits:ucb --env InBetween-v0 --seeds 1"
+    line += " --steps 2000 --set n_envs=512 --jobs 1 --out out --json"
+    [standing] = reddog(line).json["games"][0]["leaderboard"]
+    share = 1 - standing["regret"]["value"] / 0.004893853
+    assert standing["median_value_share"] == pytest.approx(share, abs=1e-5)
+    assert statistics.settled_at(curve(1, -1e-6)) == 10

@@ -1,6 +1,7 @@
 """The picture of a run: how its regret fell, and its raises beside the best ones."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,9 +14,9 @@ from matplotlib.ticker import MaxNLocator
 from reddog_agents.charts import INK, PALE, RED, new_figure, regret_axes
 from reddog_agents.runs import Record, Run
 from reddog_agents.wording import count, describe, verdict
+from reddog_env import BankrollKey, Game, Key, ShoeKey
 from reddog_env.arrays import Floats, State, select
-from reddog_env.games import Bankroll, Game, Shoe
-from reddog_env.keys import BankrollKey, ShoeKey
+from reddog_env.keys import key_of
 from reddog_env.policies import bind
 from reddog_env.policies.rollouts import sample_play
 from reddog_env.rules import MAY_RAISE, PAIR, SPREADS
@@ -23,46 +24,70 @@ from reddog_env.rules import MAY_RAISE, PAIR, SPREADS
 
 def draw_run(run: Run, file: Path | IO[bytes]) -> None:
     record, game = run.record, run.record.make_game()
-    figure = new_figure(12, 5.6 if isinstance(game, Bankroll) else 4.4)
+    key = key_of(game)
+    figure = _PICTURES[key.picture](run, key)
     title = f"{record.agent} on {describe(game)}, after {count(record.steps)} hands"
     figure.suptitle(f"{title}\n{verdict(record.grade, game)}", parse_math=False)
-    if isinstance(game, Bankroll):
-        left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1, 2.3])[0]
-        _curve(left.subplots(), record, game)
-        _maps(right, run, game)
-    else:
-        _panels(figure, run, game)
     figure.savefig(file, format="png", dpi=110)
 
 
-def _panels(figure: Figure, run: Run, game: Game) -> None:
-    first, second, third = figure.subplots(1, 3)
-    _curve(first, run.record, game)
-    if isinstance(game, Shoe):
-        _by_edge(second, run, game)
-    else:
-        _history(second, run.record)
-    _bars(third, run.record)
+def _with_history(run: Run, key: Key) -> Figure:
+    figure, middle = _panels(run.record, key.game)
+    _history(middle, run.record, key.game)
+    return figure
+
+
+def _with_edges(run: Run, key: ShoeKey) -> Figure:
+    figure, middle = _panels(run.record, key.game)
+    _by_edge(middle, run, key)
+    return figure
+
+
+def _with_maps(run: Run, key: BankrollKey) -> Figure:
+    figure = new_figure(12, 5.6)
+    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1, 2.3])[0]
+    _curve(curve := left.subplots(), run.record, key.game)
+    # With so many states, regret falls smoothly and never reaches 0.
+    largest = max(point.regret for point in run.record.curve)
+    curve.set(yscale="linear", ylim=(0, 1.1 * max(largest, 1e-3)))
+    _maps(right, run, key)
+    return figure
+
+
+_PICTURES: dict[str, Callable[[Run, Any], Figure]] = {
+    "history": _with_history,
+    "edges": _with_edges,
+    "maps": _with_maps,
+}
+"""By a key's `picture`."""
+
+
+def _panels(record: Record, game: Game) -> tuple[Figure, Axes]:
+    """The curve, the final play, and an empty panel between them."""
+    figure = new_figure(12, 4.4)
+    first, middle, last = figure.subplots(1, 3)
+    _curve(first, record, game)
+    _bars(last, record, game)
+    return figure, middle
 
 
 def _curve(axes: Axes, record: Record, game: Game) -> None:
     steps, regrets = zip(*((point.steps, point.regret) for point in record.curve), strict=True)
     axes.plot(steps, regrets, color=RED, marker=".", clip_on=False)
     regret_axes(axes, game, regrets)
-    if isinstance(game, Bankroll):  # Its regret falls smoothly, and never reaches 0.
-        axes.set(yscale="linear", ylim=(0, 1.1 * max(*regrets, 1e-3)))
     axes.set_title("Exact regret" if record.grade.exact else "Estimated regret")
 
 
-def _history(axes: Axes, record: Record) -> None:
+def _history(axes: Axes, record: Record, game: Game) -> None:
+    full = game.actions.raises[-1]
     edges = [point.steps for point in record.curve]
     raises = np.transpose([point.raises for point in record.curve])
     rows = np.arange(0.5, len(SPREADS) + 1)
     ends = [*edges, edges[-1] * 1.02 + 1]
-    mesh = axes.pcolormesh(ends, rows, raises, cmap="Reds", vmin=0, vmax=1.15)
-    axes.figure.colorbar(mesh, ticks=[0, 0.5, 1]).ax.set_ylim(0, 1)
+    mesh = axes.pcolormesh(ends, rows, raises, cmap="Reds", vmin=0, vmax=1.15 * full)
+    axes.figure.colorbar(mesh, ticks=[0, full / 2, full]).ax.set_ylim(0, full)
     axes.set(
-        title="Raises while learning (antes)",
+        title=f"{game.bet.capitalize()}s while learning ({game.unit}s)",
         xlabel="hands played",
         ylabel="spread",
         yticks=SPREADS,
@@ -70,21 +95,26 @@ def _history(axes: Axes, record: Record) -> None:
     axes.xaxis.set_major_formatter(lambda hands, _: count(hands))
 
 
-def _bars(axes: Axes, record: Record) -> None:
+def _bars(axes: Axes, record: Record, game: Game) -> None:
     rows = record.grade.spreads
     best, learned = [row.best for row in rows], [row.chosen for row in rows]
     axes.bar(SPREADS, best, color=PALE, edgecolor=INK, linewidth=0.6, label="best")
     axes.plot(SPREADS, learned, "o", color=RED, label="learned", clip_on=False, zorder=3)
-    axes.set(title="Raises at the end", xlabel="spread", ylabel="mean raise (antes)")
-    axes.set(xticks=SPREADS, ylim=(0, 1.18))
+    axes.set(title=f"{game.bet.capitalize()}s at the end", xlabel="spread", ylabel=_mean_bet(game))
+    axes.set(xticks=SPREADS, ylim=(0, 1.18 * game.actions.raises[-1]))
     axes.legend(ncols=2, loc="upper left", frameon=False)
 
 
-def _by_edge(axes: Axes, run: Run, game: Shoe) -> None:
+def _mean_bet(game: Game) -> str:
+    return f"mean {game.bet} ({game.unit}s)"
+
+
+def _by_edge(axes: Axes, run: Run, key: ShoeKey) -> None:
     """A perfect counter's raise is a step at an edge of 0."""
+    game = key.game
     states, answers = sample_play(bind(run.policy, game), game, 30_000 // game.length + 1)
     asked = MAY_RAISE[states["spread"]]
-    edges, raises = ShoeKey(game).edges(states)[asked], answers.mean(answers.raises)[asked]
+    edges, raises = key.edges(states)[asked], answers.mean(answers.raises)[asked]
     bounds = np.linspace(-0.3, 0.3, 21)
     totals, hands = (np.histogram(edges, bounds, weights=one)[0] for one in (raises, None))
     middles = (bounds[:-1] + bounds[1:]) / 2
@@ -93,20 +123,21 @@ def _by_edge(axes: Axes, run: Run, game: Shoe) -> None:
         middles[hands > 0], totals[hands > 0] / hands[hands > 0], "o", color=RED, label="learned"
     )
     axes.set(title="Close decisions", xlabel="true edge, given the unseen cards")
-    axes.set_ylabel("mean raise (antes)")
+    axes.set_ylabel(_mean_bet(game))
     axes.legend(frameon=False)
 
 
-def _maps(figure: Any, run: Run, game: Bankroll) -> None:
+def _maps(figure: Any, run: Run, key: BankrollKey) -> None:
+    game = key.game
     moments = sorted({math.ceil(game.hands * share) for share in (0.75, 0.4, 0.15)}, reverse=True)
     grid = figure.subplots(2, len(moments), sharex=True, sharey=True, squeeze=False)
-    chips, states = np.arange(game.ante, game.goal), BankrollKey(game).states
+    chips, states = np.arange(game.ante, game.goal), key.states
     shades = colormaps["Reds"].resampled(game.ante + 1)
     for row, (name, policy) in zip(
         grid, (("Learned", run.policy), ("Best", "optimal")), strict=True
     ):
         for axes, left in zip(row, moments, strict=True):
-            raises = _raise_map(policy, game, select(states, states["hands_left"] == left))
+            raises = _raise_map(policy, key, select(states, states["hands_left"] == left))
             mesh = axes.pcolormesh(
                 SPREADS, chips, raises, cmap=shades, vmin=-0.5, vmax=game.ante + 0.5
             )
@@ -118,7 +149,8 @@ def _maps(figure: Any, run: Run, game: Bankroll) -> None:
     )
 
 
-def _raise_map(policy: Any, game: Bankroll, state: State) -> Floats:
+def _raise_map(policy: Any, key: BankrollKey, state: State) -> Floats:
+    game = key.game
     choices = bind(policy, game).choose(state)
     raises = np.full((game.goal, PAIR + 1), np.nan)
     raises[state["chips"], state["spread"]] = choices.mean(game.amounts(state, choices.raises))

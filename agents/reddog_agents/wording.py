@@ -44,11 +44,38 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
+def wrong_spreads(grade: Grade) -> list[int]:
+    """A bet between the steps can cost less than nothing, and is then no mistake."""
+    return [row.spread for row in grade.spreads if row.cost > 0]
+
+
+def share_won(grade: Grade) -> float | None:
+    """Of the best value. None unless that is positive; a counting gain is the better yardstick."""
+    if grade.optimal_value <= 0 or grade.counting:
+        return None
+    return grade.value / grade.optimal_value
+
+
+def percent(share: float) -> str:
+    """Only the whole is shown as 100%."""
+    shown = f"{share:.2%}"
+    if shown == "100.00%" and share != 1:
+        return "over 99.99%" if share < 1 else "over 100%"
+    return shown
+
+
+def share_cell(share: float | None) -> str:
+    return "" if share is None else percent(share) if share > 0 else "none"
+
+
 def verdict(grade: Grade, game: Game) -> str:
+    kind = "exact" if grade.exact else "estimated"
+    regret = f"the {kind} regret is {with_error(grade.regret, grade.stderr)} ({game.value_unit})"
+    if grade.regret < 0:
+        despite = "" if grade.is_optimal else ", despite its mistakes"
+        return f"Its {game.bet}s between the steps beat the best on them{despite}: {regret}."
     if grade.is_optimal:
         if grade.exact:
             return "Optimal: the exact regret is 0."
-        return f"No mistake in {grade.episodes:,} episodes: the estimated regret is 0."
-    kind = "exact" if grade.exact else "estimated"
-    regret = with_error(grade.regret, grade.stderr)
-    return f"Not optimal: the {kind} regret is {regret} ({game.value_unit})."
+        return f"No mistake in {grade.episodes:,} {game.episode}s: the estimated regret is 0."
+    return f"Not optimal: {regret}."

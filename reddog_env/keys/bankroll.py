@@ -9,7 +9,10 @@ from reddog_env.actions import Choices
 from reddog_env.arrays import Bools, Floats, State
 from reddog_env.games import Bankroll
 from reddog_env.keys.base import ExactKey, Stage
+from reddog_env.keys.hand import HandKey
 from reddog_env.keys.odds import hand_odds, outcome_table
+from reddog_env.keys.summaries import red_dog
+from reddog_env.keys.summaries.blocks import Grader, Summary
 
 TIE = 1e-13
 """Raises whose values differ by less than this share are equal but for rounding."""
@@ -25,6 +28,8 @@ class BankrollKey(ExactKey):
 
     game: Bankroll
     situation = ("spread", "chips", "hands_left")
+    picture = "maps"
+    column = "Goal"
 
     def __init__(self, game: Bankroll) -> None:
         self.game = game
@@ -93,6 +98,9 @@ class BankrollKey(ExactKey):
                 held[hand], holding = holding, self._move_on(holding, chosen[hand])
             visits = np.outer(held[reachable], self._spread_chances).ravel()
             yield Stage(states, choices, visits, float(holding[-1]), 1 - (last - 1) / hands)
+
+    def summary(self, grade: Grader) -> Summary:
+        return red_dog.bankroll(self, HandKey(self.game), grade)
 
     def _states(self, hands: slice) -> State:
         hands_left, chips = self._reachable[hands].nonzero()

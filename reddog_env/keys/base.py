@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from gymnasium import Space
@@ -13,6 +13,8 @@ from reddog_env.arrays import Floats, State, as_state
 from reddog_env.games import Game
 from reddog_env.keys.counting import Counting
 from reddog_env.keys.moments import Moments
+from reddog_env.keys.summaries import general
+from reddog_env.keys.summaries.blocks import Grader, Summary
 
 Transitions = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
 
@@ -39,6 +41,10 @@ class Key(ABC):
     game: Game
     situation: tuple[str, ...] = ("spread",)
     """The parts of the state by which mistakes are grouped."""
+    picture: Literal["history", "edges", "maps"] = "history"
+    """How a run's play is drawn: by spread over time, against its `edges`, or by chips held."""
+    column: Literal["Value won", "Gain won", "Goal"] = "Value won"
+    """The leaderboard's column that puts a policy's value in proportion."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -80,6 +86,10 @@ class Key(ABC):
         raise AttributeError(
             f"P is for one-hand games with stepped actions, not for {self.game.id}"
         )
+
+    def summary(self, grade: Grader) -> Summary:
+        """The key in figures and words. `grade` grades a policy in this key's game."""
+        return general.any_game(self.game, grade)
 
     # The rest serves grades that are estimated by playing.
 

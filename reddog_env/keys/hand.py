@@ -12,6 +12,8 @@ from reddog_env.arrays import Floats, State
 from reddog_env.games import Game
 from reddog_env.keys.base import ExactKey, Stage, Transitions
 from reddog_env.keys.odds import Odds, hand_odds, outcome_table
+from reddog_env.keys.summaries import general, red_dog
+from reddog_env.keys.summaries.blocks import Grader, Summary
 from reddog_env.rules import MAY_RAISE, SPREADS
 
 ROUNDING = 1e-14
@@ -38,7 +40,7 @@ class OneHandKey(ExactKey):
 
     @property
     def value(self) -> Any:
-        return float(self._visits @ self._best_worth)
+        return float(self._visits @ self.best_worth)
 
     @property
     def states(self) -> State:
@@ -52,7 +54,7 @@ class OneHandKey(ExactKey):
         return worth
 
     def cost(self, state: State, raises: Floats) -> Floats:
-        lost = self._best_worth[state["spread"]][..., None] - self.worth(state, raises)
+        lost = self.best_worth[state["spread"]][..., None] - self.worth(state, raises)
         # A raise between two steps may beat them both, and then its cost is below 0.
         return np.where(abs(lost) > ROUNDING, lost, 0.0)
 
@@ -77,19 +79,27 @@ class OneHandKey(ExactKey):
                     (float(chance), 0, float(self.game.utility(float(stake * win))), True)
                     for win, chance in odds.outcomes
                 ]
-                for action, stake in enumerate(self._stakes(odds))
+                for action, stake in enumerate(self._stakes(odds, self.game.base_stake))
             }
             for odds in self.odds
         }
 
+    def value_of(self, raises: Floats) -> float:
+        """The value of the policy that makes `raises[observation]`."""
+        return float(self._visits @ self.worth(self.states, raises[:, None])[:, 0])
+
+    def summary(self, grade: Grader) -> Summary:
+        return general.one_hand(self)
+
     @cached_property
-    def _best_worth(self) -> Floats:
+    def best_worth(self) -> Floats:
+        """By observation."""
         return self.worth(self.states, self.best_raises[:, None])[:, 0]
 
-    def _stakes(self, odds: Odds) -> list[Fraction]:
+    def _stakes(self, odds: Odds, ante: int) -> list[Fraction]:
         steps, may_raise = len(self.game.actions.raises) - 1, odds.spread in SPREADS
         shares = (Fraction(step, steps) for step in range(steps + 1))
-        return [self.game.base_stake + share * may_raise for share in shares]
+        return [ante + share * may_raise for share in shares]
 
 
 class HandKey(OneHandKey):
@@ -100,7 +110,10 @@ class HandKey(OneHandKey):
 
     def __init__(self, game: Game) -> None:
         super().__init__(game)
-        self.q_table = [[stake * odds.edge for stake in self._stakes(odds)] for odds in self.odds]
+        # In antes, even for a game whose ante is several chips.
+        self.q_table = [
+            [stake * odds.edge for stake in self._stakes(odds, 1)] for odds in self.odds
+        ]
         self.best_raises = np.array([odds.best_raise for odds in self.odds], float)
         self._edges = np.array([odds.edge for odds in self.odds], float)
 
@@ -127,6 +140,9 @@ class HandKey(OneHandKey):
             for win, chance in odds.outcomes
         )
         return sum(squares, Fraction(0)) - self.value**2
+
+    def summary(self, grade: Grader) -> Summary:
+        return red_dog.hand(self)
 
     # A raise is paid as the ante is, so its worth is linear, and a tie needs no allowance.
 

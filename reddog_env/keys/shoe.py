@@ -10,8 +10,11 @@ from reddog_env.arrays import Floats, Ints, State
 from reddog_env.games import Game
 from reddog_env.keys.base import Key
 from reddog_env.keys.counting import Counting
+from reddog_env.keys.hand import HandKey
 from reddog_env.keys.moments import Moments
 from reddog_env.keys.odds import hand_odds
+from reddog_env.keys.summaries import red_dog
+from reddog_env.keys.summaries.blocks import Grader, Summary
 from reddog_env.rules import MAY_RAISE, SPREAD_TABLE
 
 ROUNDING = 1e-12
@@ -23,6 +26,11 @@ _MAY_RAISE_ON = MAY_RAISE[SPREAD_TABLE[::13]]
 
 
 class ShoeKey(Key):
+    """Values each decision from the unseen cards."""
+
+    picture = "edges"
+    column = "Gain won"
+
     def __init__(self, game: Game) -> None:
         self.game = game
         self._payoffs = game.payoffs.reshape(13, 13, 13)
@@ -65,6 +73,9 @@ class ShoeKey(Key):
         total = np.einsum("...i,...i", ways.reshape(wins.shape), wins)
         values: Floats = total / np.maximum(left * (left - 1) * (left - 2), 1)
         return values
+
+    def summary(self, grade: Grader) -> Summary:
+        return red_dog.shoe(HandKey(self.game), grade)
 
     def tally(self, state: State) -> dict[str, Floats]:
         edges, may_raise = self.edges(state), MAY_RAISE[state["spread"]]

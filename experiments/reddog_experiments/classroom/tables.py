@@ -8,9 +8,8 @@ import numpy as np
 
 from reddog_agents.monitoring import Point
 from reddog_agents.runs import Record
+from reddog_env import BankrollKey, HandKey, Odds
 from reddog_env.games import Bankroll
-from reddog_env.keys import BankrollKey, HandKey
-from reddog_env.keys.odds import Odds
 from reddog_env.rules import CONSECUTIVE, MAY_RAISE, RANKS, SPREADS, spread, ways
 
 MAX_FRAMES = 200

@@ -14,7 +14,7 @@ from reddog_experiments.cli.common import Seed, console, with_game_flags
 from reddog_experiments.cli.train import Steps, train_with_progress
 
 
-@with_game_flags("env", "penetration")
+@with_game_flags("env", "penetration", "pot", "post")
 def classroom(
     flags: GameFlags,
     out: Annotated[

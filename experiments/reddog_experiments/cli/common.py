@@ -43,20 +43,26 @@ Statistics = Annotated[
 ]
 
 _GAME_FLAGS = {
-    "env": (str, "ID", "The game: RedDog-v0 (default), RedDogShoe-v0, RedDogBankroll-v0, …"),
+    "env": (str, "ID", "The game: RedDog-v0 (default), RedDogShoe-v0, InBetween-v0, …"),
     "decks": (str, "N", "Decks in the shoe, or inf. Default 1."),
     "payouts": (
         str,
         "A,B,…",
-        "Payouts from spread 1 up, as 5 or 5:1; the last covers the rest. Default 5,4,2,1.",
+        "Red Dog: from spread 1 up, as 5 or 5:1; the last covers the rest. Default 5,4,2,1.",
     ),
-    "trips": (str, "X", "Payout for three of a kind. Default 11."),
-    "raise_steps": (int, "N", "Equal steps from no raise to a full one. Default 4."),
+    "trips": (str, "X", "Red Dog: the payout for three of a kind. Default 11."),
+    "raise_steps": (
+        int,
+        "N",
+        "Equal steps from no raise to a full one. Default 4; in In-Between, 10.",
+    ),
     "penetration": (str, "X", "Shoe and memory: the share of the shoe dealt. Default 0.75."),
     "chips": (int, "N", "Bankroll: chips at the start. Default 20."),
     "goal": (int, "N", "Bankroll: chips to reach. Default 40."),
     "hands": (int, "N", "Bankroll: hands allowed. Default 20."),
     "ante": (int, "N", "Bankroll: chips in the ante. Default 4."),
+    "pot": (str, "X", "In-Between: the pot, as a share of the player's chips. Default 0.4."),
+    "post": (str, "X", "In-Between: times the bet lost when the third card matches. Default 2."),
 }
 
 

@@ -9,7 +9,15 @@ from typing import Annotated, Any
 import typer
 
 import reddog_env
-from reddog_agents.wording import describe, printable, runs_of, slug
+from reddog_agents.wording import (
+    describe,
+    printable,
+    runs_of,
+    share_cell,
+    share_won,
+    slug,
+    wrong_spreads,
+)
 from reddog_env import Game, Grade
 from reddog_env.grading import grade_in
 from reddog_env.policies import BUILT_IN
@@ -53,7 +61,7 @@ def grade(
         bool, typer.Option("--sampled", help="Let models sample their actions, not play greedily.")
     ] = False,
     check: Annotated[
-        bool, typer.Option("--check", help="Exit with status 1 if a policy is short of optimal.")
+        bool, typer.Option("--check", help="Exit with status 1 if a policy's regret is above 0.")
     ] = False,
     tolerance: Annotated[
         float | None, typer.Option(metavar="X", help="The regret that --check lets pass.")
@@ -129,16 +137,22 @@ def _show(entries: list[Entry], errors: dict[str, str], several: bool) -> None:
 
 
 def _show_leaderboard(game: Game, entries: list[Entry]) -> None:
-    rows = grid("#", "Policy", "Regret", "Value", "Wrong at spreads", left=2)
-    for entry in entries:
+    shares = [share_won(entry.grade) for entry in entries]
+    won = ["Value won"] if None not in shares else []
+    rows = grid("#", "Policy", "Regret", "Value", *won, "Wrong at spreads", left=2)
+    for entry, share in zip(entries, shares, strict=True):
         result = entry.grade
-        rank = 1 + sum(other.grade.regret < result.regret * (1 - 1e-9) for other in entries)
-        wrong = runs_of([row.spread for row in result.spreads if row.cost])
-        figures = (
+        clearly_less = result.regret - 1e-9 * abs(result.regret)
+        rank = 1 + sum(other.grade.regret < clearly_less for other in entries)
+        figures = [
             with_error(result.regret, result.stderr),
             with_error(result.value, result.value_stderr),
-        )
-        rows.add_row(str(rank), printable(entry.name), *figures, wrong or "none")
+            *([share_cell(share)] if won else []),
+        ]
+        wrong = runs_of(wrong_spreads(result)) or "none"
+        rows.add_row(str(rank), printable(entry.name), *figures, wrong)
     kind = "exact" if all(entry.grade.exact for entry in entries) else "± marks an estimate"
     console().print(f"{describe(game)}, {game.value_unit}; {kind}", style="bold")
     console().print(rows)
+    if any(entry.grade.regret < 0 for entry in entries):
+        console().print(f"Regret below 0: {game.bet}s between the steps beat the best on them.")

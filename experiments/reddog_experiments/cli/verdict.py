@@ -1,20 +1,22 @@
 """One policy's grade, for the terminal."""
 
+from collections.abc import Iterator
+
 from rich.table import Table
 
-from reddog_agents.wording import verdict
-from reddog_env import Grade
-from reddog_env.games import Bankroll, Game, OneHand
+from reddog_agents.wording import percent, share_won, verdict
+from reddog_env import Counting, Game, Grade
+from reddog_env.keys import listed_key_of
 from reddog_env.wording import figure, with_error
 from reddog_experiments.cli.common import console, grid
 
 MISTAKES_SHOWN = 6
 
 
-def show_grade(grade: Grade, game: Game, heading: str = "Raise") -> None:
-    out = console()
+def show_grade(grade: Grade, game: Game, heading: str | None = None) -> None:
+    out, heading = console(), heading or game.bet.capitalize()
     out.print(_spreads(grade, game, heading))
-    if grade.mistakes and not isinstance(game, OneHand):
+    if grade.mistakes and not game.single_step:
         out.print("The costliest mistakes, given how often they come up:")
         out.print(_mistakes(grade, heading))
     out.print(verdict(grade, game), style="bold green" if grade.is_optimal else "bold yellow")
@@ -23,13 +25,23 @@ def show_grade(grade: Grade, game: Game, heading: str = "Raise") -> None:
 
 
 def _spreads(grade: Grade, game: Game, heading: str) -> Table:
-    mean = "" if isinstance(game, OneHand) else " (mean)"
+    mean, places = "" if game.single_step else " (mean)", 4 if game.actions.continuous else 2
     rows = grid("Spread", heading + mean, "Best" + mean, "Regret", "")
     for row in grade.spreads:
-        cells = str(row.spread), f"{row.chosen:.2f}", f"{row.best:.2f}", figure(row.cost)
-        mark = "ok" if not row.cost else "wrong" if isinstance(game, OneHand) else ""
-        rows.add_row(*cells, mark, style="yellow" if mark == "wrong" else None)
+        sizes, mark = (
+            (f"{size:.{places}f}" for size in (row.chosen, row.best)),
+            _mark(row.cost, game),
+        )
+        style = "yellow" if mark == "wrong" else None
+        rows.add_row(str(row.spread), *sizes, figure(row.cost), mark, style=style)
     return rows
+
+
+def _mark(cost: float, game: Game) -> str:
+    if cost > 0:
+        # In a longer game a spread holds many situations, and few of them may be wrong.
+        return "wrong" if game.single_step else ""
+    return "beats the steps" if cost else "ok"
 
 
 def _mistakes(grade: Grade, heading: str) -> Table:
@@ -41,26 +53,29 @@ def _mistakes(grade: Grade, heading: str) -> Table:
     return rows
 
 
-def _remarks(grade: Grade, game: Game) -> list[str]:
-    if isinstance(game, Bankroll):
-        value = f"It reaches the goal {grade.value:.2%} of the time"
-        lines = [f"{value}; the best play, {grade.optimal_value:.2%}."]
-    else:
-        value = f"It is worth {with_error(grade.value, grade.value_stderr)} {game.value_unit}"
-        lines = [f"{value}; the best play, {figure(grade.optimal_value)}."]
+def _remarks(grade: Grade, game: Game) -> Iterator[str]:
+    yield game.compare(grade.value, grade.value_stderr, grade.optimal_value)
+    if (share := share_won(grade)) is not None:
+        about = "" if grade.exact else "about "
+        yield f"It wins {about + percent(share) if share > 0 else 'none'} of the best value."
+    if len(kinds := grade.regret_by_decision or {}) > 1:
+        parts = (f"{kind} {figure(regret)}" for kind, regret in kinds.items())
+        yield f"Regret by decision: {', '.join(parts)}."
     if counting := grade.counting:
         per_hand = with_error(counting.regret_per_hand, counting.stderr_per_hand)
-        lines.append(f"Regret a hand: {per_hand}, over {grade.episodes:,} shoes.")
-        if counting.share is None:
-            lines.append("In these shoes the counting gain is too small to measure.")
-        elif counting.share < -1:
-            lines.append("It wins none of the counting gain: the best play by spread does better.")
-        else:
-            lines.append(
-                f"It wins {counting.share:.1%} ± {counting.share_stderr:.1%} of the counting gain."
-            )
+        yield f"Regret a hand: {per_hand}, over {grade.episodes:,} {game.episode}s."
+        yield _counting_gain(counting, game)
     elif not grade.exact:
-        lines.append("It has a memory, or answers differently when asked again, so it was played.")
+        if listed_key_of(game):
+            yield "It has a memory, or answers differently when asked again, so it was played."
+        yield f"The estimate is over {grade.episodes:,} {game.episode}s."
     if grade.q_error is not None:
-        lines.append(f"Its Q-values are at most {grade.q_error:.3f} from the true ones.")
-    return lines
+        yield f"Its Q-values are at most {grade.q_error:.3g} from the true ones."
+
+
+def _counting_gain(counting: Counting, game: Game) -> str:
+    if counting.share is None:
+        return f"In these {game.episode}s the counting gain is too small to measure."
+    if counting.share < -1:
+        return "It wins none of the counting gain: the best play by spread does better."
+    return f"It wins {counting.share:.1%} ± {counting.share_stderr:.1%} of the counting gain."

@@ -15,7 +15,6 @@ from matplotlib.axes import Axes
 from reddog_agents import wording
 from reddog_agents.charts import RED, new_figure, plain_axes, regret_axes
 from reddog_agents.runs import Record
-from reddog_env.games import OneHand
 from reddog_env.rules import SPREADS
 from reddog_experiments.reports.standings import COLUMNS, Board
 from reddog_experiments.reports.statistics import iqm
@@ -29,7 +28,7 @@ def write_page(path: Path, title: str, boards: list[Board]) -> None:
     template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
     page = template.render(
         title=title,
-        boards=[(board, _charts(board), isinstance(board.game, OneHand)) for board in boards],
+        boards=[(board, _charts(board)) for board in boards],
         columns={
             name: COLUMNS[name] for name in COLUMNS if any(name in b.headings for b in boards)
         },

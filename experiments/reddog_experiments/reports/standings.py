@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from reddog_agents.wording import count
-from reddog_env.games import Bankroll, Game, OneHand
-from reddog_env.wording import figure
+from reddog_agents.wording import count, share_cell, share_won
+from reddog_env import Game
+from reddog_env.keys import key_of
+from reddog_env.wording import amount, figure
 from reddog_experiments.reports import statistics
 from reddog_experiments.reports.statistics import Estimate
 from reddog_experiments.studies.store import Results
@@ -18,14 +19,16 @@ COLUMNS = {
     "Optimal seeds": "Seeds that ended with no mistake, and the Clopper–Pearson 95% interval for "
     "their share.",
     "Regret": "Of greedy play at the end: the interquartile mean over seeds. Below, its 95% "
-    f"bootstrap interval; under {statistics.MIN_SEEDS} seeds, too few for one, the seeds' range.",
+    f"bootstrap interval; under {statistics.MIN_SEEDS} seeds, too few for one, the seeds' range. "
+    "It is below 0 only where bets between a game's steps beat the best on them.",
     "Sampled regret": "The same mean, when a network samples its actions as it does in training.",
     "Hands to optimal": "Hands until the policy was optimal at every later check: the median over "
     "all seeds, those that never got there included. Below, the hands by which 95% of them (of "
     "20 or fewer, all) had got there, or how many did not.",
+    "Value won": "The median share of the best play's value.",
     "Goal": "The median chance of reaching the goal.",
     "Gain won": "The median share of the counting gain: 0% is the best play by spread alone.",
-    "Regret paid": "For all raises made in training (interquartile mean), and the hands played.",
+    "Regret paid": "For all decisions made in training (interquartile mean), and the hands played.",
     "Time": "The median run, on one core, with the grading for its curve.",
 }
 
@@ -40,6 +43,7 @@ class Standing:
     """Of the best seed and the worst."""
     sampled_regret: float | None
     median_value: float
+    median_value_share: float | None
     median_counting_share: float | None
     hands_to_optimal: int | None
     """The median; None if half of the runs or more never got there."""
@@ -74,19 +78,28 @@ class Standing:
                 "",
             ),
         }
-        if isinstance(game, OneHand):
+        if game.single_step:
             cells["Hands to optimal"] = self._optimal_from()
-        elif isinstance(game, Bankroll):
-            cells["Goal"] = f"{self.median_value:.2%}", ""
-        elif self.median_counting_share is not None:
-            cells["Gain won"] = f"{self.median_counting_share:.1%}", ""
-        paid = count(self.regret_paid), f"in {count(self.steps)}"
+        column = key_of(game).column
+        cells[column] = self._proportions()[column], ""
+        size = amount if self.regret_paid < 10 else count
+        paid = size(self.regret_paid), f"in {count(self.steps)}"
         return cells | {"Regret paid": paid, "Time": (f"{self.seconds:.1f} s", "")}
+
+    def _proportions(self) -> dict[str, str]:
+        """The columns among which a key chooses."""
+        gain = self.median_counting_share
+        return {
+            "Value won": share_cell(self.median_value_share),
+            "Gain won": "" if gain is None else f"{gain:.1%}",
+            "Goal": f"{self.median_value:.2%}",
+        }
 
     def _regret_note(self) -> str:
         _, low, high = self.regret
         label, (low, high) = ("range ", self.regret_range) if low is None else ("", (low, high))
-        return "" if low == high else f"{label}{low:.2g}–{high:.2g}"
+        dash = " to " if low < 0 or "e" in f"{low:.2g}" else "–"
+        return "" if low == high else f"{label}{low:.2g}{dash}{high:.2g}"
 
     def _optimal_from(self) -> tuple[str, str]:
         half, most = self.hands_to_optimal, self.hands_to_optimal_95
@@ -96,9 +109,10 @@ class Standing:
 
     def spread_cells(self) -> list[tuple[float, str]]:
         """For each spread, how badly it goes from 0 to 1, and that in figures."""
-        if isinstance(self.results.game, OneHand):
+        if self.results.game.single_step:
             return [(n / self.runs, f"{n}/{self.runs}" if n else "·") for n in self.wrong_by_spread]
-        shares = [cost and cost / sum(self.regret_by_spread) for cost in self.regret_by_spread]
+        costs = [max(cost, 0) for cost in self.regret_by_spread]
+        shares = [cost and cost / sum(costs) for cost in costs]
         return [(share, f"{share:.0%}" if share else "·") for share in shares]
 
 
@@ -147,6 +161,7 @@ def _standing(results: Results) -> Standing:
     settled = [statistics.settled_at(record.curve) for record in records]
     sampled = [record.sampled_grade.regret for record in records if record.sampled_grade]
     shares = [g.counting.share for g in grades if g.counting and g.counting.share is not None]
+    won = [share for grade in grades if (share := share_won(grade)) is not None]
     costs = np.array([[row.cost for row in grade.spreads] for grade in grades])
     return Standing(
         results=results,
@@ -156,6 +171,7 @@ def _standing(results: Results) -> Standing:
         regret_range=(min(regrets), max(regrets)),
         sampled_regret=float(statistics.iqm(sampled)) if sampled else None,
         median_value=median(grade.value for grade in grades),
+        median_value_share=median(won) if won else None,
         median_counting_share=median(shares) if shares else None,
         hands_to_optimal=statistics.median_or_never(settled),
         hands_to_optimal_95=statistics.quantile_or_never(settled, 0.95),

@@ -51,7 +51,7 @@ def settled_at(curve: Sequence[Point]) -> int | None:
     """The hands from which every check found the policy optimal; None if the last did not."""
     settled = None
     for point in curve:
-        if point.regret:
+        if point.regret > 0:
             settled = None
         elif settled is None:
             settled = point.steps

@@ -1,0 +1,1 @@
+"""Each answer key in figures and words, kept apart from the solvers."""
