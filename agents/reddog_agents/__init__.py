@@ -7,14 +7,25 @@ package that need no torch do not wait for it.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from reddog_env import __version__
+
 if TYPE_CHECKING:
     from reddog_agents.callback import RegretCallback
+    from reddog_agents.monitoring import Point
+    from reddog_agents.runs import Record, Run
     from reddog_agents.training import train
     from reddog_agents.vec_env import RedDogVecEnv
 
-__all__ = ["RedDogVecEnv", "RegretCallback", "train"]
+__all__ = ["Point", "Record", "RedDogVecEnv", "RegretCallback", "Run", "__version__", "train"]
 
-_HOMES = {"RedDogVecEnv": "vec_env", "RegretCallback": "callback", "train": "training"}
+_HOMES = {
+    "Point": "monitoring",
+    "Record": "runs",
+    "RedDogVecEnv": "vec_env",
+    "RegretCallback": "callback",
+    "Run": "runs",
+    "train": "training",
+}
 
 
 def __getattr__(name: str) -> Any:
