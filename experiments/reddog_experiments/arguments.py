@@ -1,8 +1,9 @@
 """Turns what a user names on the command line into a policy and its game."""
 
+import sys
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,10 @@ class GameFlags:
     env_id: str | None
     options: dict[str, Any]
 
+    def __post_init__(self) -> None:
+        if self.env_id:
+            object.__setattr__(self, "env_id", ",".join(map(_registered, self.env_id.split(","))))
+
     def game(self) -> Game:
         return make_game(self.env_id or DEFAULT_ID, **self.options)
 
@@ -32,6 +37,22 @@ class GameFlags:
         names = make_game(self.env_id or stored.id).option_names()
         kept = {name: value for name, value in stored.options.items() if name in names}
         return make_game(self.env_id or stored.id, **kept | self.options)
+
+
+def _registered(env_id: str) -> str:
+    """As in Gymnasium, `module:Id-v0` imports the module, which registers the id.
+
+    Only the command line may ask for this: a stored id must never run code.
+    """
+    module, _, plain_id = env_id.rpartition(":")
+    if module in ("", "reddog_env"):
+        return env_id
+    try:
+        with redirect_stdout(sys.stderr):  # What it prints must not spoil --json.
+            resolve(f"{module}:__name__")
+    except ValueError as error:
+        raise ValueError(f"cannot load {env_id}: {explain(error.__cause__ or error)}") from error
+    return plain_id
 
 
 def read_decks(decks: Any) -> Any:

@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any, TypedDict
@@ -22,6 +23,8 @@ from reddog_experiments.studies.own_code import digest, is_editable, loaded_modu
 
 class Order(TypedDict):
     game: str
+    game_module: str
+    """Defines the game, and registers it when imported."""
     options: dict[str, Any]
     recipe: dict[str, Any]
     seed: int
@@ -63,6 +66,7 @@ def perform(order: Order, code: Code, begin: Callable[[], None]) -> Outcome:
         return {"error": f"a worker does not match the study: {change}"}
     code.install()
     try:
+        import_module(order["game_module"])
         recipe, game = Recipe(**order["recipe"]), make_game(order["game"], **order["options"])
         resolve(recipe.algorithm)
         _sources()  # Now, since an edit from here on does not touch what is loaded.

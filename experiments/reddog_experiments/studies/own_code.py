@@ -12,13 +12,16 @@ from typing import Any
 
 from reddog_agents.importing import is_library, is_own, is_reference, resolve
 from reddog_agents.recipes import Recipe
+from reddog_env import Game
 
 Modules = dict[str, Path]
 
 
-def own_modules(recipe: Recipe) -> Modules:
-    """The modules that a recipe names, and the user's own that they import, however indirectly."""
+def own_modules(recipe: Recipe, game: Game) -> Modules:
+    """The modules behind a recipe and a user's game, and the user's own that those import."""
     named = {one.partition(":")[0].removesuffix(".py") for one in _references(vars(recipe))}
+    if not (home := type(game).__module__).startswith("reddog_env."):
+        named.add(home)
     packages, loaded = {name.partition(".")[0] for name in named}, loaded_modules()
     # Beside an installed module lies every other library.
     homes = {loaded[one].parent for one in named if one in loaded and is_editable(loaded[one])}

@@ -24,7 +24,6 @@ DEFAULT_SEEDS, FIRST_SEED = 5, 1000
 MAX_RUNS = 100_000
 
 _PER_GAME = ("agents", "seeds", "first_seed", "steps", "settings")
-_OPTIONS = dict.fromkeys(name for kind, _ in IDS.values() for name in kind.option_names())
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Entrant:
 
     @cached_property
     def modules(self) -> Modules:
-        return own_modules(self.recipe)
+        return own_modules(self.recipe, self.game)
 
     @cached_property
     def source(self) -> str | None:
@@ -102,7 +101,7 @@ def _games(study: dict[str, Any], flags: GameFlags) -> list[dict[str, Any]]:
     ids = flags.env_id.split(",") if flags.env_id else []
     listed = checks.sequence("games", study.get("games", ids or [DEFAULT_ID]), "[[games]] tables")
     entries = [{"env": one} if isinstance(one, str) else one for one in listed]
-    keys = ("env", *_PER_GAME, *_OPTIONS)
+    keys = ("env", *_PER_GAME, *_option_names())
     games = [{"env": DEFAULT_ID} | _check_table("a game", one, keys) for one in entries]
     for env_id in ids:
         checks.known("game of this study", env_id, dict.fromkeys(str(one["env"]) for one in games))
@@ -112,7 +111,7 @@ def _games(study: dict[str, Any], flags: GameFlags) -> list[dict[str, Any]]:
 def _entrants(
     entry: Any, study: dict[str, Any], flags: dict[str, Any], variants: dict[str, Any]
 ) -> Iterator[Entrant]:
-    options = {name: value for name, value in entry.items() if name in _OPTIONS}
+    options = {name: value for name, value in entry.items() if name in _option_names()}
     if "decks" in options:
         options["decks"] = read_decks(options["decks"])
     game = make_game(str(entry["env"]), **options)
@@ -126,6 +125,11 @@ def _entrants(
         settings = _check_table("settings", own.get("settings", {}))
         recipe = recipe_for(str(own["agent"]), game, own.get("steps"), settings)
         yield Entrant(name, game, recipe, range(first, first + count))
+
+
+def _option_names() -> dict[str, None]:
+    """Of every game registered by now, a user's own included."""
+    return dict.fromkeys(name for kind, _ in IDS.values() for name in kind.option_names())
 
 
 def _check_table(what: str, table: Any, keys: tuple[str, ...] | None = None) -> dict[str, Any]:

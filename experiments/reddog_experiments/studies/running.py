@@ -92,7 +92,14 @@ class Backlog:
 
 def _order(job: Job, planned: dict[str, str]) -> Order:
     game, recipe = job.entrant.game, vars(job.entrant.recipe)
-    return Order(game=game.id, options=game.options, recipe=recipe, seed=job.seed, versions=planned)
+    return Order(
+        game=game.id,
+        game_module=type(game).__module__,
+        options=game.options,
+        recipe=recipe,
+        seed=job.seed,
+        versions=planned,
+    )
 
 
 def _here(
