@@ -1,3 +1,4 @@
+import inspect
 import os
 import re
 import runpy
@@ -5,9 +6,12 @@ from pathlib import Path
 
 import pytest
 
+import reddog_agents
+import reddog_env
 from snippets import ROOT, run_page
+from toy_registry import passing_games
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 SHORTENED = {
     "train": ["--steps", "1"],
     "classroom": ["--steps", "1"],
@@ -25,7 +29,8 @@ def test_every_snippet_runs(page, reddog, monkeypatch):
         else:  # The other scripts are measurements that take minutes: see that they load.
             runpy.run_path(ROOT / words[1])
 
-    with Path(os.devnull).open() as nothing_typed:
+    monkeypatch.syspath_prepend(Path.cwd())  # As Python does for a script in that folder.
+    with Path(os.devnull).open() as nothing_typed, passing_games():
         monkeypatch.setattr("sys.stdin", nothing_typed)
         run_page(page, shell)
 
@@ -40,6 +45,18 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w-]", "", one.lower().replace(" ", "-")) for one in headings
             ]
+
+
+@pytest.mark.parametrize("package", [reddog_env, reddog_agents], ids=lambda one: one.__name__)
+def test_the_reference_has_every_public_name_with_its_arguments(package):
+    text = Path(ROOT, "docs/api.md").read_text("utf-8")
+    section = text.split(f"\n## {package.__name__}\n")[1].split("\n## ")[0]
+    for name in package.__all__:
+        assert re.search(rf"`{name}[`(]", section), name
+        public, call = getattr(package, name), re.search(rf"`{name}\((.*?)\)`", section)
+        if call or inspect.isfunction(public):
+            shown = re.findall(r"(?:^|, )\**(\w+)", call[1])
+            assert shown == list(inspect.signature(public).parameters), name
 
 
 def test_the_architecture_page_names_every_module_and_no_other():
