@@ -1,8 +1,10 @@
 """`reddog play`. A seed deals the same cards as `gym.make` does, so tests can count them again."""
 
 import io
+import math
 import os
 import re
+import runpy
 import select
 import signal
 import subprocess
@@ -16,8 +18,9 @@ import pytest
 
 import truth
 from reddog_env.games import IDS
+from toy_registry import passing_games
 
-PARTS = "House edge", "Mistakes", "Luck", "Result"
+PARTS = "(?:House|Your) edge", "Mistakes", "Luck", "Result"
 SMALL_VISIT = "--env RedDogBankroll-v0 --chips 5 --goal 9 --hands 4 --ante 2"
 
 
@@ -135,7 +138,7 @@ def test_every_game_fits_a_plain_terminal(play, env_id):
     out += play(f"--env {env_id} --seed 2 --watch random --deals 6 --no-coach")
     assert max(map(len, out.splitlines())) <= 80
     assert "\x1b" not in out
-    assert "3.155%" in out
+    assert ("3.155% of the ante" in out) == env_id.startswith("RedDog")
     assert parts(out).expected[1] < 0
 
 
@@ -146,6 +149,7 @@ def test_every_game_fits_a_plain_terminal(play, env_id):
         ("--raise-steps 3", ["1/2"], "1/3"),
         ("--env RedDogContinuous-v0", ["1.01"], "0.3"),
         ("--env RedDogBankroll-v0 --chips 6", ["3", "1/2", "-1", "9" * 400], "2"),
+        ("--env InBetween-v0", ["30", "25%", "110%"], "30%"),
     ],
 )
 def test_a_typo_asks_again_and_changes_nothing(play, flags, typos, meant):
@@ -154,6 +158,69 @@ def test_a_typo_asks_again_and_changes_nothing(play, flags, typos, meant):
     assert out.count("not on offer") == len(typos)
     assert "Summary of 1 hand" in clean
     assert out.partition("RESULT")[2] == clean.partition("RESULT")[2]
+
+
+def mean_growth(a, b, bet):
+    return sum(truth.growth(a, b, c, bet) for c in shoe([a, b])) / 50
+
+
+@pytest.mark.parametrize(
+    ("env_id", "steps", "best"),
+    [("InBetween-v0", 10, 0.004893853), ("InBetweenContinuous-v0", 200, 0.004902103)],
+)
+def test_the_parts_of_in_between(play, env_id, steps, best):
+    hands = [cards for cards, _ in dealt("InBetween-v0", 7, 20)]
+    house, result = 100 * 20 * best, 100 * sum(truth.growth(*cards, 0.3) for cards in hands)
+    lost = 100 * sum(
+        mean_growth(a, b, 0.3) - max(mean_growth(a, b, n / steps) for n in range(steps + 1))
+        for a, b, _ in hands
+    )
+    out = play(f"--env {env_id} --seed 7 --deals 20", "30%\n" * 20)
+    assert parts(out) == [house, lost, result - house - lost, result]
+    chips = float(re.search(r"from 100 chips to (\S+)", out)[1])
+    assert chips == pytest.approx(100 * math.exp(result / 100), abs=0.005)
+    assert not re.search("ante|raise|house", out, re.I)
+
+
+@pytest.mark.parametrize(
+    ("percent", "verdict", "reason"),
+    [
+        (100, "a mistake", "a loss hurts growth more"),
+        (10, "a mistake", "deserved a larger bet"),
+        (27, "a good decision", "the very best was a bet of 27.38%"),
+    ],
+)
+def test_the_coach_teaches_kellys_bet(play, percent, verdict, reason):
+    firsts = ((seed, next(dealt("InBetween-v0", seed, 1))[0]) for seed in range(200))
+    seed, (a, b, _) = next(
+        (seed, cards) for seed, cards in firsts if truth.observed(*cards[:2]) == 8
+    )
+    out = play(f"--env InBetweenContinuous-v0 --seed {seed} --deals 1", f"{percent}%\n")
+    assert "Of the 50 cards left, 32 would win, 12 lose, and 6 hit the post" in out
+    assert f"{100 * mean_growth(a, b, percent / 100):+.3f} points with a bet of {percent}%" in out
+    assert f"Hand 1: {verdict}" in out
+    assert reason in out
+
+
+def test_a_small_bet_against_the_odds_is_still_a_mistake(play):
+    out = play("--env InBetweenContinuous-v0 --seed 1 --deals 2", "1%\n\n")
+    assert "Good decisions: 0 won, 0 lost, 1 even. Mistakes: 1 won, 0 lost." in out
+
+
+@pytest.mark.parametrize("env_id", ["InBetween-v0", "InBetweenContinuous-v0"])
+def test_the_best_bets_cost_nothing(play, env_id):
+    out = play(f"--env {env_id} --seed 1 --watch optimal --deals 60 --no-coach")
+    assert re.search(r"optimal bets [\d.]+% of the pot", out)
+    assert set(re.findall(r"of 50 .* (\S+) +\S+\n", out)) == {"0"}
+
+
+def test_a_new_game_is_coached_in_its_own_units(play):
+    with passing_games():
+        runpy.run_module("toy_game", alter_sys=True)
+        out = play("--env Outside-v0 --seed 1 --deals 1", "1\n")
+    assert "20 of the 50 cards left would win (40.0%), paying 1:1" in out
+    assert "-0.400 beans with a raise of 1; -0.200 with no raise" in out
+    assert parts(out).expected[1::2] == [-0.2, -2]
 
 
 def test_no_coach_holds_the_advice_back(play):

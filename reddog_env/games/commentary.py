@@ -42,7 +42,7 @@ class Commentary:
 
     def edge(self, best: float, hand: str = "each hand") -> list[str]:
         """Whom the rules favour, given the value of `game.single_hand`."""
-        share = f"{abs(best):.3%} of the {self.game.unit} on {hand}"
+        share = f"{abs(best):.3%} of the {self.game.single_hand.unit} on {hand}"
         if best < 0:
             fact = f"On average even the best play loses {share}."
             return ["Play money only. The house has the edge.", fact]

@@ -5,8 +5,6 @@ values from the answer key, and luck is the rest. However the player plays, and 
 luck averages to nothing.
 """
 
-from collections import Counter
-
 from typer import style
 
 from reddog_env.games import Game
@@ -45,7 +43,7 @@ def closing(session: Session) -> list[str]:
         _part("Luck", result - house - lost, "how the cards fell; it averages to zero"),
         style(_part("Result", result, about_result), bold=True),
         "",
-        *_wins_and_losses(hands),
+        *_by_verdict(hands),
         *words.edge(session.edge),
     ]
 
@@ -75,11 +73,14 @@ def _part(name: str, size: float, note: str) -> str:
     return f"  {name:<10} {figure:>9}   {note}".rstrip()
 
 
-def _wins_and_losses(hands: list[PlayedHand]) -> list[str]:
-    ends = Counter(
-        (decision.mistake, hand.settled.win > 0)
-        for hand, decision in _decisions(hands)
-        if hand.settled.win
-    )
-    good, bad = (f"{ends[m, True]:,} won, {ends[m, False]:,} lost" for m in (False, True))
-    return [f"Good decisions: {good}. Mistakes: {bad}."] if ends else []
+def _by_verdict(hands: list[PlayedHand]) -> list[str]:
+    wins: dict[bool, list[float]] = {False: [], True: []}
+    for hand, decision in _decisions(hands):
+        wins[decision.mistake].append(hand.settled.win)
+    line = f"Good decisions: {_outcomes(wins[False])}. Mistakes: {_outcomes(wins[True])}."
+    return [line] if any(wins.values()) else []
+
+
+def _outcomes(wins: list[float]) -> str:
+    even = f", {wins.count(0):,} even" if 0 in wins else ""
+    return f"{sum(win > 0 for win in wins):,} won, {sum(win < 0 for win in wins):,} lost{even}"
