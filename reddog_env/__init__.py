@@ -3,6 +3,7 @@
 The names below are the public ones; the modules behind them may change.
 """
 
+from reddog_env import released as _released  # noqa: F401  It must come before what it serves.
 from reddog_env.games import Game
 from reddog_env.grading import EnvLike, Grade, Mistake, SpreadGrade, grade
 from reddog_env.keys import BankrollKey, HandKey, InBetweenKey, Key, ShoeKey, solve

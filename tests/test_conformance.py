@@ -36,8 +36,9 @@ def same(a, b):
 
 
 def test_the_ids():
-    games = "", "Continuous", "Shoe", "Memory", "Bankroll"
-    assert set(IDS) == {f"RedDog{game}{twin}-v0" for game in games for twin in ("", "Flat")}
+    games = [f"RedDog{game}" for game in ("", "Continuous", "Shoe", "Memory", "Bankroll")]
+    games += ["InBetween", "InBetweenContinuous"]
+    assert set(IDS) == {f"{game}{twin}-v0" for game in games for twin in ("", "Flat")}
 
 
 @every_id
@@ -79,7 +80,8 @@ def test_a_copy_in_mid_episode_plays_on_identically(env_id, clone):
 
 @every_id
 def test_the_spec_survives_json(env_id):
-    env = gym.make(env_id, decks=2, payouts=[6, 3, 1])
+    rules = {"payouts": [6, 3, 1]} if "RedDog" in env_id else {"post": "3/2"}
+    env = gym.make(env_id, decks=2, **rules)
     twin = gym.make(EnvSpec.from_json(env.spec.to_json()))
     assert same([env.reset(seed=2), *play(env)], [twin.reset(seed=2), *play(twin)])
 

@@ -9,6 +9,7 @@ from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO, SAC
 
 import truth
+from reddog_agents import RedDogVecEnv
 from reddog_env import batched, grade, sampled, stochastic, table
 
 
@@ -190,3 +191,31 @@ def test_a_model_of_another_game_is_refused():
 def test_bad_policies(policy, message):
     with pytest.raises((ValueError, TypeError), match=message):
         grade(policy)
+
+
+def test_an_env_may_stand_for_its_id():
+    game, expected = {"decks": 6}, grade("never", decks=6)
+    envs = [
+        gym.wrappers.RecordEpisodeStatistics(gym.make("RedDog-v0", **game)),
+        gym.make_vec("RedDog-v0", 2, **game),
+        gym.make_vec("RedDog-v0", 2, vectorization_mode="sync", **game),
+        RedDogVecEnv("RedDog-v0", 2, **game),
+    ]
+    assert [grade("never", env) for env in envs] == [expected] * 4
+    model = PPO("MlpPolicy", gym.wrappers.FlattenObservation(gym.make("RedDog-v0", **game)))
+    assert grade(model, model.get_env()) == grade(model, **game)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: gym.make("RedDogBankroll-v0", max_episode_steps=5), "TimeLimit changes"),
+        (lambda: gym.make_vec("RedDogBankroll-v0", max_episode_steps=5), "changes"),
+        (lambda: gym.wrappers.ClipReward(gym.make("RedDog-v0"), -1, 1), "ClipReward changes"),
+        (lambda: gym.wrappers.NormalizeReward(gym.make("RedDog-v0")), "NormalizeReward changes"),
+        (lambda: gym.make("CartPole-v1").unwrapped, "an env of one game"),
+    ],
+)
+def test_an_env_that_is_not_the_keys_game_is_refused(make, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        grade("never", make())

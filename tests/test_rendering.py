@@ -18,6 +18,7 @@ from reddog_env.rendering.suits import laid_out
 from reddog_env.rules import DEALS
 
 GAMES = [f"RedDog{kind}-v0" for kind in ("", "Continuous", "Shoe", "Memory", "Bankroll")]
+GAMES += ["InBetween-v0", "InBetweenContinuous-v0"]
 MODES = ["ansi", "rgb_array"]
 ODD_PAYOUTS = (10_000, 9.5, "7/3", 1.2345, 7, 6, 5, 4, 3, 0.00012345, 0)
 

@@ -1,7 +1,10 @@
 """What earlier releases saved must open, whole. Never remake these samples: add new ones."""
 
+import importlib
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,3 +34,21 @@ def test_a_stored_study_is_reported_on(reddog, path):
     shutil.copytree(path.parent, "study")
     [board] = reddog("benchmark --report-only --out study --json").json["games"]
     assert (board["leaderboard"][0]["runs"], board["problems"]) == (2, [])
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/modules.txt")), ids=lambda p: p.parent.name)
+def test_released_modules_import_with_their_classes(path):
+    for module, *classes in map(str.split, path.read_text().splitlines()):
+        found = importlib.import_module(module)
+        assert all(isinstance(getattr(found, name), type) for name in classes)
+
+
+@pytest.mark.parametrize("module", ["reddog_agents.watching", "reddog_experiments.sources"])
+def test_an_old_path_may_be_the_first_import(module):
+    subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
+
+
+def test_an_old_path_gives_the_very_same_class():
+    from reddog_env.grades import Grade
+
+    assert Grade is importlib.import_module("reddog_env").Grade

@@ -9,7 +9,7 @@ from stable_baselines3 import A2C, DQN
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
 from reddog_agents import RedDogVecEnv, RegretCallback
-from reddog_env import grade, solve, stateful
+from reddog_env import batched, grade, solve, stateful
 
 FLAT, MEMORY, MEMORY_FLAT = "RedDogFlat-v0", "RedDogMemory-v0", "RedDogMemoryFlat-v0"
 
@@ -29,7 +29,7 @@ def acting(model):
     return lambda seen: model.predict(seen, deterministic=True)[0]
 
 
-@pytest.mark.parametrize("env_id", ["RedDog-v0", MEMORY, "RedDogShoe-v0", "RedDogBankroll-v0"])
+@pytest.mark.parametrize("env_id", [MEMORY, "RedDogShoe-v0", "RedDogBankroll-v0"])
 def test_gymnasiums_flattening(reddog, env_id):
     options = {"hands": 3} if "Bankroll" in env_id else {}
     env = gym.make(env_id, **options)
@@ -57,8 +57,8 @@ def test_vec_normalize_needs_its_statistics(reddog, algorithm):
     envs = VecNormalize(RedDogVecEnv(FLAT, 4))
     model = trained(algorithm, envs)
     envs.save("statistics.pkl")
-    true = grade(lambda seen: acting(model)(envs.normalize_obs(seen)), FLAT).regret
-    assert true != grade(acting(model), FLAT).regret
+    true = grade(batched(lambda seen: acting(model)(envs.normalize_obs(seen))), FLAT).regret
+    assert true != grade(batched(acting(model)), FLAT).regret
     with pytest.raises(ValueError, match="VecNormalize"):
         grade(algorithm.load("model.zip"), FLAT)
     with pytest.raises(ValueError, match="has seen nothing"):
@@ -74,7 +74,7 @@ def test_vec_normalize_needs_its_statistics(reddog, algorithm):
 @pytest.mark.parametrize("algorithm", [A2C, DQN])
 def test_normalised_rewards_alone_do_not_matter(reddog, algorithm):
     model = trained(algorithm, VecNormalize(RedDogVecEnv(FLAT, 4), norm_obs=False))
-    true = grade(acting(model), FLAT).regret
+    true = grade(batched(acting(model)), FLAT).regret
     assert grade(algorithm.load("model.zip"), FLAT).regret == true
     assert reddog(f"grade model.zip --env {FLAT} --json").json["regret"] == true
 

@@ -1,5 +1,6 @@
 """Red Dog worked out again from physical cards, with nothing borrowed from the product."""
 
+import math
 from collections import Counter, defaultdict
 from fractions import Fraction
 from functools import cache
@@ -88,3 +89,18 @@ def visit_chance(chips, goal, hands, ante, policy=None, **paytable):
         return total
 
     return chance_from(chips, hands)
+
+
+def growth(a, b, c, bet, pot=0.4, post=2):
+    """In-Between: the logarithm of what becomes of one chip."""
+    if abs(a - b) <= 1:
+        return 0
+    won = -post if c in (a, b) else 1 if min(a, b) < c < max(a, b) else -1
+    return math.log(1 + pot * bet * won)
+
+
+def mean_growth(bet_at, decks=1, **rules):
+    return math.fsum(
+        chance * growth(*cards, bet_at(observed(*cards[:2])), **rules)
+        for cards, chance in triples(decks).items()
+    )

@@ -14,7 +14,7 @@ from reddog_env.policies.rollouts import by_episode, rollout
 from reddog_env.streams import split_seed
 
 PROBE_HANDS = 4096
-SLOW_PROBE_HANDS = 1024
+SLOW_PROBE_HANDS = 512
 """For a policy that must be asked with batches of one."""
 ROUNDING = 1e-5
 """A network's float32 sums may round differently at another place in a batch."""

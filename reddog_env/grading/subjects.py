@@ -10,7 +10,7 @@ from reddog_env.games import Game, make_game
 _CHANGING = {
     *("ObservationWrapper", "ActionWrapper", "RewardWrapper", "TimeLimit", "VecFrameStack"),
     *("VectorObservationWrapper", "VectorActionWrapper", "VectorRewardWrapper", "VecNormalize"),
-    "FrameStackObservation",
+    *("FrameStackObservation", "DelayObservation", "NormalizeReward", "MaxAndSkipObservation"),
 }
 _KNOWN_FOR_MODELS = {"FlattenObservation", "VecFrameStack", "VecNormalize"}
 
