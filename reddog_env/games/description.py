@@ -15,6 +15,9 @@ class Prize(NamedTuple):
     name: str
     odds: str
 
+    def __str__(self) -> str:
+        return f"{self.name}{' pays' if ':' in self.odds else ':'} {self.odds}"
+
 
 class Status(NamedTuple):
     """What the table shows beside the cards."""

@@ -34,8 +34,8 @@ def draw(scene: Scene, colour: bool) -> str:
 
 
 def _heading(game: Game) -> list[str]:
-    prizes = [f"{prize.name} pays {prize.odds}" for prize in game.paytable]
-    cell = max(map(len, prizes[:-1])) + 3
+    prizes = [str(prize) for prize in game.paytable]
+    cell = max(map(len, prizes[:-1]), default=0) + 3
     lines = [""]
     for prize in prizes:
         if len(lines[-1] + prize) > WIDTH:
