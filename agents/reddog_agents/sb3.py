@@ -3,11 +3,13 @@
 from copy import deepcopy
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.noise import NormalActionNoise
 from stable_baselines3.common.utils import LinearSchedule
 
 from reddog_agents.callback import flush, log
@@ -74,6 +76,9 @@ def _build(algorithm: Any, env: RedDogVecEnv, seed: int, settings: dict[str, Any
     if isinstance(rate := settings.get("learning_rate"), str):
         start = checks.fraction("learning_rate", rate.removeprefix("lin_"), 0, 100)
         settings["learning_rate"] = LinearSchedule(float(start), 0.0, 1.0)
+    if (noise := settings.get("action_noise")) is not None and not callable(noise):
+        deviation = float(checks.fraction("action_noise", noise, 0, 100))
+        settings["action_noise"] = NormalActionNoise(np.zeros(1), np.full(1, deviation))
     _name_classes(settings.get("policy_kwargs") or {}, env.game)
     model: BaseAlgorithm = algorithm(env=env, seed=seed, **{"device": "cpu"} | settings)
     if not (model.verbose or model.tensorboard_log):
