@@ -79,7 +79,7 @@ def test_the_seed_decides_the_run(agent):
 
 def test_a_wrong_answer_key_leaves_training_as_it_was(monkeypatch):
     honest = train("a2c", steps=30_000)
-    monkeypatch.setattr("reddog_env.keys.hand.HandKey.costs", lambda key, state: -key.values(state))
+    monkeypatch.setattr("reddog_env.HandKey.cost", lambda key, *asked: -key.worth(*asked))
     misled = train("a2c", steps=30_000)
     assert misled.record.curve != honest.record.curve
     weights = [run.policy.policy.parameters_to_vector() for run in (honest, misled)]
@@ -184,7 +184,7 @@ def test_a_users_prints_stay_out_of_json(reddog, tmp_path):
     ],
 )
 def test_a_training_that_cannot_fit_is_refused(reddog, tmp_path, monkeypatch, flags, cause):
-    monkeypatch.setattr("reddog_experiments.cli.train.follow", None)
+    monkeypatch.setattr("reddog_experiments.cli.train.run_recipe", None)
     refused = reddog(f"train {flags}")
     assert refused.status == 2
     assert "GB of memory" in refused.err

@@ -44,7 +44,7 @@ class Network:
         best = chosen(
             self.game, self.policy.predict(self.observe(state), deterministic=True)[0], state
         )
-        if not self.exploration:
+        if actions.continuous:
             return best
         greedy = (1 - self.exploration) * actions.probabilities(best)
         return Choices(actions.raises, greedy + self.exploration / len(actions.raises))

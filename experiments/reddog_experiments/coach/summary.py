@@ -5,6 +5,8 @@ values from the answer key, and luck is the rest. However the player plays, and 
 luck averages to nothing.
 """
 
+from typing import NamedTuple
+
 from typer import style
 
 from reddog_env.games import Game
@@ -12,6 +14,16 @@ from reddog_env.rendering.captions import RANK_NAMES
 from reddog_env.wording import plural
 from reddog_experiments.coach import advice
 from reddog_experiments.coach.session import Decision, PlayedHand, Session
+
+
+class Parts(NamedTuple):
+    house: float
+    mistakes: float
+    result: float
+
+    @property
+    def luck(self) -> float:
+        return self.result - self.house - self.mistakes
 
 
 def review(game: Game, hands: list[PlayedHand]) -> list[str]:
@@ -35,13 +47,13 @@ def closing(session: Session) -> list[str]:
     lost = -sum(decision.chosen.cost for decision in made)
     about_lost = f"{sum(one.mistake for one in made):,} in {plural(len(made), 'decision')}"
     # Luck is found after the rounding, so the parts add up as they are printed.
-    house, lost, result = (round(words.scale * part, 2) for part in (house, lost, result))
+    parts = Parts(*(round(words.scale * part, 2) for part in (house, lost, result)))
     return [
         style(f"Summary of {plural(len(hands), 'hand')}, in {words.summary_unit}", bold=True),
-        _part(words.edge_name, house, about_house),
-        _part("Mistakes", lost, about_lost),
-        _part("Luck", result - house - lost, "how the cards fell; it averages to zero"),
-        style(_part("Result", result, about_result), bold=True),
+        _part(words.edge_name, parts.house, about_house),
+        _part("Mistakes", parts.mistakes, about_lost),
+        _part("Luck", parts.luck, "how the cards fell; it averages to zero"),
+        style(_part("Result", parts.result, about_result), bold=True),
         "",
         *_by_verdict(hands),
         *words.edge(session.edge),
