@@ -102,7 +102,7 @@ def test_a_model_that_keeps_its_memory_to_itself_is_told_when_episodes_start():
             self.hands = np.where(episode_start, 0, 1 if episode_start.all() else self.hands + 1)
             return 4 * (self.hands == 0), None
 
-    result = grade(Opener(), "RedDogBankroll-v0")
+    result = grade(Opener(), "RedDogBankroll-v0", episodes=1000)
     expected = grade(lambda seen: 4 * (seen["hands_left"] == 20), "RedDogBankroll-v0")
     assert not result.exact
     assert result.regret == pytest.approx(expected.regret, abs=4 * result.stderr)
@@ -213,6 +213,7 @@ def test_an_env_may_stand_for_its_id():
         (lambda: gym.make_vec("RedDogBankroll-v0", max_episode_steps=5), "changes"),
         (lambda: gym.wrappers.ClipReward(gym.make("RedDog-v0"), -1, 1), "ClipReward changes"),
         (lambda: gym.wrappers.NormalizeReward(gym.make("RedDog-v0")), "NormalizeReward changes"),
+        (lambda: type("Own", (gym.Wrapper,), {})(gym.make("RedDog-v0")), "Own changes"),
         (lambda: gym.make("CartPole-v1").unwrapped, "an env of one game"),
     ],
 )

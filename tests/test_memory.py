@@ -6,6 +6,7 @@ from sb3_contrib import RecurrentPPO
 
 import truth
 from reddog_env import batched, grade, sampled, stateful
+from reddog_env.arrays import unbatch
 
 MEMORY, BANKROLL = "RedDogMemory-v0", "RedDogBankroll-v0"
 
@@ -46,7 +47,18 @@ class CountingModel(Counter):
         return [self({name: part[row] for name, part in seen.items()})], None
 
 
-@pytest.mark.parametrize("make", [closure, Counter, CountingModel, lambda: stateful(Counter)])
+class ToldModel:
+    """Keeps one count, and starts it afresh when it is told."""
+
+    def predict(self, seen, state=None, episode_start=None, deterministic=True):
+        if episode_start[0]:
+            self.counter = Counter()
+        return [self.counter(one) for one in unbatch(seen)], None
+
+
+@pytest.mark.parametrize(
+    "make", [closure, Counter, CountingModel, ToldModel, lambda: stateful(Counter)]
+)
 def test_a_perfect_counter_gives_nothing_away(make):
     result = grade(make(), MEMORY, decks=6, episodes=30)
     assert (result.regret, result.exact) == (0, False)
@@ -97,3 +109,19 @@ def test_sampled_grades_with_gsde_repeat_and_leave_the_model_alone():
     noise = model.policy.action_dist.exploration_mat
     assert grade(sampled(model), game, episodes=500) == first != grade(model, game, episodes=500)
     assert model.policy.action_dist.exploration_mat is noise
+
+
+def test_a_reset_that_wipes_what_was_learned_is_not_called():
+    class Learned:
+        def __init__(self):
+            self.actions = 4 * (np.arange(13) >= 7)
+
+        def reset(self):
+            self.actions[:] = 0
+
+        def __call__(self, spread):
+            return self.actions[spread]
+
+    with pytest.raises(ValueError, match="changes how the policy plays"):
+        grade(agent := Learned())
+    assert grade(agent.__call__).is_optimal

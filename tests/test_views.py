@@ -124,3 +124,17 @@ def test_other_wrappers_are_refused(reddog):
     assert "does not show" in reddog(f"grade model.zip --env {FLAT}").err
     trained(A2C, RescaleAction(gym.make("RedDogContinuous-v0"), np.float32(0), np.float32(1)))
     assert "Box(0.0, 1.0" in reddog("grade model.zip --env RedDogContinuous-v0").err
+
+
+def test_look_alikes_are_told_apart(reddog):
+    trained(A2C, FlattenObservation(gym.wrappers.FrameStackObservation(gym.make(FLAT), 2)))
+    assert "not stacked as" in reddog(f"grade model.zip --env {FLAT}").err
+    model = trained(A2C, gym.wrappers.DtypeObservation(gym.make(FLAT), np.float32))
+    assert grade(model, FLAT).regret == grade(batched(acting(model)), FLAT).regret
+    (envs := VecNormalize(RedDogVecEnv(FLAT, 4))).reset()
+    envs.save("statistics.pkl")
+    line = f"grade model.zip --env {FLAT} --vec-normalize statistics.pkl --trust"
+    assert "did not train on normalised" in reddog(line).err
+    trained(DQN, envs)
+    with pytest.warns(UserWarning, match="erased what it saw"):
+        grade(DQN.load("model.zip", gym.make(FLAT)), FLAT)

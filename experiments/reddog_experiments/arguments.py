@@ -78,7 +78,9 @@ def open_policy(
     if path.is_file() and path.name != runs.RECORD and source not in BUILT_IN:
         return _open_file(path, game, trust, statistics)
     if source not in BUILT_IN and path.exists():
-        return _open_file(_policy_file(path if path.is_dir() else path.parent), game, trust, None)
+        return _open_file(
+            _policy_file(path if path.is_dir() else path.parent), game, trust, statistics
+        )
     if is_reference(source):
         return resolve(source)
     if path.suffix or len(path.parts) > 1 or source.startswith("."):

@@ -30,7 +30,7 @@ def is_steady(policy: Policy, game: Game) -> bool:
 
 def _is_steady(policy: Policy, game: Game) -> bool:
     quick = policy.raise_on or policy.side_by_side or game.single_step
-    seeds = split_seed(0, max((PROBE_HANDS if quick else SLOW_PROBE_HANDS) // game.length, 2))
+    seeds = split_seed(0, max((PROBE_HANDS if quick else SLOW_PROBE_HANDS) // game.length, 6))
     # The first episodes come again at the end, so that randomness shows even if no state recurs.
     seeds = np.append(seeds, seeds[: len(seeds) // 2])
     states, choices = by_episode(rollout(policy, game, seeds, np.random.default_rng(0)))

@@ -1,18 +1,18 @@
 """Finds the game that an id or an env stands for."""
 
-from collections.abc import Iterator
 from typing import Any, Protocol, TypeAlias
 
 import gymnasium as gym
 
 from reddog_env.games import Game, make_game
+from reddog_env.layers import kinds_of, layers_of
 
-_CHANGING = {
-    *("ObservationWrapper", "ActionWrapper", "RewardWrapper", "TimeLimit", "VecFrameStack"),
-    *("VectorObservationWrapper", "VectorActionWrapper", "VectorRewardWrapper", "VecNormalize"),
-    *("FrameStackObservation", "DelayObservation", "NormalizeReward", "MaxAndSkipObservation"),
+_ONLOOKERS = {
+    *("Monitor", "VecMonitor", "VecCheckNan", "VecVideoRecorder", "Autoreset", "DictInfoToList"),
+    *("RecordEpisodeStatistics", "RecordVideo", "RecordRegret", "RecordVectorRegret"),
+    *("OrderEnforcing", "PassiveEnvChecker", "HumanRendering", "RenderCollection"),
 }
-_KNOWN_FOR_MODELS = {"FlattenObservation", "VecFrameStack", "VecNormalize"}
+"""Wrappers that are known to leave the game as it is."""
 
 
 class VecEnv(Protocol):
@@ -31,26 +31,20 @@ def game_of(env: EnvLike, options: dict[str, Any], policy: Any = None) -> Game:
         return make_game(env, **options)
     if options:
         raise ValueError(f"an env brings its own options: leave out {', '.join(options)}")
-    layers = list(_layers(env))
-    # A model brings its own view of the game, which is checked when it is bound.
-    allowed = _KNOWN_FOR_MODELS if hasattr(policy, "get_env") else set()
-    for layer in layers:
-        kinds = {kind.__name__ for kind in type(layer).__mro__}
-        if (kinds & _CHANGING and not kinds & allowed) or vars(layer).get("max_episode_steps"):
+    *wrappers, core = list(layers_of(env)) or [None]
+    # A model's own env is checked, with its view of the game, when the model is bound.
+    is_its_own = hasattr(policy, "get_env") and policy.get_env() is env
+    for layer in (*wrappers, core):
+        is_batch = layer is core or "envs" in vars(layer)
+        harmless = is_batch or is_its_own or type(layer).__name__ in _ONLOOKERS
+        flattens = "FlattenObservation" in kinds_of(layer) and hasattr(policy, "get_env")
+        limit = "TimeLimit" in kinds_of(layer) or getattr(layer, "max_episode_steps", None)
+        if limit or not (harmless or flattens):
             raise ValueError(
-                f"{type(layer).__name__} changes what is seen, done or won in this env, and the "
-                "key is for the game as it is: name the game by its id"
+                f"{type(layer).__name__} changes, or may change, what is seen, done or won in this "
+                "env, and the key is for the game as it is: name the game by its id"
             )
-    core = layers[-1]
     games = core.get_attr("game") if hasattr(core, "get_attr") else [getattr(core, "game", None)]
     if not isinstance(games[0], Game) or len(set(games)) > 1:
         raise TypeError(f"name the game by its id, or by an env of one game, not by {env!r}")
     return games[0]
-
-
-def _layers(env: Any) -> Iterator[Any]:
-    """From the outside in."""
-    yield env
-    parts = getattr(env, "__dict__", {})
-    if (inner := parts.get("env") or parts.get("venv") or parts.get("envs", [None])[0]) is not None:
-        yield from _layers(inner)

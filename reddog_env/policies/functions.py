@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from reddog_env.actions import Choices
-from reddog_env.arrays import Floats, State, select, unbatch
+from reddog_env.arrays import Floats, State, unbatch
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Policy
+from reddog_env.policies.resetting import forgetting, resetting
 from reddog_env.policies.views import observe
 
 
@@ -17,8 +19,10 @@ def batched(function: Callable[[Any], Any]) -> Adapter:
     """A function from a batch of observations to a batch of actions."""
 
     def bind(game: Game) -> Policy:
-        policy = Policy(lambda state: chosen(game, function(observe(game, state)), state))
-        return resetting(policy, function, game)
+        def build(act: Callable[[Any], Any]) -> Policy:
+            return Policy(lambda state: chosen(game, act(observe(game, state)), state))
+
+        return resetting(build, function, game)
 
     return Adapter(bind)
 
@@ -33,20 +37,22 @@ def stochastic(function: Callable[[Any], Any], *, batched: bool = False) -> Adap
                 "grade a function that gives an action, or a model through reddog_env.sampled"
             )
 
-        def choose(state: State) -> Choices:
+        def choose(weigh: Callable[[Any], Any], state: State) -> Choices:
             batch = observe(game, state)
-            rows = function(batch) if batched else [function(one) for one in unbatch(batch)]
+            rows = weigh(batch) if batched else [weigh(one) for one in unbatch(batch)]
             raises = game.actions.raises
             return Choices(raises, checked(rows, (len(state["spread"]), len(raises))))
 
-        return resetting(Policy(choose), function, game)
+        return resetting(lambda weigh: Policy(partial(choose, weigh)), function, game)
 
     return Adapter(bind)
 
 
 def plain(function: Callable[[Any], Any]) -> Adapter:
     """A function from one observation to one action."""
-    return Adapter(lambda game: resetting(_one_by_one(function, game), function, game))
+    if isinstance(function, type):
+        raise TypeError(f"{function.__name__} is a class: pass an instance, or stateful(the class)")
+    return Adapter(lambda game: resetting(partial(_one_by_one, game=game), function, game))
 
 
 def stateful(make: Callable[[], Callable[[Any], Any]]) -> Adapter:
@@ -65,7 +71,7 @@ def stateful(make: Callable[[], Callable[[Any], Any]]) -> Adapter:
                 raise TypeError(f"stateful()'s function must return a policy, not {function!r}")
 
         policy = _one_by_one(lambda observation: function(observation), game)
-        return _forgetting(replace(policy, remembers=True), forget, game)
+        return forgetting(replace(policy, remembers=True), forget, game)
 
     return Adapter(bind)
 
@@ -78,38 +84,6 @@ def _one_by_one(function: Callable[[Any], Any], game: Game) -> Policy:
         return Choices.certain(np.array([raise_on(one) for one in unbatch(observe(game, state))]))
 
     return Policy(choose, raise_on=raise_on)
-
-
-def resetting(policy: Policy, source: Any, game: Game) -> Policy:
-    """`policy`, with the `reset()` of the object behind it called before each episode."""
-    if callable(reset := getattr(source, "reset", None)):
-        return _forgetting(policy, reset, game)
-    if hasattr(owner := getattr(source, "__self__", None), "reset"):
-        # That reset may as well wipe what the agent has learned, so it is not ours to call.
-        refusal = (
-            f"{source.__name__} has a memory or is random, and its {type(owner).__name__} has a "
-            "reset(): make the object callable and pass it, or use reddog_env.stateful"
-        )
-        return replace(policy, refusal=refusal)
-    return policy
-
-
-def _forgetting(policy: Policy, reset: Callable[[], Any], game: Game) -> Policy:
-    def forget() -> None:
-        if policy.forget:
-            policy.forget()
-        reset()
-
-    def afresh(state: State, row: int) -> Choices:
-        forget()
-        return policy.choose(select(state, slice(row, row + 1)))
-
-    if not game.single_step:
-        return replace(policy, forget=forget, can_restart=True, side_by_side=False)
-    # Each decision is a whole episode, which leaves nothing to remember.
-    return Policy(
-        lambda state: Choices.concatenate([afresh(state, at) for at in range(len(state["spread"]))])
-    )
 
 
 def chosen(game: Game, actions: Any, state: State) -> Choices:

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -13,7 +12,8 @@ from reddog_env.actions import Choices
 from reddog_env.arrays import State, select
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Model, Policy
-from reddog_env.policies.functions import chosen, resetting
+from reddog_env.policies.functions import chosen
+from reddog_env.policies.resetting import resetting
 from reddog_env.policies.rollouts import rollout
 from reddog_env.policies.views import view_of
 from reddog_env.streams import split_seed
@@ -68,21 +68,10 @@ class Predictor:
 
 
 def _bind(model: Any, game: Game, deterministic: bool) -> Policy:
+    if not _is_stock(model):
+        return resetting(lambda own: _own_model(own, game, deterministic), model, game)
     predictor = Predictor(model, game, deterministic)
     stacks = bool(predictor.view.stacks)
-    if not _is_stock(model):
-        told = not {"state", "episode_start"}.isdisjoint(predictor.takes)
-        policy = Policy(
-            predictor,
-            remembers=stacks,
-            forget=predictor.forget,
-            can_restart=told,
-            side_by_side=told,
-        )
-        if told and not hasattr(model, "reset"):
-            next(rollout(policy, game, split_seed(0, 2), np.random.default_rng(0)))
-            policy = replace(policy, remembers=stacks or predictor.memory is not None)
-        return resetting(policy, model, game)
     from reddog_env.policies.networks import Network, repeatable
 
     network = Network(model, game, predictor.view)
@@ -97,6 +86,24 @@ def _bind(model: Any, game: Game, deterministic: bool) -> Policy:
         q_values=_chunked(network.q_values, chunk, np.concatenate)
         if network.has_q_values
         else None,
+    )
+
+
+def _own_model(model: Any, game: Game, deterministic: bool) -> Policy:
+    """Only a memory that `predict` hands back is sure to have a place for each of many tables."""
+    predictor = Predictor(model, game, deterministic)
+    told = not {"state", "episode_start"}.isdisjoint(predictor.takes)
+    if told and not hasattr(model, "reset"):
+        next(
+            rollout(Policy(predictor, pure=True), game, split_seed(0, 1), np.random.default_rng(0))
+        )
+    remembers = predictor.memory is not None or bool(predictor.view.stacks)
+    return Policy(
+        predictor,
+        remembers=remembers,
+        forget=predictor.forget,
+        can_restart=told,
+        side_by_side=remembers,
     )
 
 

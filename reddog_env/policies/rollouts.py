@@ -47,10 +47,10 @@ def _side_by_side(
     while len(rows):
         state = tables.state(rows)
         # A memory has a place for every table, so finished tables must stay in its batch.
-        if policy.forget and policy.side_by_side:
+        if policy.side_by_side:
             choices = policy.choose(tables.state()).select(rows)
         else:
-            choices = policy.choose(state)
+            choices = policy.choose_afresh(state)
         yield Turn(rows, state, choices)
         over = tables.play(rows, choices.draw(rng))[-1]
         rows = rows[~over]

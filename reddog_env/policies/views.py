@@ -4,17 +4,18 @@ This is the one check on models, whether they come from Python or from a file. I
 that a model is attached to, or else by its spaces and the last observations that it kept.
 """
 
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
 from reddog_env.arrays import State, as_state
 from reddog_env.games import IDS, Game, make_game
+from reddog_env.layers import kinds_of, layers_of
 
 _AS_A_FUNCTION = "grade a function that applies it and calls the model"
 _NORMALIZED = (
@@ -76,15 +77,28 @@ def view_of(model: Any, game: Game) -> View:
         view.wrappers = list(_attached_wrappers(envs))[::-1]
         if np.prod([stack.frames for stack in view.stacks]) != frames:
             raise _mismatch("observation_space", model.observation_space, view.space, game)
+    last = getattr(model, "_last_obs", None)
     if normalizer is not None and normalizer.norm_obs:
         if model.num_timesteps and _is_fresh(normalizer):
             raise ValueError(f"the model's VecNormalize has seen nothing yet; {_NORMALIZED}")
-    elif (last := getattr(model, "_last_obs", None)) is not None:
+        if envs is None and frames == 1 and last is not None and view.can_show(last):
+            raise ValueError(
+                "the model did not train on normalised observations"
+            )
+    elif last is not None:
         _check_last_observations(last, view, frames, game)
     elif normalizer is None and _kept_originals(model):
         raise ValueError(f"the model trained behind VecNormalize; {_NORMALIZED}")
     elif envs is None and frames > 1 and _is_some_games(model.observation_space):
         raise _mismatch("observation_space", model.observation_space, view.space, game)
+    elif (
+        normalizer is None and game.flat and getattr(model, "_last_original_obs", None) is not None
+    ):
+        warnings.warn(
+            "loading the model onto an env erased what it saw last. If it trained behind "
+            f"VecNormalize, this grade is wrong: {_NORMALIZED}",
+            stacklevel=2,
+        )
     return view
 
 
@@ -132,24 +146,30 @@ def _inferred_wrappers(view: View, frames: int, normalizer: Any) -> list[Callabl
 
 def _attached_wrappers(envs: Any) -> Iterator[Callable[[Any], Any]]:
     """Those of a Stable-Baselines3 env that change observations, from the outside in."""
-    while "venv" in vars(envs):
-        names = {kind.__name__ for kind in type(envs).__mro__}
-        if "VecNormalize" in names:
-            yield envs.normalize_obs
-        elif "VecFrameStack" in names:
-            yield Stack(envs.stacked_obs.n_stack)
-        envs = envs.venv
-    env = vars(envs).get("envs", [None])[0]
-    while isinstance(env, gym.Wrapper):
-        changes = isinstance(env, gym.ObservationWrapper | gym.ActionWrapper)
-        if changes and not isinstance(env, gym.wrappers.FlattenObservation):
-            raise ValueError(f"the model plays behind {type(env).__name__}: {_AS_A_FUNCTION}")
-        env = env.env
+    for layer in layers_of(envs):
+        kinds = kinds_of(layer)
+        if "VecNormalize" in kinds:
+            yield layer.normalize_obs
+        elif "VecFrameStack" in kinds:
+            yield Stack(layer.stacked_obs.n_stack)
+        elif "FlattenObservation" in kinds or _changes_nothing(layer):
+            continue
+        elif kinds & {"ObservationWrapper", "ActionWrapper", "FrameStackObservation"}:
+            raise ValueError(f"the model plays behind {type(layer).__name__}: {_AS_A_FUNCTION}")
+
+
+def _changes_nothing(layer: Any) -> bool:
+    return bool(kinds_of(layer) & {"DtypeObservation", "RescaleAction"}) and all(
+        getattr(layer, name) == getattr(layer.env, name)
+        for name in ("observation_space", "action_space")
+    )
 
 
 def _check_last_observations(last: Any, view: View, frames: int, game: Game) -> None:
     """A trained model keeps what it saw last, which must be something that the view shows."""
     if frames > 1:
+        if game.single_step and last.reshape(len(last), frames, -1)[:, :-1].any():
+            raise ValueError(f"its frames were not stacked as VecFrameStack does: {_AS_A_FUNCTION}")
         last = last.reshape(len(last) * frames, -1)
         last = last[last.any(axis=1)]
     if not view.can_show(last):

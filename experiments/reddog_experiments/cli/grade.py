@@ -86,6 +86,8 @@ def grade(
             with blaming(name), redirect_stdout(sys.stderr):
                 game = flags.over(stored) if (stored := stored_game(name)) else shared
                 policy = open_policy(name, game, trust, statistics)
+                if statistics and not hasattr(policy, "normalizer"):
+                    raise ValueError("--vec-normalize is for a model file")
                 if sampled and hasattr(policy, "predict"):
                     policy = reddog_env.sampled(policy)
                 with waiting(f"grading {slug(name)}") as progress:
