@@ -5,19 +5,33 @@ The names below are the public ones; the modules behind them may change.
 
 from reddog_env import released as _released  # noqa: F401  It must come before what it serves.
 from reddog_env.games import Game
-from reddog_env.grading import EnvLike, Grade, Mistake, SpreadGrade, grade
+from reddog_env.grading import EnvLike, Evaluation, Grade, Mistake, SpreadGrade, evaluate, grade
 from reddog_env.keys import BankrollKey, HandKey, InBetweenKey, Key, ShoeKey, solve
 from reddog_env.keys.counting import Counting
+from reddog_env.keys.mdp import MDP
 from reddog_env.keys.odds import Odds
-from reddog_env.policies import Adapter, PolicyLike, batched, sampled, stateful, stochastic, table
+from reddog_env.policies import (
+    Adapter,
+    PolicyLike,
+    batched,
+    q_values,
+    sampled,
+    stateful,
+    stochastic,
+    table,
+    with_critic,
+)
+from reddog_env.wrappers import RecordRegret, RecordVectorRegret
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "MDP",
     "Adapter",
     "BankrollKey",
     "Counting",
     "EnvLike",
+    "Evaluation",
     "Game",
     "Grade",
     "HandKey",
@@ -26,14 +40,19 @@ __all__ = [
     "Mistake",
     "Odds",
     "PolicyLike",
+    "RecordRegret",
+    "RecordVectorRegret",
     "ShoeKey",
     "SpreadGrade",
     "__version__",
     "batched",
+    "evaluate",
     "grade",
+    "q_values",
     "sampled",
     "solve",
     "stateful",
     "stochastic",
     "table",
+    "with_critic",
 ]

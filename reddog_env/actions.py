@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from reddog_env.arrays import Floats, look_up
+from reddog_env.arrays import Floats, as_array, look_up
 
 _PLAIN = frozenset({int, float, np.int64})
 
@@ -145,7 +145,7 @@ class Slider:
         raise ValueError("continuous actions have no list of probabilities")
 
     def read(self, action: Any) -> float:
-        array = _array(action)
+        array = as_array(action)
         if array.shape not in ((1,), ()) or array.dtype.kind not in "fiu":
             raise self._refusal(action)
         position: float = array.item()
@@ -173,26 +173,15 @@ def _quadrature() -> tuple[Floats, Floats]:
     return np.polynomial.legendre.leggauss(200)
 
 
-def _array(actions: Any) -> NDArray[Any]:
-    """NumPy refuses a torch tensor that has a gradient, or that lies on another device."""
-    if type(actions) is np.ndarray:
-        return actions
-    if hasattr(actions, "detach"):
-        actions = (actions.double() if actions.is_floating_point() else actions).numpy(force=True)
-    elif isinstance(actions, list | tuple) and not _PLAIN.issuperset(map(type, actions)):
-        actions = [_array(action) for action in actions]
-    return np.asarray(actions)
-
-
 def _holds_bool(actions: Any) -> bool:
     """Lists are searched item by item: an array of [True, 3] would hide its bool."""
     if isinstance(actions, list | tuple):
         return any(type(action) not in _PLAIN and _holds_bool(action) for action in actions)
-    return _array(actions).dtype.kind == "b"
+    return as_array(actions).dtype.kind == "b"
 
 
 def _batch(actions: Any, shape: tuple[int, ...]) -> NDArray[Any]:
-    batch = _array(actions)
+    batch = as_array(actions)
     if batch.shape != shape:
         raise ValueError(f"a batch of actions must have shape {shape}, not {batch.shape}")
     return batch

@@ -27,6 +27,15 @@ def look_up(table: NDArray[Entry], indices: Any) -> NDArray[Entry]:
     return entries
 
 
+def as_array(numbers: Any) -> NDArray[Any]:
+    """Also for a torch tensor with a gradient, or on another device, which NumPy refuses."""
+    if hasattr(numbers, "detach"):
+        numbers = (numbers.double() if numbers.is_floating_point() else numbers).numpy(force=True)
+    elif isinstance(numbers, list | tuple) and not {int, float}.issuperset(map(type, numbers)):
+        numbers = [as_array(one) for one in numbers]
+    return np.asarray(numbers)
+
+
 def rows_of(mask: Bools) -> Rows:
     # The first False, if there is one: several times quicker than `all` on a small batch.
     return ALL if len(mask) and mask[mask.argmin()] else mask.nonzero()[0]

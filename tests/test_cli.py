@@ -232,3 +232,9 @@ def test_bets_between_the_steps_are_no_mistake(reddog, tmp_path):
         ("2", "optimal", "none"),
         ("3", "never", "8-11"),
     ]
+
+
+def test_discounted_odds_are_not_called_chances(reddog):
+    out = reddog("odds --env RedDogBankroll-v0 --hands 2 --gamma 0.5").out
+    assert ("gamma=0.5" in out, "of the time" in out) == (True, False)
+    assert "gamma=0" in reddog("odds --env RedDogShoe-v0 --gamma 0.5").err

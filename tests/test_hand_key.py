@@ -88,7 +88,7 @@ def test_toy_text_transitions():
     assert not hasattr(gym.make("RedDogContinuous-v0").unwrapped, "P")
 
 
-@pytest.mark.parametrize("observation", [-1, 13, 2.5, [1, 2], {"spread": 1}])
+@pytest.mark.parametrize("observation", [-1, 13, 2.5, [1, 20], {"chips": 1}])
 def test_the_key_refuses_what_is_not_an_observation(observation):
     with pytest.raises(ValueError, match="observation of RedDog-v0"):
         solve().q(observation)

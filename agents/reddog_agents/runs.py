@@ -7,11 +7,11 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from importlib import metadata
 from pathlib import Path
 from platform import python_version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reddog_agents.archives import MB, check_size
 from reddog_agents.folders import fill, fill_spare, reserved
@@ -19,14 +19,21 @@ from reddog_agents.importing import explain, is_sb3
 from reddog_agents.monitoring import Point
 from reddog_agents.policy_files import save_table
 from reddog_agents.stopping import uninterrupted
+from reddog_agents.wording import describe
+from reddog_env.display import facts, grade_blocks, html
 from reddog_env.games import Game, make_game
 from reddog_env.grading.results import Grade, revived
+from reddog_env.keys.summaries.blocks import title
+from reddog_env.wording import with_error
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FORMAT_VERSION = 1
 MAX_JSON_BYTES = 16 * MB
 RECORD, MODEL, TABLE, CURVE = "run.json", "model.zip", "policy.npz", "curve.csv"
 PICTURE = "learning.png"
-_OPTIONAL = {"regret_by_decision"}
+_OPTIONAL = {"regret_by_decision", "critic_bias", "critic_rmse", "critic_note"}
 """Fields of a grade that a record need not have."""
 
 
@@ -48,6 +55,28 @@ class Record:
     sampled_grade: Grade | None
     curve: list[Point]
 
+    def __repr__(self) -> str:
+        return f"Record({self.brief()})"
+
+    def brief(self) -> str:
+        return (
+            f"agent={self.agent!r}, game={self.game!r}, seed={self.seed}, steps={self.steps}, "
+            f"regret={self.grade.regret:.6g}, exact={self.grade.exact}"
+            + ", interrupted=True"
+            * self.interrupted
+        )
+
+    def _repr_html_(self) -> str:
+        named = {
+            "Hands played": f"{self.steps:,}" + ", interrupted" * self.interrupted,
+            "Seconds": f"{self.seconds:.1f}",
+            "Seed": str(self.seed),
+        }
+        if sampled := self.sampled_grade:
+            named["Regret when it samples its actions"] = with_error(sampled.regret, sampled.stderr)
+        heading = title(f"{self.agent} on {describe(self.make_game())}")
+        return html([heading, facts(named), *grade_blocks(self.grade)])
+
     def make_game(self) -> Game:
         return make_game(self.game, **self.options)
 
@@ -66,14 +95,28 @@ class Record:
 
 @dataclass(frozen=True)
 class Run:
-    """`policy` is the Stable-Baselines3 model, or what a learner last yielded."""
+    """`policy` is the Stable-Baselines3 model, or what a learner last yielded, with `predict`."""
 
     policy: Any
     record: Record
+    _policy_files: dict[str, bytes] | None = field(default=None, compare=False)
+    """Those that a loaded run came from, to be saved again as they were."""
+
+    def __repr__(self) -> str:
+        return f"Run({self.record.brief()})"
+
+    def _repr_html_(self) -> str:
+        return self.record._repr_html_()
 
     @property
     def grade(self) -> Grade:
         return self.record.grade
+
+    def plot(self) -> "Figure":
+        """How its regret fell, and its raises beside the best ones."""
+        from reddog_agents.pictures import picture_of
+
+        return picture_of(self)
 
     def save(self, folder: str | Path) -> None:
         """Write into a new or empty folder.
@@ -97,6 +140,8 @@ class Run:
         return self._policy() | self._picture() | {name: texts[name].encode() for name in texts}
 
     def _policy(self) -> dict[str, bytes]:
+        if self._policy_files is not None:
+            return self._policy_files
         file = io.BytesIO()
         if is_sb3(self.policy):
             # The last observations of thousands of tables would outweigh the network.
@@ -120,7 +165,9 @@ class Run:
 
 
 def _stored(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: one for name, one in fields if one is not None or name not in _OPTIONAL}
+    kept = {name: one for name, one in fields if one is not None or name not in _OPTIONAL}
+    # A run is always graded without a discount, and the points of a picture are not stored.
+    return {name: one for name, one in kept.items() if name not in ("gamma", "comparison")}
 
 
 def read_record(path: Path) -> Record:

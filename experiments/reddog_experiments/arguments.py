@@ -16,7 +16,18 @@ from reddog_agents.policy_files import load_table
 from reddog_env import checks
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.policies import BUILT_IN
-from reddog_experiments.tables import read_table
+from reddog_experiments.tables import NoHeadings, read_table
+from reddog_experiments.tables.q_tables import read_array, read_q_sheet
+
+_NET = (
+    'run grade(q_values(lambda seen: net(torch.as_tensor(seen))), "RedDogFlat-v0"). If it gives '
+    "actions, put batched for q_values"
+)
+_ONNX = (
+    "run session = InferenceSession(file); grade(q_values(lambda seen: session.run(None, "
+    '{session.get_inputs()[0].name: seen})[0]), "RedDogFlat-v0"). If it gives actions, put '
+    "batched for q_values"
+)
 
 
 @dataclass(frozen=True)
@@ -115,15 +126,23 @@ def _open_file(path: Path, game: Game, trust: bool, statistics: Path | None) -> 
 
         return load_model(path, game, trust, statistics)
     if suffix in (".pt", ".pth") or any(name.endswith("/data.pkl") for name in members):
-        raise ValueError(
-            "a torch file does not say how to play. Load your network, and grade it in Python: "
-            'grade(batched(lambda seen: net(torch.as_tensor(seen)).argmax(1)), "RedDogFlat-v0")'
-        )
+        raise ValueError(f"a torch file does not say how to play. Load it as net, and {_NET}")
+    if suffix == ".onnx":
+        raise ValueError(f"an ONNX file does not say how to play. With onnxruntime, {_ONNX}")
+    if suffix in (".pkl", ".pickle"):
+        raise ValueError("a pickle could run code: load it yourself, for reddog_env.q_values")
     if suffix == ".py":
         raise ValueError(f"name the policy in it, as {path.stem}:NAME")
-    if suffix == ".npz":
+    if "format_version.npy" in members:
         return load_table(path)
-    return reddog_env.table(read_table(path))
+    if suffix in (".npy", ".npz"):
+        return read_array(path, game)
+    try:
+        return reddog_env.table(read_table(path))
+    except NoHeadings:
+        if (policy := read_q_sheet(path, game)) is None:
+            raise
+        return policy
 
 
 def _members(path: Path) -> list[str]:

@@ -73,6 +73,10 @@ class Bankroll(RedDog):
     def base_stake(self) -> int:
         return self.ante
 
+    @property
+    def largest_reward(self) -> float:
+        return 1.0
+
     def raises_by_spread(self, shares: Floats) -> Floats:
         chips = shares * self.ante
         if (odd := abs(chips - chips.round()) > 1e-9).any():

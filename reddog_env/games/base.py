@@ -1,6 +1,7 @@
 """What every game provides: its options and spaces, one table, and a batch of tables."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property
@@ -12,11 +13,11 @@ from numpy.typing import NDArray
 
 from reddog_env import checks
 from reddog_env.actions import Slider, Steps
-from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State
+from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, as_array
 from reddog_env.dealing import Cards, check_supply, read_cards
 from reddog_env.games.commentary import Commentary
 from reddog_env.games.description import Description
-from reddog_env.rules import MAY_RAISE, CardRules
+from reddog_env.rules import MAY_RAISE, SPREAD_TABLE, CardRules
 from reddog_env.streams import Streams
 
 MAX_RAISE_STEPS = 100
@@ -171,6 +172,54 @@ class Game(CardRules, Description):
         """A flat twin's view of one observation, or of a batch."""
         return np.concatenate([shown[observation[name]] for name, shown in self._shown], -1)
 
+    def state_of(self, observations: Any) -> State:
+        """The inverse of `observe`, for one observation or a batch, plain or flat."""
+        if isinstance(observations, Mapping):
+            state = {name: as_array(part) for name, part in observations.items()}
+        elif self._is_flat(array := as_array(observations)):
+            return self._unflatten(array)
+        else:
+            state = {"spread": array}
+        features = self.features()
+        if state.keys() != features.keys():
+            raise ValueError(f"an observation of {self.id} has the parts {', '.join(features)}")
+        for name, (space, shown) in features.items():
+            part, shape = state[name], space.shape or ()
+            if part.shape != state["spread"].shape + shape or not _indexes(part, len(shown)):
+                raise ValueError(f"the observation's {name} must lie in {space}, not be {part}")
+        return {name: part.astype(np.int64) for name, part in state.items()}
+
+    def _is_flat(self, array: NDArray[Any]) -> bool:
+        """Only in a game that shows a bare spread can an array be anything else."""
+        if len(self._shown) > 1:
+            return True
+        one_hot = array.shape[-1:] == (len(self._shown[0][1]),) and array.max(initial=0) <= 1
+        return bool(one_hot and (self.flat or array.dtype.kind == "f"))
+
+    def _unflatten(self, flat: NDArray[Any]) -> State:
+        state, start = {}, 0
+        wrong = ValueError(f"this is no observation of {replace(self, flat=True).id}: {flat}")
+        for name, (space, shown) in self.features().items():
+            width = shown[np.zeros(space.shape or (), int)].size
+            if flat.ndim == 0 or (part := flat[..., start : start + width]).shape[-1] != width:
+                raise wrong
+            start += width
+            if shown[0].size > 1:
+                state[name] = part.argmax(axis=-1)
+            else:  # Shares of a whole, in equal steps.
+                steps = np.rint(part / shown.flat[1]).clip(0, len(shown) - 1).astype(np.int64)
+                state[name] = steps if space.shape else steps[..., 0]
+        again = self.flatten(state if len(state) > 1 else state["spread"])
+        if again.shape != flat.shape or not np.allclose(again, flat, 0, 1e-6):
+            raise wrong
+        return state
+
+    @property
+    def largest_reward(self) -> float:
+        """In size, won or lost."""
+        stake = self.base_stake + self.actions.raises[-1] * MAY_RAISE[SPREAD_TABLE]
+        return float(abs(self.utility(stake * self.payoffs)).max())
+
     def max_raise(self, state: State) -> Any:
         """The largest raise that the player may make."""
         return MAY_RAISE[state["spread"]] * self.actions.raises[-1]
@@ -220,6 +269,10 @@ class Continuous(Game):
     @cached_property
     def actions(self) -> Slider:
         return Slider()
+
+
+def _indexes(numbers: NDArray[Any], size: int) -> bool:
+    return numbers.dtype.kind in "fiu" and bool(np.isin(numbers, np.arange(size)).all())
 
 
 def _plain(option: Any) -> Any:

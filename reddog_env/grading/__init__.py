@@ -6,6 +6,7 @@ from typing import Any
 from reddog_env import checks
 from reddog_env.games import DEFAULT_ID, Game
 from reddog_env.grading.estimating import estimate
+from reddog_env.grading.evaluation import Evaluation, evaluate
 from reddog_env.grading.exact import compute
 from reddog_env.grading.probing import is_steady
 from reddog_env.grading.results import Grade, Mistake, Progress, SpreadGrade
@@ -14,7 +15,16 @@ from reddog_env.keys import key_of, listed_key_of
 from reddog_env.policies import PolicyLike, bind
 from reddog_env.streams import check_seed
 
-__all__ = ["EnvLike", "Grade", "Mistake", "SpreadGrade", "grade", "grade_in"]
+__all__ = [
+    "EnvLike",
+    "Evaluation",
+    "Grade",
+    "Mistake",
+    "SpreadGrade",
+    "evaluate",
+    "grade",
+    "grade_in",
+]
 
 MAX_EPISODES = 10_000_000
 
@@ -23,6 +33,7 @@ def grade(
     policy: PolicyLike,
     env_id: EnvLike = DEFAULT_ID,
     *,
+    gamma: float = 1,
     episodes: int | None = None,
     seed: int = 0,
     **options: Any,
@@ -37,11 +48,12 @@ def grade(
             `predict` (played greedily), a built-in name such as "seven", or an adapter such as
             `table` or `stateful`. Its `reset()`, if it has one, is called before each episode.
         env_id: The game's id, or an env of that game.
+        gamma: The discount. The first step's reward is not discounted.
         episodes: How many to play, where the grade is an estimate.
         seed: Chooses those episodes.
         options: The game's options, such as `decks=6`.
     """
-    return grade_in(game_of(env_id, options, policy), policy, episodes, seed)
+    return grade_in(game_of(env_id, options, policy), policy, episodes, seed, gamma=gamma)
 
 
 def grade_in(
@@ -50,14 +62,15 @@ def grade_in(
     episodes: int | None = None,
     seed: int = 0,
     progress: Progress = lambda share: None,
+    gamma: float = 1,
 ) -> Grade:
     if episodes is not None:
         episodes = checks.whole("episodes", episodes, 2, MAX_EPISODES)
-    seed, bound, listed = check_seed(seed), bind(policy, game), listed_key_of(game)
+    seed, bound, listed = check_seed(seed), bind(policy, game), listed_key_of(game, gamma)
     # A function that will only be played, and in turn, has no need to be steady.
-    matters = listed or not bound.raise_on or bound.refusal
+    matters = listed or not bound.raise_on or bound.refusal or bound.critic
     if matters and not (bound.pure or bound.remembers) and is_steady(bound, game):
         bound = replace(bound, pure=True)
     if bound.pure and listed:
         return compute(bound, listed, progress)
-    return estimate(bound, key_of(game), episodes, seed, progress)
+    return estimate(bound, key_of(game, gamma), episodes, seed, progress)

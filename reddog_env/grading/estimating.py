@@ -12,6 +12,7 @@ import numpy as np
 from reddog_env.arrays import Floats
 from reddog_env.grading.ledger import Ledger
 from reddog_env.grading.results import Grade, Progress
+from reddog_env.grading.values import ValueErrors
 from reddog_env.keys import Key
 from reddog_env.keys.moments import Moments
 from reddog_env.policies import Policy
@@ -29,11 +30,12 @@ def estimate(
 ) -> Grade:
     """A seed deals the same episodes to every policy."""
     ledger, rng, played = Ledger(key), np.random.default_rng(seed), Moments()
+    errors = ValueErrors(policy, key)
     while (done := played.count / episodes if episodes else _share_done(played, key)) < 1:
         progress(done)
         lanes = min(LANES, episodes - played.count) if episodes else LANES
         turns = rollout(policy, key.game, split_seed(seed, lanes, played.count), rng)
-        played.add(_sums_by_episode(turns, ledger, lanes))
+        played.add(_sums_by_episode(turns, ledger, errors, lanes))
     best, regret = key.optimal_value(played), played.mean("regret")
     return Grade(
         value=best - regret,
@@ -41,28 +43,36 @@ def estimate(
         optimal_value=best,
         regret=regret,
         regret_by_decision=ledger.by_decision(played.count),
+        gamma=key.gamma,
         exact=False,
         stderr=played.stderr(regret=1),
         is_optimal=ledger.flawless,
         mistakes=ledger.mistakes(played.count),
         spreads=ledger.spreads(played.count),
         episodes=played.count,
-        counting=key.counting(played),
+        counting=key.counting(played) if key.gamma == 1 else None,
+        **errors.fields(exact=False),
     )
 
 
 def _share_done(played: Moments, key: Key) -> float:
     if not played.count:
         return 0
-    return played.total("decisions") / (HANDS if key.is_precise(played) else MAX_HANDS)
+    return played.total("decisions") / (
+        HANDS if key.gamma < 1 or key.is_precise(played) else MAX_HANDS
+    )
 
 
-def _sums_by_episode(turns: Iterator[Turn], ledger: Ledger, episodes: int) -> dict[str, Floats]:
-    sums: dict[str, Floats] = defaultdict(lambda: np.zeros(episodes))
-    for rows, state, choices in turns:
-        once = np.ones(len(rows))
-        figures = {"decisions": once, "regret": ledger.add(state, choices, once)}
-        for name, figure in (figures | ledger.key.tally(state)).items():
-            sums[name][rows] += figure
+def _sums_by_episode(
+    turns: Iterator[Turn], ledger: Ledger, errors: ValueErrors, episodes: int
+) -> dict[str, Floats]:
+    key, sums = ledger.key, defaultdict[str, Floats](lambda: np.zeros(episodes))
+    for step, (rows, state, choices) in enumerate(turns):
+        discount = key.gamma**step
+        regrets = ledger.add(state, choices, np.full(len(rows), discount))
+        for name, figure in ({"regret": regrets} | key.tally(state)).items():
+            sums[name][rows] += discount * figure
+        sums["decisions"][rows] += 1
+        errors.add_played(state, choices)
         ledger.merge()
     return sums

@@ -1,29 +1,37 @@
 """Grades by computing, for a policy without a memory in a game whose states can be listed."""
 
+from reddog_env.actions import Choices
 from reddog_env.grading.ledger import Ledger
 from reddog_env.grading.results import Grade, Progress
+from reddog_env.grading.values import ValueErrors
 from reddog_env.keys import ExactKey
 from reddog_env.policies import Policy
 
 
 def compute(policy: Policy, key: ExactKey, progress: Progress) -> Grade:
-    ledger, regret, q_errors = Ledger(key), 0.0, []
+    ledger, errors, regret, stages = Ledger(key), ValueErrors(policy, key), 0.0, []
     for stage in key.walk(policy.choose_afresh):
         # Summed over decisions, regret is best - value, but rounding cannot hide a 0 or fake one.
         regret += float(stage.visits @ ledger.add(stage.states, stage.choices, stage.visits))
         ledger.keep_costliest()
-        if policy.q_values:
-            q_errors.append(abs(policy.q_values(stage.states) - key.values(stage.states)).max())
+        errors.add_q_values(stage.states, stage.visits)
+        if policy.critic:  # Its truth is worked out backwards, once the whole policy is known.
+            stages.append(stage)
         progress(stage.progress)
+    if stages:
+        v, _ = key.own_values(Choices.concatenate([one.choices for one in reversed(stages)]))
+        for one in stages:
+            errors.add_critic(one.states, v[key.index(one.states)], one.visits)
     return Grade(
         value=stage.value if regret else float(key.value),
         optimal_value=float(key.value),
         regret=regret,
         regret_by_decision=ledger.by_decision(1),
+        gamma=key.gamma,
         exact=True,
         stderr=0.0,
         is_optimal=ledger.flawless,
         mistakes=ledger.mistakes(1),
         spreads=ledger.spreads(1),
-        q_error=float(max(q_errors)) if q_errors else None,
+        **errors.fields(exact=True),
     )

@@ -1,10 +1,14 @@
 """What a grade says."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from reddog_env.arrays import Floats
 from reddog_env.keys.counting import Counting
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Progress = Callable[[float], None]
 """Told the share of a grading that is done."""
@@ -32,6 +36,15 @@ class SpreadGrade:
     cost: float
 
 
+class Comparison(NamedTuple):
+    """Learned values beside the true ones, in the states that a policy meets most."""
+
+    name: str
+    learned: Floats
+    true: Floats
+    weight: Floats
+
+
 @dataclass(frozen=True, kw_only=True)
 class Grade:
     """A policy against the best one. Values and regret are per episode."""
@@ -47,11 +60,20 @@ class Grade:
     """No decision gave anything away; in an estimate, none of those played."""
     mistakes: tuple[Mistake, ...]
     spreads: tuple[SpreadGrade, ...]
+    gamma: float = 1.0
+    """The discount behind values and regret."""
     value_stderr: float = 0.0
     episodes: int | None = None
     counting: Counting | None = None
     q_error: float | None = None
-    """For a Q-network that is graded exactly: its largest distance from Q*."""
+    """For Q-values that are graded exactly: their largest distance from Q*."""
+    critic_bias: float | None = None
+    """The mean of learned minus true values, over the states as the policy meets them."""
+    critic_rmse: float | None = None
+    critic_note: str | None = None
+    """What must be said beside those two, or why a policy that has values has no such figures."""
+    comparison: Comparison | None = field(default=None, compare=False)
+    """The values behind them, for `plot`. They are not stored."""
     regret_by_decision: dict[str, float] | None = None
     """The regret, split among the game's kinds of decision. Early stored runs lack it."""
 
@@ -60,8 +82,25 @@ class Grade:
         fields = ", ".join(f"{name}={_brief(getattr(self, name))}" for name in shown)
         return f"Grade({fields}, mistakes=<{len(self.mistakes)}>)"
 
+    def _repr_html_(self) -> str:
+        from reddog_env.display import grade_blocks, html
+
+        return html(grade_blocks(self))
+
+    def plot(self) -> "Figure":
+        """A picture of the learned values against the true ones."""
+        from reddog_env.plots import draw_values, new_figure
+
+        if self.comparison is None:
+            why = self.critic_note or "Grade the policy with q_values or with_critic."
+            raise ValueError(f"this grade has no learned values to draw. {why}")
+        draw_values(axes := (figure := new_figure(5, 4.4)).subplots(), self.comparison)
+        axes.set_title(f"Bias {self.critic_bias:+.3g}, root-mean-square {self.critic_rmse:.3g}")
+        return figure
+
     def to_dict(self) -> dict[str, Any]:
-        fields = asdict(self)
+        fields = asdict(replace(self, comparison=None))
+        del fields["comparison"]
         return fields | {name: list(fields[name]) for name in ("mistakes", "spreads")}
 
     @classmethod

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any, Literal, overload
 
-from reddog_env import games
+from reddog_env import checks, games
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.keys.bankroll import BankrollKey
 from reddog_env.keys.base import ExactKey, Key
@@ -49,32 +49,45 @@ _InBetweenId = Literal[
 
 
 @overload
-def solve(env_id: _HandId = ..., **options: Any) -> HandKey: ...
+def solve(env_id: _HandId = ..., *, gamma: float = ..., **options: Any) -> HandKey: ...
 @overload
-def solve(env_id: _BankrollId, **options: Any) -> BankrollKey: ...
+def solve(env_id: _BankrollId, *, gamma: float = ..., **options: Any) -> BankrollKey: ...
 @overload
-def solve(env_id: _InBetweenId, **options: Any) -> InBetweenKey: ...
+def solve(env_id: _InBetweenId, *, gamma: float = ..., **options: Any) -> InBetweenKey: ...
 @overload
-def solve(env_id: str, **options: Any) -> Key: ...
-def solve(env_id: str = DEFAULT_ID, **options: Any) -> Key:
+def solve(env_id: str, *, gamma: float = ..., **options: Any) -> Key: ...
+def solve(env_id: str = DEFAULT_ID, *, gamma: float = 1, **options: Any) -> Key:
     """The answer key to the game `env_id` with `options`: `solve("RedDog-v0", decks=6)`.
 
     Every key has `q(observation)` and `best_action(observation)`; docs/grading.md lists the rest.
+    `gamma` discounts each reward after the first. In a shoe `q` is the worth of the hand on the
+    table alone, which is Q* for `gamma=0`, and a discount between 0 and 1 is refused.
     """
-    return _solve(make_game(env_id, **options))
+    key = _solve(make_game(env_id, **options), _discount(gamma))
+    if key.unknown_values and key.gamma != 1:
+        raise ValueError(key.unknown_values)
+    return key
 
 
-def _solve(game: Game) -> Key:
+def key_of(game: Game, gamma: float = 1) -> Key:
+    """A shared key for the package's own use, so that no caller of `solve` can spoil a grade."""
+    return _shared(game, _discount(gamma))
+
+
+def listed_key_of(game: Game, gamma: float = 1) -> ExactKey | None:
+    """`key_of`, if the game's states can be listed."""
+    key = key_of(game, gamma)
+    return key if isinstance(key, ExactKey) else None
+
+
+def _discount(gamma: Any) -> float:
+    return float(checks.fraction("gamma", gamma, 0, 1))
+
+
+def _solve(game: Game, gamma: float) -> Key:
     if type(game) not in _KEYS:
         raise ValueError(f"{game.id} has no answer key: give it one with register_key")
-    return _KEYS[type(game)](game)
+    return _KEYS[type(game)](game, gamma)
 
 
-key_of = lru_cache(maxsize=2)(_solve)
-"""A shared key for the package's own use, so that no caller of `solve` can spoil a grade."""
-
-
-def listed_key_of(game: Game) -> ExactKey | None:
-    """`key_of(game)`, if the game's states can be listed."""
-    key = key_of(game)
-    return key if isinstance(key, ExactKey) else None
+_shared = lru_cache(maxsize=2)(_solve)

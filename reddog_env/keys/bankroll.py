@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from reddog_env.actions import Choices
-from reddog_env.arrays import Bools, Floats, State
+from reddog_env.arrays import Bools, Floats, Ints, State
 from reddog_env.games import Bankroll
-from reddog_env.keys.base import ExactKey, Stage
+from reddog_env.keys.base import ExactKey, Returns, Stage
 from reddog_env.keys.hand import HandKey
+from reddog_env.keys.mdp import MAX_MOVES, MDP, build_mdp
 from reddog_env.keys.odds import hand_odds, outcome_table
 from reddog_env.keys.summaries import red_dog
 from reddog_env.keys.summaries.blocks import Grader, Summary
@@ -24,15 +25,17 @@ class BankrollKey(ExactKey):
     """`chances[hands_left, chips]` is V* before the deal: the best chance of reaching the goal.
 
     `q_table[hands_left, chips, spread, raise]` is Q*. Chips at or past the goal count as the goal.
+    With `gamma` below 1, a goal that comes later counts for less.
     """
 
     game: Bankroll
     situation = ("spread", "chips", "hands_left")
+    looks_ahead = True
     picture = "maps"
     column = "Goal"
 
-    def __init__(self, game: Bankroll) -> None:
-        self.game = game
+    def __init__(self, game: Bankroll, gamma: float = 1) -> None:
+        super().__init__(game, gamma)
         odds = hand_odds(game)
         self._spread_chances = np.array([one.probability for one in odds], float)
         # By outcome, chips, spread and raise, as are the arrays below.
@@ -75,7 +78,13 @@ class BankrollKey(ExactKey):
         return _pick(self.values(state), raises)
 
     def cost(self, state: State, raises: Floats) -> Floats:
-        return _pick(self.costs(state), raises)
+        chips = np.minimum(state["chips"], self.game.goal)
+        _, holdings, spreads, actions = self.q_table.shape
+        row = np.asarray((state["hands_left"] * holdings + chips) * spreads + state["spread"])
+        best = self._best.take(row)[..., None]
+        lost = best - self.q_table.take(row[..., None] * actions + raises.astype(np.int64))
+        cost: Floats = lost * (lost > TIE * best)
+        return cost
 
     def value_before_deal(self, state: State) -> float:
         return float(self.chances[state["hands_left"], min(state["chips"], self.game.goal)])
@@ -90,14 +99,49 @@ class BankrollKey(ExactKey):
                 return
             states = self._states(slice(last, first + 1))
             choices = policy(states)
-            probabilities = self.game.actions.probabilities(choices)
-            chosen = np.zeros((*reachable.shape, *self.q_table.shape[2:]))
-            chosen[reachable] = probabilities.reshape(-1, *self.q_table.shape[2:])
-            held = np.zeros(reachable.shape)
+            chosen, held = self._laid_out(choices, reachable), np.zeros(reachable.shape)
             for hand in reversed(range(len(reachable))):
                 held[hand], holding = holding, self._move_on(holding, chosen[hand])
+                holding[:-1] *= self.gamma
             visits = np.outer(held[reachable], self._spread_chances).ravel()
             yield Stage(states, choices, visits, float(holding[-1]), 1 - (last - 1) / hands)
+
+    def index(self, state: State) -> Ints:
+        places: Ints = self._places[state["hands_left"], state["chips"]] + state["spread"]
+        return places
+
+    def own_values(self, choices: Choices) -> tuple[Floats, Floats]:
+        policy, q = self._laid_out(choices, self._reachable), np.zeros(self.q_table.shape)
+        later = self.chances[0]
+        for left in range(1, self.game.hands + 1):
+            q[left] = self._back_up(later)
+            later = np.einsum("csa,csa,s->c", policy[left], q[left], self._spread_chances)
+        listed = q[self._reachable].reshape(-1, q.shape[-1])
+        return (policy[self._reachable].reshape(listed.shape) * listed).sum(axis=1), listed
+
+    def returns(self, choices: Choices) -> Returns:
+        holding = self._start()
+        for policy in self._laid_out(choices, self._reachable)[:0:-1]:
+            holding = self._move_on(holding, policy)
+        return Returns(np.array([0.0, 1.0]), np.array([1 - holding[-1], holding[-1]]))
+
+    def mdp(self) -> MDP:
+        spread, chips, left = (self.states[name] for name in self.situation)
+        spreads, end = np.arange(len(self._spread_chances)), len(spread)
+        if (moves := end * self._next_chips[:, 0, 0].size * len(spreads)) > MAX_MOVES:
+            raise ValueError(f"this game has {moves:,} transitions; the limit is {MAX_MOVES:,}")
+        # By state, raise and outcome; and then, in a last axis, by the next spread.
+        after = np.moveaxis(self._next_chips[:, chips, spread], 0, -1)
+        chances = np.moveaxis(self._outcome_chances[:, 0, spread], 0, -1) * np.ones(after.shape)
+        moment = left[:, None, None] - 1, after
+        following = np.where(
+            self._reachable[moment][..., None], self._places[moment][..., None] + spreads, end
+        )
+        rewards = (chances * (after == self.game.goal)).sum(axis=-1)
+        start = (left == self.game.hands) * self._spread_chances[spread]
+        flat = (*rewards.shape, -1)
+        weights = chances[..., None] * self._spread_chances
+        return build_mdp(following.reshape(flat), weights.reshape(flat), rewards, start)
 
     def summary(self, grade: Grader) -> Summary:
         return red_dog.bankroll(self, HandKey(self.game), grade)
@@ -112,6 +156,12 @@ class BankrollKey(ExactKey):
         }
 
     @cached_property
+    def _best(self) -> Floats:
+        """By hands left, chips and spread: the best raise's worth."""
+        best: Floats = self.q_table.max(axis=-1)
+        return best
+
+    @cached_property
     def _reachable(self) -> Bools:
         """By hands left and chips: whether some play has a decision to make there."""
         reachable, holding = np.zeros(self.chances.shape, bool), self._start()
@@ -121,6 +171,19 @@ class BankrollKey(ExactKey):
             holding = self._move_on(holding, any_raise)
         return reachable
 
+    @cached_property
+    def _places(self) -> Ints:
+        """By hands left and chips: where that moment's first spread stands in `states`."""
+        ranks: Ints = self._reachable.cumsum().reshape(self._reachable.shape) - 1
+        return ranks * len(self._spread_chances)
+
+    def _laid_out(self, choices: Choices, reachable: Bools) -> Floats:
+        """Probabilities by hands left, chips, spread and raise; 0 where there is no decision."""
+        policy = np.zeros((*reachable.shape, *self.q_table.shape[2:]))
+        probabilities = self.game.actions.probabilities(choices)
+        policy[reachable] = probabilities.reshape(-1, *self.q_table.shape[2:])
+        return policy
+
     def _start(self) -> Floats:
         holding = np.zeros(self.game.goal + 1)
         holding[self.game.chips] = 1
@@ -128,7 +191,8 @@ class BankrollKey(ExactKey):
 
     def _back_up(self, later: Floats) -> Floats:
         """From the worth of each number of chips after a hand, that of each raise in it."""
-        values: Floats = (self._outcome_chances * later.take(self._next_chips)).sum(axis=0)
+        discounted = np.append(self.gamma * later[:-1], 1)  # The goal pays in this very step.
+        values: Floats = (self._outcome_chances * discounted.take(self._next_chips)).sum(axis=0)
         return values
 
     def _move_on(self, holding: Floats, policy: Floats) -> Floats:

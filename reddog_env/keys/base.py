@@ -2,16 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from gymnasium import Space
 
 from reddog_env.actions import Choices
-from reddog_env.arrays import Floats, State, as_state
+from reddog_env.arrays import Floats, Ints, State
 from reddog_env.games import Game
 from reddog_env.keys.counting import Counting
+from reddog_env.keys.mdp import MDP
 from reddog_env.keys.moments import Moments
 from reddog_env.keys.summaries import general
 from reddog_env.keys.summaries.blocks import Grader, Summary
@@ -25,10 +26,17 @@ class Stage(NamedTuple):
     states: State
     choices: Choices
     visits: Floats
-    """How often an episode meets each state."""
+    """How often an episode meets each state, with each step discounted."""
     value: float
     """The expected reward of this stage and those before it."""
     progress: float
+
+
+class Returns(NamedTuple):
+    """What an episode's rewards may add up to, lowest first, and the chance of each."""
+
+    values: Floats
+    probabilities: Floats
 
 
 class Key(ABC):
@@ -46,16 +54,45 @@ class Key(ABC):
     column: Literal["Value won", "Gain won", "Goal"] = "Value won"
     """The leaderboard's column that puts a policy's value in proportion."""
 
-    def __init__(self, game: Game) -> None:
-        self.game = game
+    looks_ahead = False
+    """Whether `worth` includes later hands. If not, it is the reward that this step can expect."""
 
-    def q(self, observation: Any) -> Floats:
-        """The worth of each action, given one observation of the game's plain (not flat) id."""
-        return self.values(self._read(observation)).copy()
+    def __init__(self, game: Game, gamma: float = 1) -> None:
+        self.game, self.gamma = game, gamma
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.game.id}, gamma={self.gamma:g})"
+
+    def _repr_html_(self) -> str:
+        from reddog_env.display import html, key_blocks
+
+        return html(key_blocks(self))
+
+    def q(self, observation: Any, action: Any = None) -> Floats:
+        """Q*: the worth of each action, or of `action` alone, as in a continuous game.
+
+        `observation` is one observation or a batch, of the plain id or of its flat twin.
+        """
+        state = self._read(observation)
+        if action is None:
+            return self.values(state).copy()
+        actions, shape = self.game.actions, state["spread"].shape
+        raised = actions.read_batch(action, shape[0]) if shape else np.array(actions.read(action))
+        return self.worth(state, raised[..., None])[..., 0]
 
     def best_action(self, observation: Any) -> Any:
-        """The best action for that observation; of equally good ones, the smallest raise."""
+        """The best action, or a batch of them; of equally good ones, the smallest raise."""
         return self.game.actions.action_for(self.best_raise(self._read(observation)))
+
+    @property
+    def unknown_values(self) -> str | None:
+        """Why `worth` is not the whole of Q* under this `gamma`, if it is not."""
+        if self.looks_ahead or self.game.single_step or not self.gamma:
+            return None
+        return (
+            f"The key knows what each hand is worth, but not the rest of the {self.game.episode}: "
+            "values can be judged only with gamma=0."
+        )
 
     @abstractmethod
     def worth(self, state: State, raises: Floats) -> Floats:
@@ -111,16 +148,15 @@ class Key(ABC):
         return None
 
     def _read(self, observation: Any) -> State:
-        if isinstance(observation, dict):
-            observation = {name: np.asarray(part) for name, part in observation.items()}
-        if observation not in self._space:
-            plain = self.game.fully_observed().id
-            raise ValueError(f"the key needs an observation of {plain}, not {observation!r}")
-        return as_state(observation)
+        try:
+            return self._whole_game.state_of(observation)
+        except ValueError as error:
+            plain = replace(self._whole_game, flat=False).id
+            raise ValueError(f"the key needs an observation of {plain}: {error}") from None
 
     @cached_property
-    def _space(self) -> Space[Any]:
-        return self.game.fully_observed().observation_space()
+    def _whole_game(self) -> Game:
+        return replace(self.game.fully_observed(), flat=self.game.flat)
 
 
 class ExactKey(Key):
@@ -143,14 +179,33 @@ class ExactKey(Key):
     def optimal_value(self, played: Moments) -> float:
         return float(self.value)
 
+    @property
+    def observations(self) -> Any:
+        """Every state that play can reach, as one batch of the id that was solved."""
+        return self.game.observe({name: part.copy() for name, part in self.states.items()})
+
+    @abstractmethod
+    def index(self, state: State) -> Ints:
+        """Where each of a batch of states stands in `states`."""
+
+    @abstractmethod
+    def own_values(self, choices: Choices) -> tuple[Floats, Floats]:
+        """V and Q of the policy that makes these choices in `states`."""
+
+    @abstractmethod
+    def returns(self, choices: Choices) -> Returns: ...
+
+    @abstractmethod
+    def mdp(self) -> MDP:
+        """The game as arrays `P`, `R` and `start`, for planners."""
+
+    def visits(self, choices: Choices) -> tuple[float, Floats]:
+        """For a policy's choices in `states`: its value, and how often it meets each state."""
+        visits = np.zeros(len(choices.chances))
+        for stage in self.walk(lambda states: choices.select(self.index(states))):
+            visits[self.index(stage.states)] = stage.visits
+        return stage.value, visits
+
     def evaluate(self, probabilities: Floats) -> tuple[float, Floats]:
-        """For each action's probability in `states`: the value, and how often each state is met."""
-        left = probabilities
-
-        def policy(states: State) -> Choices:
-            nonlocal left
-            left, taken = np.split(left, [len(left) - len(states["spread"])])
-            return Choices(self.game.actions.raises, taken)
-
-        stages = list(self.walk(policy))
-        return stages[-1].value, np.concatenate([stage.visits for stage in stages[::-1]])
+        """`visits`, given each action's probability."""
+        return self.visits(Choices(self.game.actions.raises, probabilities))

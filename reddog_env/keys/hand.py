@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from reddog_env.actions import Choices
-from reddog_env.arrays import Floats, State
+from reddog_env.arrays import Floats, Ints, State, look_up
 from reddog_env.games import Game
-from reddog_env.keys.base import ExactKey, Stage, Transitions
+from reddog_env.keys.base import ExactKey, Returns, Stage, Transitions
+from reddog_env.keys.mdp import MDP, build_mdp
 from reddog_env.keys.odds import Odds, hand_odds, outcome_table
 from reddog_env.keys.summaries import general, red_dog
 from reddog_env.keys.summaries.blocks import Grader, Summary
@@ -22,8 +23,8 @@ ROUNDING = 1e-14
 class OneHandKey(ExactKey):
     """Solves any one-hand game with stepped actions, from its `payoff` and its `utility`."""
 
-    def __init__(self, game: Game) -> None:
-        self.game = game
+    def __init__(self, game: Game, gamma: float = 1) -> None:
+        super().__init__(game, gamma)
         self.odds = hand_odds(game)
         self._wins, self._chances = outcome_table(self.odds)
         self._visits = np.array([odds.probability for odds in self.odds], float)
@@ -47,10 +48,8 @@ class OneHandKey(ExactKey):
         return {"spread": np.arange(len(self.odds))}
 
     def worth(self, state: State, raises: Floats) -> Floats:
-        spread = state["spread"]
-        stakes = self.game.base_stake + MAY_RAISE[spread][..., None] * raises
-        rewards = self.game.utility(stakes[..., None] * self._wins[spread][..., None, :])
-        worth: Floats = (rewards * self._chances[spread][..., None, :]).sum(axis=-1)
+        rewards, chances = self._outcomes(state["spread"], raises)
+        worth: Floats = (rewards * chances).sum(axis=-1)
         return worth
 
     def cost(self, state: State, raises: Floats) -> Floats:
@@ -69,6 +68,27 @@ class OneHandKey(ExactKey):
         choices = policy(self.states)
         regret = self._visits @ choices.mean(self.cost(self.states, choices.raises))
         yield Stage(self.states, choices, self._visits, float(self.value - regret), 1.0)
+
+    def index(self, state: State) -> Ints:
+        spreads: Ints = state["spread"]
+        return spreads
+
+    def own_values(self, choices: Choices) -> tuple[Floats, Floats]:
+        return choices.mean(self.worth(self.states, choices.raises)), self.values(self.states)
+
+    def returns(self, choices: Choices) -> Returns:
+        rewards, chances = self._outcomes(self.states["spread"], choices.raises)
+        chances = chances * (self._visits[:, None] * choices.chances)[..., None]
+        # Rounding joins results that are the same but were reached by different sums.
+        values, groups = np.unique(rewards[chances > 0].round(12) + 0.0, return_inverse=True)
+        return Returns(values, np.bincount(groups, chances[chances > 0]).astype(float))
+
+    def mdp(self) -> MDP:
+        if self.game.actions.continuous:
+            raise ValueError(f"{self.game.id} has continuous actions, which no array can list")
+        rewards = self.values(self.states)
+        end = np.full((*rewards.shape, 1), len(rewards))
+        return build_mdp(end, np.ones(end.shape), rewards, self._visits)
 
     def transitions(self) -> Transitions:
         if self.game.actions.continuous:
@@ -96,6 +116,12 @@ class OneHandKey(ExactKey):
         """By observation."""
         return self.worth(self.states, self.best_raises[:, None])[:, 0]
 
+    def _outcomes(self, spread: Any, raises: Floats) -> tuple[Floats, Floats]:
+        """Rewards and their chances, by spread, raise and outcome."""
+        stakes = self.game.base_stake + MAY_RAISE[spread][..., None] * raises
+        rewards = self.game.utility(stakes[..., None] * self._wins[spread][..., None, :])
+        return rewards, self._chances[spread][..., None, :]
+
     def _stakes(self, odds: Odds, ante: int) -> list[Fraction]:
         steps, may_raise = len(self.game.actions.raises) - 1, odds.spread in SPREADS
         shares = (Fraction(step, steps) for step in range(steps + 1))
@@ -108,14 +134,15 @@ class HandKey(OneHandKey):
     In the continuous game `q_table` has two columns, for no raise and a full one.
     """
 
-    def __init__(self, game: Game) -> None:
-        super().__init__(game)
+    def __init__(self, game: Game, gamma: float = 1) -> None:
+        super().__init__(game, gamma)
         # In antes, even for a game whose ante is several chips.
         self.q_table = [
             [stake * odds.edge for stake in self._stakes(odds, 1)] for odds in self.odds
         ]
         self.best_raises = np.array([odds.best_raise for odds in self.odds], float)
         self._edges = np.array([odds.edge for odds in self.odds], float)
+        self._slopes = MAY_RAISE * self._edges
 
     @property
     def value(self) -> Fraction:
@@ -153,6 +180,6 @@ class HandKey(OneHandKey):
 
     def cost(self, state: State, raises: Floats) -> Floats:
         spread = np.asarray(state["spread"])[..., None]
-        missed = MAY_RAISE[spread] * (self.best_raises[spread] - raises)
-        cost: Floats = abs(missed * self._edges[spread])
-        return cost
+        cost: Floats = look_up(self.best_raises, spread) - raises
+        cost *= look_up(self._slopes, spread)
+        return np.abs(cost, out=cost)

@@ -6,7 +6,7 @@ the unseen cards. Action values here are those of the hand on the table, without
 
 import numpy as np
 
-from reddog_env.arrays import Floats, Ints, State
+from reddog_env.arrays import Floats, Ints, State, look_up
 from reddog_env.games import Game
 from reddog_env.keys.base import Key
 from reddog_env.keys.counting import Counting
@@ -31,17 +31,18 @@ class ShoeKey(Key):
     picture = "edges"
     column = "Gain won"
 
-    def __init__(self, game: Game) -> None:
-        self.game = game
+    def __init__(self, game: Game, gamma: float = 1) -> None:
+        super().__init__(game, gamma)
         self._payoffs = game.payoffs.reshape(13, 13, 13)
         self._best_by_spread = np.array([odds.best_raise for odds in hand_odds(game)], float)
 
     def edges(self, state: State) -> Floats:
         """The expected net win for each unit staked."""
         unseen = state["unseen"]
-        wins = np.einsum("...i,...i", self._payoffs[state["low"], state["high"]], unseen)
+        payoffs = look_up(self._payoffs.reshape(-1, 13), state["low"] * 13 + state["high"])
+        wins = np.einsum("...i,...i", payoffs, unseen)
         # A shoe that has just ended may have no cards left.
-        edges = wins / np.maximum(unseen.sum(axis=-1), 1)
+        edges = wins / np.maximum(np.einsum("...i->...", unseen), 1)
         return np.where(abs(edges) < ROUNDING, 0.0, edges)
 
     def worth(self, state: State, raises: Floats) -> Floats:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
+from numpy.typing import NDArray
+
 from reddog_env.actions import Choices
 from reddog_env.arrays import Floats, State
 from reddog_env.games import Game
@@ -29,6 +31,12 @@ class Policy:
     refusal: str = ""
     """What to say if it turns out to have a memory, where it could not be played rightly."""
     q_values: Callable[[State], Floats] | None = None
+    critic: Callable[[State], Floats] | None = None
+    """Its estimates of its own state values."""
+    gamma: float | None = None
+    """The discount that it learned with, if it says."""
+    critic_note: str = ""
+    """What must be said beside its values, or why they cannot be read."""
 
     def choose_afresh(self, states: State) -> Choices:
         """`choose`, as if each state began an episode."""
@@ -51,5 +59,6 @@ class Model(Protocol):
     def predict(self) -> Callable[..., Any]: ...
 
 
-PolicyLike: TypeAlias = Callable[[Any], Any] | Model | Adapter | str
-"""A function from an observation to an action, a model, an adapter, or a built-in's name."""
+PolicyLike: TypeAlias = Callable[[Any], Any] | Model | Adapter | str | NDArray[Any]
+"""A function from an observation to an action, a model, an adapter, a built-in's name, or an array
+of actions."""

@@ -9,9 +9,10 @@ import numpy as np
 from gymnasium import spaces
 
 from reddog_env.actions import Choices
-from reddog_env.arrays import State, select
+from reddog_env.arrays import Floats, State, select
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Model, Policy
+from reddog_env.policies.critics import reward_scale
 from reddog_env.policies.functions import chosen
 from reddog_env.policies.resetting import resetting
 from reddog_env.policies.rollouts import rollout
@@ -61,7 +62,10 @@ class Predictor:
             keywords["action_masks"] = self.game.action_masks(state)
         answer = self.model.predict(self.view(state), **keywords)
         if not isinstance(answer, tuple) or len(answer) != 2:
-            raise ValueError("predict must take a batch of observations and give (actions, state)")
+            raise ValueError(
+                "predict must take a batch of observations and give (actions, state). If it gives "
+                "only actions, write reddog_env.grade(reddog_env.batched(model.predict), env_id)"
+            )
         actions, self.memory = answer
         self.starting = False
         return chosen(self.game, actions, state)
@@ -80,12 +84,20 @@ def _bind(model: Any, game: Game, deterministic: bool) -> Policy:
         ask = repeatable(predictor, network.policy) if network.is_recurrent else ask
         return Policy(ask, remembers=True, forget=predictor.forget, side_by_side=True)
     chunk = max(CHUNK // max(spaces.flatdim(predictor.view.space), network.width), 1)
+    scale = reward_scale(model, game)
+
+    def scaled(values: Callable[[State], Floats] | None) -> Callable[[State], Floats] | None:
+        if values is None or (factor := scale.factor) is None:
+            return None
+        return _chunked(lambda state: factor * values(state), chunk, np.concatenate)
+
     return Policy(
         _chunked(ask, chunk, Choices.concatenate),
         pure=True,
-        q_values=_chunked(network.q_values, chunk, np.concatenate)
-        if network.has_q_values
-        else None,
+        q_values=scaled(network.q_values),
+        critic=scaled(network.critic),
+        gamma=getattr(model, "gamma", None),
+        critic_note=scale.note if network.q_values or network.critic else "",
     )
 
 

@@ -24,13 +24,34 @@ class Network:
     def __init__(self, model: Any, game: Game, observe: Callable[[State], Any]) -> None:
         self.policy, self.game, self.observe = getattr(model, "policy", model), game, observe
         self.exploration: float = getattr(model, "exploration_rate", 0.0)
-        self.has_q_values = hasattr(self.policy, "q_net")
         self.is_recurrent = hasattr(self.policy, "lstm_actor")
         self.width: int = max(max(one.shape, default=1) for one in self.policy.parameters())
 
-    @torch.no_grad()
-    def q_values(self, state: State) -> Floats:
-        return _array(self.policy.q_net(self._tensors(state)))
+    @property
+    def q_values(self) -> Callable[[State], Floats] | None:
+        if hasattr(self.policy, "quantile_net"):
+            return self._reader(lambda seen: self.policy.quantile_net(seen).mean(dim=1))
+        return self._reader(self.policy.q_net) if hasattr(self.policy, "q_net") else None
+
+    @property
+    def critic(self) -> Callable[[State], Floats] | None:
+        if hasattr(self.policy, "predict_values"):
+            return self._reader(lambda seen: self.policy.predict_values(seen)[:, 0])
+        return self._reader(self._actors_worth) if hasattr(self.policy, "critic") else None
+
+    def _actors_worth(self, seen: Any) -> torch.Tensor:
+        """What the critics of SAC and its kin, on average, make of the actor's best action."""
+        answers = self.policy.critic(seen, self.policy._predict(seen, deterministic=True))
+        joined = torch.cat(answers, dim=1) if isinstance(answers, tuple) else answers
+        return joined.flatten(1).mean(dim=1)
+
+    def _reader(self, read: Callable[[Any], torch.Tensor]) -> Callable[[State], Floats]:
+        @torch.no_grad()
+        def values(state: State) -> Floats:
+            self.policy.set_training_mode(False)
+            return _array(read(self._tensors(state)))
+
+        return values
 
     @torch.no_grad()
     def sampling(self, state: State) -> Choices:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from reddog_env.arrays import State, as_state
+from reddog_env.arrays import State
 from reddog_env.games import IDS, Game, make_game
 from reddog_env.layers import kinds_of, layers_of
 
@@ -82,12 +82,10 @@ def view_of(model: Any, game: Game) -> View:
         if model.num_timesteps and _is_fresh(normalizer):
             raise ValueError(f"the model's VecNormalize has seen nothing yet; {_NORMALIZED}")
         if envs is None and frames == 1 and last is not None and view.can_show(last):
-            raise ValueError(
-                "the model did not train on normalised observations"
-            )
+            raise ValueError("the model did not train on normalised observations")
     elif last is not None:
         _check_last_observations(last, view, frames, game)
-    elif normalizer is None and _kept_originals(model):
+    elif normalizer is None and kept_originals(model):
         raise ValueError(f"the model trained behind VecNormalize; {_NORMALIZED}")
     elif envs is None and frames > 1 and _is_some_games(model.observation_space):
         raise _mismatch("observation_space", model.observation_space, view.space, game)
@@ -180,27 +178,21 @@ def _check_last_observations(last: Any, view: View, frames: int, game: Game) -> 
         )
 
 
-def _kept_originals(model: Any) -> bool:
+def kept_originals(model: Any) -> bool:
     """Only `VecNormalize` makes a model without a replay buffer keep original observations."""
     kept = getattr(model, "_last_original_obs", None) is not None
     return kept and not getattr(model, "buffer_size", None)
 
 
 def _can_show(game: Game, observations: Any) -> bool:
-    if not game.flat:
-        parts = as_state(observations)
-        return all(_within(space, parts[name]) for name, (space, _) in game.features().items())
-    state, start = {}, 0
-    for name, (space, shown) in game.features().items():
-        width = shown[np.zeros(space.shape or (), int)].size
-        part, start = observations[:, start : start + width], start + width
-        if shown.ndim == 2 and width > 1:
-            state[name] = part.argmax(axis=1)
-        else:  # A share: its scale is the game's own, and may have been another in training.
-            state[name] = np.zeros((len(part), *(space.shape or ())), int)
-            observations = observations.copy()
-            observations[:, start - width : start] *= (part < 0) | (part > 1)
-    return bool(np.array_equal(game.observe(state), observations))
+    if game.flat:
+        # Shares may have had another scale in training, such as that of a shoe with more decks.
+        observations = np.where((observations > 0) & (observations < 1), 0, observations)
+    try:
+        game.state_of(observations)
+    except ValueError:
+        return False
+    return True
 
 
 def _within(space: spaces.Space[Any], batch: Any) -> bool:

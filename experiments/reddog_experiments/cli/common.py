@@ -33,6 +33,10 @@ Seed = Annotated[
 Trust = Annotated[
     bool, typer.Option("--trust", help="Let a model file run its own code when it is opened.")
 ]
+Gamma = Annotated[
+    float,
+    typer.Option(metavar="X", show_default=False, help="Discount later rewards. Default 1."),
+]
 Statistics = Annotated[
     Path | None,
     typer.Option(

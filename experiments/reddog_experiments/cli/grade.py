@@ -4,6 +4,7 @@ import sys
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from glob import glob
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -26,6 +27,7 @@ from reddog_experiments.arguments import GameFlags, blaming, open_policy, stored
 from reddog_experiments.cli.common import (
     BAD_INPUT,
     FELL_SHORT,
+    Gamma,
     Json,
     Seed,
     Statistics,
@@ -37,9 +39,11 @@ from reddog_experiments.cli.common import (
     waiting,
     with_game_flags,
 )
-from reddog_experiments.cli.verdict import show_grade
+from reddog_experiments.cli.verdict import discounting, show_grade
 
-POLICY_HELP = f"{', '.join(BUILT_IN)}; a run folder; a model .zip; a table; or module:name."
+POLICY_HELP = (
+    f"{', '.join(BUILT_IN)}; a run folder; a model .zip; a strategy or Q-table; or module:name."
+)
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,10 @@ def grade(
     episodes: Annotated[
         int | None, typer.Option(metavar="N", help="Episodes to play, where a grade is estimated.")
     ] = None,
+    gamma: Gamma = 1,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw learned values against true ones.")
+    ] = None,
     seed: Seed = 0,
     trust: Trust = False,
     statistics: Statistics = None,
@@ -78,8 +86,8 @@ def grade(
     if tolerance is not None and not (check and tolerance >= 0):
         raise ValueError(f"--tolerance goes with --check, and is 0 or more; it is {tolerance}")
     policies = [name for given in policies for name in _expanded(given)]
-    if statistics and len(policies) > 1:
-        raise ValueError("--vec-normalize holds one model's statistics: grade that model alone")
+    if (statistics or plot) and len(policies) > 1:
+        raise ValueError("--vec-normalize and --plot are for one policy: grade it alone")
     shared, entries, errors = _shared_game(policies, flags), [], {}
     for name in dict.fromkeys(policies):
         try:
@@ -91,13 +99,15 @@ def grade(
                 if sampled and hasattr(policy, "predict"):
                     policy = reddog_env.sampled(policy)
                 with waiting(f"grading {slug(name)}") as progress:
-                    result = grade_in(game, policy, episodes, seed, progress)
+                    result = grade_in(game, policy, episodes, seed, progress, gamma)
             entries.append(Entry(name, game, result))
         except ValueError as error:
             errors[name] = str(error).removeprefix(f"{name}: ")
             complain(error)
     entries.sort(key=lambda entry: entry.grade.regret)
     (_emit if as_json else _show)(entries, errors, len(policies) > 1)
+    if plot and entries:
+        entries[0].grade.plot().savefig(plot, dpi=110)
     short = [entry for entry in entries if check and entry.grade.regret > (tolerance or 0)]
     for entry in short:
         complain(f"{entry.name}: regret {figure(entry.grade.regret)} exceeds {tolerance or 0:g}")
@@ -154,6 +164,7 @@ def _show_leaderboard(game: Game, entries: list[Entry]) -> None:
         wrong = runs_of(wrong_spreads(result)) or "none"
         rows.add_row(str(rank), printable(entry.name), *figures, wrong)
     kind = "exact" if all(entry.grade.exact for entry in entries) else "± marks an estimate"
+    kind += discounting(entries[0].grade.gamma)
     console().print(f"{describe(game)}, {game.value_unit}; {kind}", style="bold")
     console().print(rows)
     if any(entry.grade.regret < 0 for entry in entries):

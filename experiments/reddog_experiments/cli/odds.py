@@ -5,27 +5,27 @@ from collections.abc import Mapping
 from rich.table import Table
 
 from reddog_agents.wording import describe
-from reddog_env import Grade, table
+from reddog_env import Grade, solve, table
 from reddog_env.grading import grade_in
-from reddog_env.keys import key_of
 from reddog_env.keys.summaries.blocks import Block, Grid
 from reddog_experiments.arguments import GameFlags
-from reddog_experiments.cli.common import Json, console, emit, grid, waiting, with_game_flags
+from reddog_experiments.cli.common import Gamma, Json, console, emit, grid, waiting, with_game_flags
 
 _STYLES = {"favourable": "bold green", "current": "bold", None: None}
 
 
 @with_game_flags()
-def odds(flags: GameFlags, as_json: Json = False) -> None:
+def odds(flags: GameFlags, gamma: Gamma = 1, as_json: Json = False) -> None:
     """Show the answer key: the odds, the best play, and what it is worth."""
     game = flags.game()
+    key = solve(game.id, gamma=gamma, **game.options)
 
     def grade(play: str | Mapping[int, float]) -> Grade:
         policy = play if isinstance(play, str) else table(play)
         with waiting("working it out") as progress:
-            return grade_in(game, policy, progress=progress)
+            return grade_in(game, policy, progress=progress, gamma=gamma if key.looks_ahead else 1)
 
-    summary = key_of(game).summary(grade)
+    summary = key.summary(grade)
     if as_json:
         emit({"env": game.id, "options": game.options} | summary.figures)
         return

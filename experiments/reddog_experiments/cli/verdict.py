@@ -54,7 +54,11 @@ def _mistakes(grade: Grade, heading: str) -> Table:
 
 
 def _remarks(grade: Grade, game: Game) -> Iterator[str]:
-    yield game.compare(grade.value, grade.value_stderr, grade.optimal_value)
+    if grade.gamma == 1 or game.single_step:
+        yield game.compare(grade.value, grade.value_stderr, grade.optimal_value)
+    else:
+        worth = f"It is worth {with_error(grade.value, grade.value_stderr)}"
+        yield f"{worth}, and the best play {figure(grade.optimal_value)}{discounting(grade.gamma)}."
     if (share := share_won(grade)) is not None:
         about = "" if grade.exact else "about "
         yield f"It wins {about + percent(share) if share > 0 else 'none'} of the best value."
@@ -71,6 +75,18 @@ def _remarks(grade: Grade, game: Game) -> Iterator[str]:
         yield f"The estimate is over {grade.episodes:,} {game.episode}s."
     if grade.q_error is not None:
         yield f"Its Q-values are at most {grade.q_error:.3g} from the true ones."
+    if grade.critic_bias is not None:
+        subject = "Its Q-values" if grade.q_error is not None else "Its values"
+        errors = (
+            f"{grade.critic_bias:+.3g} on average, and {grade.critic_rmse:.3g} root-mean-square"
+        )
+        yield f"{subject} minus the true ones, where it plays: {errors}."
+    if grade.critic_note:
+        yield grade.critic_note
+
+
+def discounting(gamma: float) -> str:
+    return "" if gamma == 1 else f", with later rewards discounted by gamma={gamma:g}"
 
 
 def _counting_gain(counting: Counting, game: Game) -> str:

@@ -8,16 +8,20 @@ from reddog_env.rules import SPREADS
 from reddog_experiments.tables.cells import heading, read_raise, read_spreads
 from reddog_experiments.tables.formats import Row, Sheet, read_sheets
 
-__all__ = ["read_table"]
+__all__ = ["NoHeadings", "read_table"]
 
 COLUMNS = ("spread", "raise")
+
+
+class NoHeadings(ValueError):
+    """The file may hold something other than a strategy."""
 
 
 def read_table(path: Path) -> dict[int, Fraction]:
     """Raises in antes. Whatever could be read in two ways is refused, with its row."""
     found = [(sheet, *header) for sheet in read_sheets(path) if (header := _header(sheet))]
     if not found:
-        raise ValueError('no row holds the two headings "spread" and "raise", one for each column')
+        raise NoHeadings('no row holds the two headings "spread" and "raise", one for each column')
     if len(found) > 1:
         names = ", ".join(sheet.name for sheet, *_ in found)
         raise ValueError(f"several sheets hold a table ({names}): keep one")

@@ -7,6 +7,7 @@ import re
 import unicodedata
 import warnings
 import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from math import inf
@@ -44,8 +45,15 @@ class Sheet:
     rows: list[Row]
 
 
-def read_sheets(path: Path) -> list[Sheet]:
-    """The contents decide the format, since files get saved under the wrong suffix."""
+def _is_header(cells: list[str]) -> bool:
+    return {"spread", "raise"} <= {heading(cell)[0] for cell in cells}
+
+
+def read_sheets(path: Path, fits: Callable[[list[str]], bool] = _is_header) -> list[Sheet]:
+    """The contents decide the format, since files get saved under the wrong suffix.
+
+    The delimiter is the first with which some row `fits`.
+    """
     check_size(path.stat().st_size, MAX_TABLE_BYTES)
     contents = path.read_bytes()
     if contents.startswith((b"PK\x03\x04", b"PK\x05\x06")):
@@ -56,7 +64,7 @@ def read_sheets(path: Path) -> list[Sheet]:
     if not text.strip():
         raise ValueError("the file is empty")
     is_json = re.match(r'\s*(\{|\[\s*[\[{\]\d"])', text)
-    return [Sheet("", _json(text) if is_json else _delimited(text))]
+    return [Sheet("", _json(text) if is_json else _delimited(text, fits))]
 
 
 def decode(contents: bytes) -> str:
@@ -82,8 +90,7 @@ def _tidy(cell: Any) -> str:
     return re.sub(r'^=(?=")', "", text.strip()).strip("\"'\u201c\u201d\u2018\u2019").strip()
 
 
-def _delimited(text: str) -> list[Row]:
-    """The delimiter is the one that makes a header of some row."""
+def _delimited(text: str, fits: Callable[[list[str]], bool]) -> list[Row]:
     for delimiter in DELIMITERS:
         lines = io.StringIO(text, newline=None)
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -94,7 +101,7 @@ def _delimited(text: str) -> list[Row]:
             ]
         except csv.Error as error:
             raise ValueError(f"row {reader.line_num}: {error}") from None
-        if any({"spread", "raise"} <= {heading(cell)[0] for cell in row.cells} for row in rows):
+        if any(fits(row.cells) for row in rows):
             return _within_limit(rows)
     if re.search("[\x01-\x08]", text):
         raise ValueError("the file is not text, nor an .xlsx workbook")

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from reddog_env.games import Bankroll
 from reddog_env.keys.odds import Odds
 from reddog_env.keys.summaries.blocks import Block, Grader, Grid, Row, Summary, Text, title
 from reddog_env.keys.summaries.general import ONE_HAND, opening
@@ -84,7 +83,7 @@ def bankroll(key: "BankrollKey", one_hand: "HandKey", grade: Grader) -> Summary:
         "others": {name: grade(policy).value for name, policy in others.items()},
         "best_raises": [_first_raises(key, chips) for chips in amounts.tolist()],
     }
-    return hand(one_hand).extended({"bankroll": visit}, _visit_blocks(game, visit))
+    return hand(one_hand).extended({"bankroll": visit}, _visit_blocks(key, visit))
 
 
 def _first_raises(key: "BankrollKey", chips: int) -> dict[str, Any]:
@@ -93,8 +92,11 @@ def _first_raises(key: "BankrollKey", chips: int) -> dict[str, Any]:
     return {"chips": chips, "chance": key.value_before_deal(state), "raises": raises}
 
 
-def _visit_blocks(game: Bankroll, visit: dict[str, Any]) -> list[Block]:
-    best, others = visit["value"], visit["others"]
+def _visit_blocks(key: "BankrollKey", visit: dict[str, Any]) -> list[Block]:
+    game, best, others = key.game, visit["value"], visit["others"]
+    result, column = f"get there {best:.2%} of the time", "Chance"
+    if key.gamma != 1:
+        result, column = f"with gamma={key.gamma:g} they are worth {best:.2%} of it", "Value"
     rows = [
         Row(
             [
@@ -108,11 +110,11 @@ def _visit_blocks(game: Bankroll, visit: dict[str, Any]) -> list[Block]:
     ]
     return [
         title(f"From {game.chips} chips to {game.goal} in {game.hands} hands"),
-        Text(f"With a goal other raises are best, and get there {best:.2%} of the time."),
+        Text(f"With a goal other raises are best, and {result}."),
         Text(
             f"The raises above: {others['best_one_hand']:.2%}. "
             f"Always raising: {others['always']:.2%}. Never: {others['never']:.2%}."
         ),
         Text(f"Best raise in chips, by spread, with {game.hands} hands left:", starts_section=True),
-        Grid(["Chips", *map(str, SPREADS), "Chance"], rows),
+        Grid(["Chips", *map(str, SPREADS), column], rows),
     ]

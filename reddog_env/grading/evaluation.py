@@ -1,0 +1,90 @@
+"""A policy's own values, visits, gradient and returns, all exact."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from reddog_env.actions import Choices
+from reddog_env.arrays import Floats
+from reddog_env.games import DEFAULT_ID, Game
+from reddog_env.grading.probing import is_steady
+from reddog_env.grading.subjects import EnvLike, game_of
+from reddog_env.keys import listed_key_of
+from reddog_env.keys.base import Returns
+from reddog_env.policies import PolicyLike, bind
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Evaluation:
+    """Each array has a row for each of `observations`, and some have a column for each action."""
+
+    value: float
+    """The expected discounted return."""
+    observations: Any = field(repr=False)
+    v: Floats = field(repr=False)
+    visits: Floats = field(repr=False)
+    """How often an episode meets each state, with each step discounted."""
+    returns: Returns = field(repr=False)
+    """The undiscounted return's values, and their probabilities."""
+    _game: Game = field(repr=False)
+    _choices: Choices = field(repr=False)
+    _q: Floats = field(repr=False)
+
+    def __repr__(self) -> str:
+        return f"Evaluation({self._game.id}, value={self.value:.6g}, states=<{len(self.v)}>)"
+
+    def _repr_html_(self) -> str:
+        from reddog_env.display import evaluation_blocks, html
+
+        return html(evaluation_blocks(self, self._game))
+
+    @property
+    def probabilities(self) -> Floats:
+        return self._game.actions.probabilities(self._choices)
+
+    @property
+    def q(self) -> Floats:
+        """The worth of each action, with this policy playing on after it."""
+        if self._game.actions.continuous:
+            raise ValueError("continuous actions have no row of values: use key.q(seen, action)")
+        return self._q
+
+    @property
+    def gradient(self) -> Floats:
+        """Of `value`, by each state's softmax logits: the policy gradient theorem, term by term."""
+        advantages = self.q - self.v[:, None]
+        return self.visits[:, None] * self.probabilities * advantages
+
+
+def evaluate(
+    policy: PolicyLike, env_id: EnvLike = DEFAULT_ID, *, gamma: float = 1, **options: Any
+) -> Evaluation:
+    """All that the key knows of a policy without a memory, in a game whose states can be listed.
+
+    Args:
+        policy: Anything that `grade` takes.
+        env_id: The game's id, or an env of that game.
+        gamma: The discount. The first step's reward is not discounted.
+        options: The game's options.
+    """
+    game = game_of(env_id, options, policy)
+    if not (key := listed_key_of(game, gamma)):
+        raise ValueError(f"{game.id} has too many states to list: reddog_env.grade estimates there")
+    bound = bind(policy, game)
+    if not bound.pure and (bound.remembers or not is_steady(bound, game)):
+        raise ValueError(
+            "the policy has a memory or is random, so it has no one answer for each state: give "
+            "its probabilities through reddog_env.stochastic, or let reddog_env.grade estimate"
+        )
+    choices = bound.choose_afresh(key.states)
+    value, visits = key.visits(choices)
+    v, q = key.own_values(choices)
+    return Evaluation(
+        value=value,
+        observations=key.observations,
+        v=v,
+        visits=visits,
+        returns=key.returns(choices),
+        _game=game,
+        _choices=choices,
+        _q=q,
+    )
