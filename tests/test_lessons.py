@@ -89,3 +89,16 @@ def test_learning(lesson):
     hands = NormalDist().inv_cdf(0.95) ** 2 * (1 - 0.04**2) / 0.04**2 / seen
     assert number_after(r"6  -0\.04 +1\.00 ", out) == round(hands)
     assert number_after("Later: it would take", out) > hands
+
+
+def test_gradient(lesson):
+    out = lesson("lesson5_gradient")
+    assert "raise more at spreads [ 7  8  9 10 11]" in out
+    assert number_after("batches has a cosine of", out) > 0.995
+    plain, helped, drowned, saved = map(float, re.findall(r"noise is (\d+\.\d+)", out))
+    assert 0.9 * plain < helped == saved <= plain < drowned / 2
+    without, learned = map(float, re.findall(r"ends at (\d+\.\d+)", out))
+    assert learned < without
+    gain = truth.value(lambda spread: spread == 7) - truth.value(lambda spread: False)
+    for words in ("The slope is", "the gradient says"):
+        assert number_after(words, out) == pytest.approx(float(gain) / 4, abs=1e-6)

@@ -12,11 +12,21 @@ from reddog_env import __version__
 if TYPE_CHECKING:
     from reddog_agents.callback import RegretCallback
     from reddog_agents.monitoring import Point
+    from reddog_agents.reopening import load
     from reddog_agents.runs import Record, Run
     from reddog_agents.training import train
     from reddog_agents.vec_env import RedDogVecEnv
 
-__all__ = ["Point", "Record", "RedDogVecEnv", "RegretCallback", "Run", "__version__", "train"]
+__all__ = [
+    "Point",
+    "Record",
+    "RedDogVecEnv",
+    "RegretCallback",
+    "Run",
+    "__version__",
+    "load",
+    "train",
+]
 
 _HOMES = {
     "Point": "monitoring",
@@ -24,6 +34,7 @@ _HOMES = {
     "RedDogVecEnv": "vec_env",
     "RegretCallback": "callback",
     "Run": "runs",
+    "load": "reopening",
     "train": "training",
 }
 

@@ -1,27 +1,20 @@
-"""The look that all charts share. Figures are made without pyplot, so no display is needed."""
+"""The axes that charts of training share: hands played, and regret."""
 
 import math
 from collections.abc import Iterable
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from reddog_agents.wording import count
 from reddog_env import Game
+from reddog_env.plots import tidy
 
-RED, INK, PALE = "#b3261e", "#22303c", "#dfe4e8"
 DECADES = 4
 """How far below the largest regret a chart still tells regrets apart."""
 
 
-def new_figure(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")
-
-
 def plain_axes(axes: Axes) -> None:
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(color=PALE, linewidth=0.7)
-    axes.set_axisbelow(True)
+    tidy(axes)
     axes.set_xlabel("hands played")
     axes.xaxis.set_major_formatter(lambda hands, _: count(hands))
 

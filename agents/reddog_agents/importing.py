@@ -11,6 +11,20 @@ from typing import Any
 EXTRAS = {"sb3_contrib": "contrib", "distributed": "cluster"}
 
 
+class Held(str):
+    """The `module:name` of an object that is at hand, since no import finds a notebook's."""
+
+    target: Any
+
+    @classmethod
+    def of(cls, target: Any) -> "Held":
+        named = getattr(target, "func", target)  # A partial goes by its function's name.
+        name = getattr(named, "__name__", type(named).__name__)
+        held = cls(f"{named.__module__}:{name}")
+        held.target = target
+        return held
+
+
 def is_reference(text: str) -> bool:
     return bool(re.fullmatch(r"[\w.\-]+:[\w.]+", text))
 
@@ -27,6 +41,8 @@ def is_sb3(algorithm: Any) -> bool:
 
 def resolve(reference: str) -> Any:
     """As with `python -m`, the module may lie in the current folder."""
+    if isinstance(reference, Held):
+        return reference.target
     module, _, name = reference.partition(":")
     package, here = module.partition(".")[0], Path.cwd()
     is_here = (here / package).is_dir() or (here / f"{package}.py").is_file()

@@ -11,24 +11,29 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from reddog_agents.charts import INK, PALE, RED, new_figure, regret_axes
+from reddog_agents.charts import regret_axes
 from reddog_agents.runs import Record, Run
 from reddog_agents.wording import count, describe, verdict
 from reddog_env import BankrollKey, Game, Key, ShoeKey
 from reddog_env.arrays import Floats, State, select
 from reddog_env.keys import key_of
+from reddog_env.plots import INK, PALE, RED, new_figure
 from reddog_env.policies import bind
 from reddog_env.policies.rollouts import sample_play
 from reddog_env.rules import MAY_RAISE, PAIR, SPREADS
 
 
 def draw_run(run: Run, file: Path | IO[bytes]) -> None:
+    picture_of(run).savefig(file, format="png", dpi=110)
+
+
+def picture_of(run: Run) -> Figure:
     record, game = run.record, run.record.make_game()
     key = key_of(game)
     figure = _PICTURES[key.picture](run, key)
     title = f"{record.agent} on {describe(game)}, after {count(record.steps)} hands"
     figure.suptitle(f"{title}\n{verdict(record.grade, game)}", parse_math=False)
-    figure.savefig(file, format="png", dpi=110)
+    return figure
 
 
 def _with_history(run: Run, key: Key) -> Figure:

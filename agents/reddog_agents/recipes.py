@@ -2,14 +2,14 @@
 
 import inspect
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from importlib.resources import files
 from numbers import Real
 from typing import Any
 
-from reddog_agents.importing import is_reference, resolve
+from reddog_agents.importing import Held, is_reference, resolve
 from reddog_agents.memory import check_fit
 from reddog_env import checks
 from reddog_env.games import IDS, Game
@@ -36,10 +36,23 @@ class Recipe:
 
 
 def recipe_for(
-    agent: str, game: Game, steps: int | None = None, settings: Mapping[str, Any] | None = None
+    agent: str | Callable[..., Any],
+    game: Game,
+    steps: int | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> Recipe:
-    """`agent` is a preset's name, or a `module:name` that runs with its own defaults."""
-    preset: dict[str, Any] = {"algorithm": agent} if is_reference(agent) else _preset(agent, game)
+    """`agent` is a preset's name, or an algorithm or its `module:name`, with its own defaults."""
+    preset: dict[str, Any]
+    if isinstance(agent, str):
+        preset = {"algorithm": agent} if is_reference(agent) else _preset(agent, game)
+    elif callable(agent):
+        preset = {"algorithm": Held.of(agent)}
+        agent = str(preset["algorithm"])
+    else:
+        raise TypeError(
+            "an agent is a name, a learner function or a Stable-Baselines3 class, "
+            f"not a {type(agent).__name__}"
+        )
     algorithm, planned = preset.pop("algorithm"), preset.pop("steps", DEFAULT_STEPS)
     preset.pop("flat", None)
     said = merged({"n_envs": 1} | preset, settings or {})
@@ -75,7 +88,7 @@ def merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _check_settings(agent: str, algorithm: str, settings: dict[str, Any]) -> None:
-    if not callable(target := resolve(str(algorithm))):
+    if not callable(target := resolve(algorithm)):
         raise ValueError(f"{algorithm} is neither a Stable-Baselines3 class nor a learner")
     takes = inspect.signature(target).parameters
     if any(one.kind is one.VAR_KEYWORD for one in takes.values()):

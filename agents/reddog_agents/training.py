@@ -13,6 +13,8 @@ from typing import Any, Protocol
 from reddog_agents.folders import RUNS, fill_spare
 from reddog_agents.importing import explain, is_sb3, resolve
 from reddog_agents.monitoring import Curve, Look, Meter, Point
+from reddog_agents.playing import playable
+from reddog_agents.progress import Report, progress_line
 from reddog_agents.recipes import Recipe, recipe_for
 from reddog_agents.runs import Record, Run, versions
 from reddog_agents.stopping import catching
@@ -23,9 +25,6 @@ from reddog_env.grading import grade_in
 from reddog_env.vector import RedDogVectorEnv
 
 MAX_SEED = 2**32 - 1
-
-Report = Callable[[int, list[Point]], None]
-"""Told the hands played and the curve so far."""
 
 
 class TrainingError(ValueError):
@@ -41,15 +40,19 @@ class TrainingError(ValueError):
 
 
 def train(
-    agent: str = "ppo",
+    agent: str | Callable[..., Any] = "ppo",
     env_id: str = DEFAULT_ID,
     *,
     seed: int = 0,
     steps: int | None = None,
     settings: Mapping[str, Any] | None = None,
+    progress: bool = True,
     **options: Any,
 ) -> Run:
-    """Train `agent` (a preset, or a `module:name`) on `env_id` with `options`, and grade it.
+    """Train `agent` on `env_id` with `options`, and grade it.
+
+    `agent` is a preset, a learner function, a Stable-Baselines3 class, or a `module:name`. In a
+    terminal or a notebook, a line shows the progress, unless `progress` is false.
 
     `steps` and `settings` override the preset's. Ctrl-C ends the training early, and the run that
     is returned says so. If the algorithm raises, or SIGTERM or SIGHUP ends the process, the run so
@@ -59,7 +62,9 @@ def train(
     recipe = recipe_for(agent, game, steps, settings)
     with catching(fatal=True) as signals:
         try:
-            run = run_recipe(recipe, game, seed)
+            with progress_line(recipe, progress) as report:
+                run = run_recipe(recipe, game, seed, report)
+                report(run.record.steps, run.record.curve)
         except TrainingError as error:
             if error.run:
                 error.args = (f"{error}. {_rescue(error.run, recipe, game)}",)
@@ -136,7 +141,7 @@ def _graded(
         game=game.id,
         options=game.options,
         agent=recipe.agent,
-        algorithm=recipe.algorithm,
+        algorithm=str(recipe.algorithm),
         settings=recipe.settings,
         seed=seed,
         steps=meter.steps,
@@ -147,7 +152,7 @@ def _graded(
         sampled_grade=sampled_grade,
         curve=[*earlier, Point.of(grade, meter.steps, meter.paid)],
     )
-    return Run(policy, record)
+    return Run(playable(policy, game, seed), record)
 
 
 class Trainer(Protocol):
@@ -168,7 +173,7 @@ class LearnerTrainer:
         envs = RedDogVectorEnv(settings.pop("n_envs"), game.id, "SameStep", **game.options)
         envs.reset(seed=seed)  # A learner that forgets to seed the cards still repeats itself.
         self.meter, self.steps = Meter(envs), recipe.steps
-        self.policies = resolve(recipe.algorithm)(self.meter, recipe.steps, seed, **settings)
+        self.policies = resolve(recipe.algorithm)(self.meter.seat(), self.steps, seed, **settings)
         self.policy: Any = None
 
     def learn(self, look: Look) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from reddog_env.policies import Adapter, batched
+from reddog_env.policies import Adapter, Policy, q_values
 
 
 def q_learning(
@@ -26,6 +26,7 @@ def q_learning(
     def number(seen: Any) -> Any:
         return np.ravel_multi_index([seen[name] if name else seen for name in parts], sizes)
 
+    policy = _greedy(q.reshape(*sizes, -1), list(parts))  # A view, which follows every update.
     states = number(envs.reset(seed=seed)[0])
     while True:
         exploring = rng.random(envs.num_envs) < epsilon
@@ -36,7 +37,17 @@ def q_learning(
         errors = rewards + ~over * q[states].max(axis=1) - q[cells]
         np.add.at(visits, cells, 1)
         np.add.at(q, cells, errors * _step_sizes(cells, visits, recency))
-        yield batched(lambda seen: q[number(seen)].argmax(axis=1))
+        yield policy
+
+
+def _greedy(table: Any, names: list[Any]) -> Adapter:
+    """Gymnasium sorts an observation's parts by name, and `q_values` wants the game's order."""
+
+    def bind(game: Any) -> Policy:
+        axes = [names.index(name) for name in game.features()] if len(names) > 1 else [0]
+        return q_values(table.transpose(*axes, -1)).bind(game)
+
+    return Adapter(bind)
 
 
 def _step_sizes(cells: tuple[Any, Any], visits: Any, recency: float) -> Any:

@@ -12,10 +12,11 @@ import typer
 
 from reddog_agents.folders import fill, fill_spare, new_folder, reserved
 from reddog_agents.monitoring import Point
+from reddog_agents.progress import Report
 from reddog_agents.recipes import PRESETS, Recipe, recipe_for
 from reddog_agents.runs import Run
 from reddog_agents.stopping import catching
-from reddog_agents.training import Report, TrainingError, run_recipe, run_stem
+from reddog_agents.training import TrainingError, run_recipe, run_stem
 from reddog_agents.wording import describe, slug
 from reddog_env import Game
 from reddog_env.wording import figure

@@ -13,8 +13,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from reddog_agents import wording
-from reddog_agents.charts import RED, new_figure, plain_axes, regret_axes
+from reddog_agents.charts import plain_axes, regret_axes
 from reddog_agents.runs import Record
+from reddog_env.plots import RED, new_figure
 from reddog_env.rules import SPREADS
 from reddog_experiments.reports.standings import COLUMNS, Board
 from reddog_experiments.reports.statistics import iqm
