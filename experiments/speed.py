@@ -21,10 +21,12 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
+from reddog_env import RecordVectorRegret
 from reddog_env.games import IDS
 
 ROUNDS, SECONDS = 30, 0.02
 SMALL, MEDIUM, BIG, HUGE = 64, 4096, 16384, 65536
+RECORDED = ("RedDog-v0", "RedDogShoe-v0", "RedDogBankroll-v0")
 
 Play = Callable[[], int]
 """Plays for a moment, and returns the number of hands played."""
@@ -63,8 +65,10 @@ def empty(**wrappers: Any) -> Play:
     return single("Empty-v0")
 
 
-def batched(env_id: str, size: int, infos: bool = True) -> Play:
+def batched(env_id: str, size: int, infos: bool = True, recorded: bool = False) -> Play:
     envs = gym.make_vec(env_id, size, autoreset_mode="SameStep", infos=infos)
+    if recorded:
+        envs = RecordVectorRegret(envs)
     envs.reset(seed=0)
     actions = envs.action_space.sample()
     return lambda: len(envs.step(actions)[1])
@@ -165,6 +169,9 @@ def cases() -> dict[str, Callable[[], Play]]:
             makers[batch(size, infos)] = partial(batched, "RedDog-v0", size, infos)
     for env_id in ("RedDogShoe-v0", "RedDogBankroll-v0"):
         makers[f"{env_id} × {BIG}"] = partial(batched, env_id, BIG)
+    for env_id in RECORDED:
+        makers[f"{env_id} × {BIG}, recorded"] = partial(batched, env_id, BIG, recorded=True)
+    makers[f"{batch(BIG, False)}, recorded"] = partial(batched, "RedDog-v0", BIG, False, True)
     makers["Blackjack-v1"] = partial(single, "Blackjack-v1")
     makers["empty env"] = empty
     makers["empty env, no wrappers"] = partial(empty, order_enforce=False, disable_env_checker=True)
@@ -207,6 +214,8 @@ TARGETS = [
     (batch(SMALL), "EnvPool at its best", 5),
     (f"RedDogShoe-v0 × {BIG}", "EnvPool at its best", 10),
     (f"RedDogBankroll-v0 × {BIG}", "EnvPool at its best", 10),
+    *((f"{env_id} × {BIG}, recorded", f"{env_id} × {BIG}", 0.5) for env_id in RECORDED),
+    (f"{batch(BIG, False)}, recorded", batch(BIG, False), 0.5),
 ]
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from gymnasium.error import ResetNeeded
 
 from reddog_env import checks
@@ -50,6 +51,8 @@ class RedDogEnv(gym.Env[Any, Any]):
         self._seeded_by: object = "nothing yet"
         self._info: dict[str, Any] | None = None
         self._playing = False
+        self.stepped = False
+        """Whether a step has been played since the last reset."""
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -58,7 +61,7 @@ class RedDogEnv(gym.Env[Any, Any]):
         if seed is not None or self._np_random is not self._seeded_by:
             self._seed(seed)
         seen = self._table.start(cards)
-        self._playing = True
+        self._playing, self.stepped = True, False
         self._info = info = NO_HAND.copy()
         if self.render_mode == "human":
             self.render()
@@ -69,12 +72,18 @@ class RedDogEnv(gym.Env[Any, Any]):
             when = "before the first reset" if self._info is None else "after the episode ended"
             raise ResetNeeded(f"step({action!r}) came {when}: call reset()")
         deal, raised, reward, over, seen = self._table.play(self._actions.read(action))
-        self._playing = not over
+        self._playing, self.stepped = not over, True
         first, second, third = self._cards[deal]
         self._info = info = {"first": first, "second": second, "third": third, "raise": raised}
         if self.render_mode == "human":
             self.render()
         return self._flatten(seen) if self._flatten else seen, reward, over, False, info
+
+    def state(self) -> State:
+        """The table's state, with whatever the game hides from its player. For graders."""
+        if self._info is None:
+            raise ResetNeeded("the table is empty before the first reset: call reset()")
+        return self._state() | {name: np.array(getattr(self._table, name)) for name in self._hidden}
 
     def action_masks(self) -> Bools:
         """Which actions differ from one another in the hand on the table."""
@@ -96,6 +105,11 @@ class RedDogEnv(gym.Env[Any, Any]):
 
     def close(self) -> None:
         self._renderer.close()
+
+    @cached_property
+    def _hidden(self) -> set[str]:
+        """The parts of the state that are not observed. The table keeps each under its name."""
+        return self.game.fully_observed().features().keys() - self.game.features().keys()
 
     def _state(self) -> State:
         return as_state(self._table.observe())

@@ -69,6 +69,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         self._ends_at_zero = self.game.single_step and not self.game.flat
         self._everyone = ~self._over
         self._dealt = False
+        self._idle = self._over
         self._shown: Hands | None = None
 
     @property
@@ -102,8 +103,12 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
     def step(self, actions: Any) -> Step:
         if not self._dealt:
             raise ResetNeeded("step() came before the first reset: call reset()")
-        raises = self.game.actions.read_batch(actions, self.num_envs)
+        return self.step_raises(self.game.actions.read_batch(actions, self.num_envs))
+
+    def step_raises(self, raises: Floats) -> Step:
+        """`step`, for a recorder that has read the actions already. It writes over `raises`."""
         hands, rewards, terminated = self._play(raises)
+        self._idle = self._over
         truncated, over = np.zeros(self.num_envs, bool), terminated
         if self.max_episode_steps:
             self._steps += ~self._over
@@ -120,6 +125,11 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         if not self._dealt:
             raise ResetNeeded("the tables are empty before the first reset: call reset()")
         return self._tables.state()
+
+    @property
+    def stepped(self) -> Bools:
+        """Which tables played in the last step: in `NEXT_STEP` mode, the others were reset."""
+        return ~self._idle
 
     def action_masks(self) -> Bools:
         """A row for each table: which actions differ from one another."""

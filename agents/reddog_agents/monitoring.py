@@ -1,15 +1,15 @@
 """Records a learner's regret with the answer key, and gives the learner nothing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from gymnasium.vector import VectorWrapper
+import numpy as np
+from gymnasium.vector import VectorEnv
 
-from reddog_env import Game, Grade
+from reddog_env import Adapter, Game, Grade, RecordVectorRegret
 from reddog_env.grading import grade_in
-from reddog_env.keys import key_of
-from reddog_env.vector import RedDogVectorEnv
+from reddog_env.policies import bind
 
 CURVE_EPISODES = 1024
 """For each point of a curve that must be estimated. They are the same episodes every time."""
@@ -18,7 +18,7 @@ CURVE_SEED = 1
 
 @dataclass(frozen=True, kw_only=True)
 class Point:
-    """How a policy stood after so many hands."""
+    """How a policy stood after so many steps."""
 
     steps: int
     regret: float
@@ -38,7 +38,7 @@ Look = Callable[[Any], Point | None]
 
 
 class Curve:
-    """Grades a policy ever less often: after each further 10% of hands, and each 2% of `total`."""
+    """Grades a policy ever less often: after each further 10% of steps, and each 2% of `total`."""
 
     def __init__(self, game: Game, total: int, every: int | None = None) -> None:
         self.game, self.total, self.every = game, total, every
@@ -51,28 +51,58 @@ class Curve:
         return steps - last >= (self.every or max(min(last / 10, self.total / 50), 1))
 
     def add(self, policy: Any, steps: int, paid: float | None = None) -> Point:
-        grade = grade_in(self.game, policy, CURVE_EPISODES, CURVE_SEED)
+        # A point holds no errors of value, so no time goes on them.
+        player = Adapter(lambda game: replace(bind(policy, game), critic=None, q_values=None))
+        grade = grade_in(self.game, player, CURVE_EPISODES, CURVE_SEED)
         if self.points and self.points[-1].steps == steps:
             self.points.pop()
         self.points.append(Point.of(grade, steps, paid))
         return self.points[-1]
 
 
-class Meter(VectorWrapper):  # No type arguments: older Gymnasium takes none.
-    """Counts the hands played, and the regret paid for the raises made in them."""
+class Meter(RecordVectorRegret):
+    """Training's recorder. The learner gets its `seat()`, never the meter itself."""
 
-    def __init__(self, envs: RedDogVectorEnv) -> None:
-        super().__init__(envs)
-        self._envs, self._key = envs, key_of(envs.game)
-        self.steps, self.paid = 0, 0.0
+    @property
+    def paid(self) -> float:
+        return self.regret_paid
+
+    def seat(self) -> "Seat":
+        return Seat(self)
+
+
+class Seat(VectorEnv):  # No type arguments: older Gymnasium takes none.
+    """The tables as a player has them: with no `state()`, no regret, and nothing to unwrap.
+
+    The regret of one raise tells the edge, and so the memory game's counts, as surely as the state.
+    """
+
+    def __init__(self, meter: Meter) -> None:
+        tables: Any = meter.unwrapped
+        self._meter, self._tables = meter, tables
+        self.game, self.num_envs, self.metadata = tables.game, tables.num_envs, tables.metadata
+        self.autoreset_mode = tables.autoreset_mode
+        self.max_episode_steps = tables.max_episode_steps
+        self.observation_space, self.action_space = tables.observation_space, tables.action_space
+        self.single_observation_space = tables.single_observation_space
+        self.single_action_space = tables.single_action_space
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return self._meter.np_random
+
+    @np_random.setter
+    def np_random(self, rng: np.random.Generator) -> None:
+        self._meter.np_random = rng
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+        return self._meter.reset(seed=seed, options=options)
 
     def step(self, actions: Any) -> Any:
-        game, state = self._envs.game, self._envs.state()
-        outcome = self._envs.step(actions)
-        raised = game.actions.read_batch(actions, self.num_envs)
-        self.paid += float(self._key.cost(state, raised[:, None]).sum())
-        self.steps += self.num_envs
-        return outcome
+        return self._meter.step(actions)
 
     def action_masks(self) -> Any:
-        return self._envs.action_masks()
+        return self._tables.action_masks()
+
+    def render(self) -> None:
+        """Training draws nothing."""

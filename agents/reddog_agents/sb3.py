@@ -36,7 +36,8 @@ class ModelTrainer:
     def __init__(self, recipe: Recipe, game: Game, seed: int) -> None:
         settings = deepcopy(recipe.settings)
         env = RedDogVecEnv(game.id, settings.pop("n_envs"), **game.options)
-        self.meter = env.batch = Meter(env.batch)
+        self.meter = Meter(env.batch)
+        env.batch = self.meter.seat()
         self.steps = recipe.steps
         self.policy = _build(resolve(recipe.algorithm), env, seed, settings)
 
@@ -55,10 +56,10 @@ class ModelTrainer:
 class _BetweenUpdates(BaseCallback):
     def __init__(self, look: Look) -> None:
         super().__init__()
-        self.look = look
+        self._look = look
 
     def _on_rollout_start(self) -> None:
-        if point := self.look(self.model):
+        if point := self._look(self.model):
             log(self.logger, point)
 
     def _on_training_end(self) -> None:

@@ -44,7 +44,7 @@ class RedDogVecEnv(VecEnv):
             "render_mode": render_mode,
             "observation_space": self.batch.single_observation_space,
             "action_space": self.batch.single_action_space,
-            "action_masks": self.batch.action_masks,
+            "action_masks": self._action_masks,
         }
         self._given: dict[str, dict[int, Any]] = {}
         super().__init__(n_envs, self._fixed["observation_space"], self._fixed["action_space"])
@@ -121,3 +121,6 @@ class RedDogVecEnv(VecEnv):
 
     def close(self) -> None:
         self.batch.close()
+
+    def _action_masks(self) -> Any:
+        return self.batch.action_masks()

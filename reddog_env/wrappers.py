@@ -1,0 +1,197 @@
+"""Wrappers that charge each action its exact regret, while any library trains."""
+
+from contextlib import closing
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.utils import RecordConstructorArgs
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv, VectorWrapper
+
+from reddog_env.arrays import Floats, State, select
+from reddog_env.env import RedDogEnv
+from reddog_env.games import Game
+from reddog_env.keys import key_of
+from reddog_env.layers import kinds_of, layers_of
+from reddog_env.vector import RedDogVectorEnv
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_POINTS = 1024
+PIECE = 8192
+
+_CHANGE_ACTIONS = {"ActionWrapper", "VectorActionWrapper", "RepeatAction", "MaxAndSkipObservation"}
+"""Those of Gymnasium's wrappers that play another action than they are given, or play it again."""
+_ONLOOKERS = {"Monitor", "RecordRegret", "RecordVectorRegret"}
+"""Wrappers from outside Gymnasium whose `step` is known to pass the action on."""
+
+
+class Paid(NamedTuple):
+    """A recorder's totals at one moment."""
+
+    steps: int
+    regret_paid: float
+
+
+class _Recorder:
+    """The totals, and a history of them that is thinned by half whenever it fills."""
+
+    def __init__(self, game: Game) -> None:
+        self.steps, self.regret_paid = 0, 0.0
+        self._key = key_of(game)
+        self._points = [Paid(0, 0.0)]
+        self._gap = 1
+
+    @property
+    def curve(self) -> list[Paid]:
+        """At most 1,024 pairs of `(steps, regret_paid)`, evenly spread from the start until now."""
+        earlier = [point for point in self._points if point.steps < self.steps]
+        return [*earlier, Paid(self.steps, self.regret_paid)]
+
+    def plot(self) -> "Figure":
+        """The regret paid so far, and the regret of a step, which falls as the agent learns."""
+        from reddog_env.plots import RED, new_figure, tidy
+
+        if not self.steps:
+            raise ValueError("there is nothing to plot: no step has been played")
+        steps, paid = np.array(self.curve).T
+        figure = new_figure(9, 3.4)
+        total, rate = figure.subplots(1, 2)
+        total.plot(steps, paid, color=RED)
+        # One step's regret is mostly the luck of the deal, so each stair is a mean over many.
+        ends = np.unique(np.linspace(0, len(steps) - 1, 51).round().astype(int))
+        means = np.diff(paid[ends]) / np.diff(steps[ends])
+        rate.stairs(means, steps[ends], baseline=None, color=RED, linewidth=1.5)
+        for axes, label in ((total, "regret paid so far"), (rate, "mean regret of a step")):
+            axes.set(xlabel="steps", ylabel=label, xlim=(0, self.steps), ylim=(0, None))
+            axes.locator_params("x", nbins=5)
+            tidy(axes)
+        figure.suptitle(f"Regret while training on {self._key.game.id}")
+        return figure
+
+    def _charge(self, steps: int, regret: float) -> None:
+        self.steps += steps
+        self.regret_paid += regret
+        if self.steps - self._points[-1].steps >= self._gap:
+            self._points.append(Paid(self.steps, self.regret_paid))
+            if len(self._points) == MAX_POINTS:
+                self._points = self._points[::2]
+                self._gap = self._points[-1].steps // (len(self._points) - 1)
+
+
+class RecordRegret(gym.Wrapper[Any, Any, Any, Any], _Recorder, RecordConstructorArgs):
+    """Totals the `steps` played in one env and their exact regret, `regret_paid`.
+
+    `curve` has both over time, and `plot()` draws it. The agent is shown nothing new.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        self._core = _single_core(env)
+        RecordConstructorArgs.__init__(self)
+        gym.Wrapper.__init__(self, env)
+        _Recorder.__init__(self, self._core.game)
+
+    def step(self, action: Any) -> Any:
+        state, raised = self._core.state(), self._core.game.actions.read(action)
+        outcome = self.env.step(action)
+        if self._core.stepped:  # `Autoreset` turns some steps into resets.
+            self._charge(1, self._key.cost(state, np.array([raised])).item())
+        return outcome
+
+
+class RecordVectorRegret(VectorWrapper, _Recorder):  # Older Gymnasium takes no type arguments.
+    """`RecordRegret` for a vector env: the native one, or a sync or async one of single envs.
+
+    Each table's step counts as one, and the dummy steps of `NEXT_STEP` are left out.
+    """
+
+    def __init__(self, envs: VectorEnv) -> None:
+        if not isinstance(envs, VectorEnv):
+            raise TypeError(
+                f"RecordVectorRegret takes a Gymnasium vector env, not {type(envs).__name__}: "
+                "put RecordRegret around each single env"
+            )
+        _check_wrappers(envs)
+        core = envs.unwrapped
+        self._core = core if isinstance(core, RedDogVectorEnv) else _SeparateEnvs(core)
+        self._costs = np.zeros(envs.num_envs)
+        VectorWrapper.__init__(self, envs)
+        _Recorder.__init__(self, self._core.game)
+
+    def step(self, actions: Any) -> Any:
+        # Read first, or a sync env would play the tables that come before a bad action.
+        raises = self._core.game.actions.read_batch(actions, len(self._costs))
+        self._price(self._core.state(), raises[:, None])
+        env = self.env
+        outcome = env.step_raises(raises) if type(env) is RedDogVectorEnv else env.step(actions)
+        played = self._core.stepped
+        if (steps := int(np.count_nonzero(played))) < len(played):
+            self._costs *= played
+        self._charge(steps, float(np.add.reduce(self._costs)))
+        return outcome
+
+    def _price(self, state: State, raises: Floats) -> None:
+        """Small pieces and a lasting array spare a large batch the page faults of new memory."""
+        for start in range(0, len(raises), PIECE):
+            rows = slice(start, start + PIECE)
+            self._costs[rows] = self._key.cost(select(state, rows), raises[rows])[:, 0]
+
+
+class _SeparateEnvs:
+    """Asks the envs of a sync or async vector env what the native one knows of its tables."""
+
+    def __init__(self, envs: VectorEnv) -> None:
+        if isinstance(envs, SyncVectorEnv):
+            games = {_single_core(env).game for env in envs.envs}
+        elif isinstance(envs, AsyncVectorEnv):
+            for make in envs.env_fns:  # Wrappers in another process cannot be looked at.
+                with closing(make()) as twin:
+                    _single_core(twin)
+            games = set(envs.get_attr("game"))
+        else:
+            raise TypeError(f"regret can be recorded only in this package's games, not in {envs}")
+        if len(games) > 1:
+            raise ValueError("these envs play different games: put RecordRegret around each")
+        self.game: Game = games.pop()
+        self._envs = envs
+
+    def state(self) -> State:
+        states = self._envs.call("state")
+        return {name: np.array([state[name] for state in states]) for name in states[0]}
+
+    @property
+    def stepped(self) -> Any:
+        if self._envs.autoreset_mode is AutoresetMode.SAME_STEP:
+            return np.ones(self._envs.num_envs, bool)
+        return np.array(self._envs.get_attr("stepped"))
+
+
+def _single_core(env: Any) -> RedDogEnv:
+    core = getattr(env, "unwrapped", env)
+    if isinstance(core, VectorEnv):
+        raise TypeError("RecordRegret takes a single env: use RecordVectorRegret for a vector env")
+    if not isinstance(core, RedDogEnv):
+        raise TypeError(f"regret can be recorded only in an env of this package, not in {env!r}")
+    _check_wrappers(env)
+    return core
+
+
+def _check_wrappers(env: Any) -> None:
+    for layer in layers_of(env):
+        if layer is env.unwrapped:
+            return
+        if not _passes_actions_on(layer):
+            raise ValueError(
+                f"{type(layer).__name__} changes, or may change, the action on its way to the "
+                "game, so the wrong one would be charged: put the recorder inside that wrapper"
+            )
+
+
+def _passes_actions_on(layer: Any) -> bool:
+    kind = type(layer)
+    if kind in (gym.wrappers.ClipAction, gym.wrappers.vector.ClipAction):
+        return True  # The continuous games clip in the same way.
+    author = next(parent for parent in kind.__mro__ if "step" in vars(parent))
+    known = author.__module__.startswith("gymnasium.") or author.__name__ in _ONLOOKERS
+    return known and not kinds_of(layer) & _CHANGE_ACTIONS
