@@ -97,7 +97,7 @@ def evaluation_blocks(evaluation: Evaluation, game: Game) -> list[Block]:
     deviation = np.sqrt(chances @ (returns - chances @ returns) ** 2)
     named = {
         "Value": figure(evaluation.value),
-        "Standard deviation of the undiscounted return": figure(deviation),
+        "Standard deviation of the undiscounted return": figure(float(deviation)),
     }
     heading = "State" if len(shown) == len(visits) else f"Most visited of {len(visits):,} states"
     return [

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from reddog_env.arrays import Floats, Ints
-from reddog_env.policies import Adapter, batched
+from reddog_env.policies.base import Adapter
+from reddog_env.policies.functions import batched
 
 PRIOR_DEVIATION = 10.0
 """Each arm starts with one imagined pull of mean 0. A wide one keeps a few early losses at a long

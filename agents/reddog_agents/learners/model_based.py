@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from reddog_env.policies import Adapter, batched
+from reddog_env.policies.base import Adapter
+from reddog_env.policies.functions import batched
 
 
 def model_based(envs: Any, steps: int, seed: int) -> Iterator[Adapter]:

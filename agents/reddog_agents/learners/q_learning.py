@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from reddog_env.policies import Adapter, Policy, q_values
+from reddog_env.policies.base import Adapter, Policy
+from reddog_env.policies.values import q_values
 
 
 def q_learning(
