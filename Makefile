@@ -30,8 +30,8 @@ lint: .venv/.dev node_modules/.package-lock.json  ## Python, and the classroom p
 package: .venv/.dev  ## Install the wheel and the git URL into new venvs, and train there
 	$(BIN)/pytest tests/packaged
 
-interop: .venv-interop/.ready .venv-oldest/.ready  ## RL Zoo, Minari, and the oldest versions
-	.venv-interop/bin/pytest tests/interop
+interop: .venv-interop/.ready .venv-oldest/.ready  ## Other RL libraries, and the oldest versions
+	OMP_NUM_THREADS=1 .venv-interop/bin/pytest tests/interop
 	.venv-oldest/bin/pytest $(addprefix tests/test_,$(addsuffix .py,conformance vector vec_env training loading stored))
 
 bench: .venv/.run  ## Speed and memory; `make bench PEERS=1` installs the peers first

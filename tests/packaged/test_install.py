@@ -1,6 +1,8 @@
 """What a user gets from pip. Slow, so `make package` runs it and `make test` does not."""
 
 import json
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +10,20 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+README = (ROOT / "README.md").read_text("utf-8")
+WITHOUT_TORCH = """
+import importlib.util, gymnasium as gym, reddog_env
+
+assert importlib.util.find_spec("torch") is None
+for env_id in [one for one in gym.registry if one.startswith(("RedDog", "InBetween"))]:
+    for env in (gym.make(env_id), gym.make_vec(env_id, 2)):
+        env.reset(seed=0)
+        env.step(env.action_space.sample())
+key = reddog_env.solve("RedDog-v0")
+grade = reddog_env.grade(reddog_env.q_values(key.q))
+assert abs(grade.value + 523 / 16575) < 1e-12 and grade.critic_rmse < 1e-12
+assert reddog_env.grade("optimal", "RedDogBankroll-v0").regret < 1e-12
+"""
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -30,3 +46,13 @@ def test_it_installs_and_trains_outside_the_checkout(tmp_path, source):
     assert "ucb" in (tmp_path / "study/report.html").read_text()
     assert "<script" in (tmp_path / "classroom.html").read_text()
     assert len(list(tmp_path.glob("venv/lib/*/site-packages/reddog_*/py.typed"))) == 3
+
+
+def test_the_light_install_plays_and_grades_without_torch(tmp_path):
+    [commands] = re.findall(r"<!-- the light install -->\n```sh\n(.*?)```", README, re.S)
+    subprocess.run([sys.executable, "-m", "venv", tmp_path], check=True)
+    for line in commands.splitlines():
+        pip, *words = shlex.split(line, comments=True)
+        subprocess.run([tmp_path / "bin" / pip, *words], cwd=ROOT, check=True)
+
+    subprocess.run([tmp_path / "bin/python", "-c", WITHOUT_TORCH], cwd=tmp_path, check=True)
