@@ -48,7 +48,9 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         self.num_envs = checks.whole("num_envs", num_envs, 1, MAX_ENVS)
         self.game = make_game(env_id, **options)
-        if max_episode_steps is not None:
+        if max_episode_steps is None:
+            max_episode_steps = self.game.time_limit
+        else:
             max_episode_steps = checks.whole("max_episode_steps", max_episode_steps, 1, 2**63 - 1)
         if infos not in (True, False):
             raise ValueError(f"infos must be True or False, not {infos!r}")

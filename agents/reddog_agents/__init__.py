@@ -11,6 +11,7 @@ from reddog_env import __version__
 
 if TYPE_CHECKING:
     from reddog_agents.callback import RegretCallback
+    from reddog_agents.diagnosis import Diagnosis, diagnose
     from reddog_agents.monitoring import Point
     from reddog_agents.reopening import load
     from reddog_agents.runs import Record, Run
@@ -18,22 +19,26 @@ if TYPE_CHECKING:
     from reddog_agents.vec_env import RedDogVecEnv
 
 __all__ = [
+    "Diagnosis",
     "Point",
     "Record",
     "RedDogVecEnv",
     "RegretCallback",
     "Run",
     "__version__",
+    "diagnose",
     "load",
     "train",
 ]
 
 _HOMES = {
+    "Diagnosis": "diagnosis",
     "Point": "monitoring",
     "Record": "runs",
     "RedDogVecEnv": "vec_env",
     "RegretCallback": "callback",
     "Run": "runs",
+    "diagnose": "diagnosis",
     "load": "reopening",
     "train": "training",
 }

@@ -130,6 +130,13 @@ def run_recipe(recipe: Recipe, game: Game, seed: int, report: Report = lambda *_
     return Run(run.policy, replace(run.record, interrupted=bool(signals.caught)))
 
 
+def run_unwatched(recipe: Recipe, game: Game, seed: int) -> Any:
+    """Train, and return the policy ungraded."""
+    trainer = _trainer_for(resolve(recipe.algorithm))(recipe, game, seed)
+    trainer.learn(lambda policy: None)
+    return trainer.policy
+
+
 def _graded(
     recipe: Recipe, seed: int, trainer: "Trainer", curve: Curve, seconds: float, interrupted: bool
 ) -> Run:

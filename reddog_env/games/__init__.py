@@ -9,6 +9,7 @@ from reddog_env.games.bankroll import Bankroll
 from reddog_env.games.base import Continuous, Game, Stepped
 from reddog_env.games.hand import OneHand
 from reddog_env.games.in_between import ContinuousInBetween, InBetween, InBetweenRules
+from reddog_env.games.probes import PROBES
 from reddog_env.games.red_dog import ContinuousHand, Hand, RedDog
 from reddog_env.games.shoe import Memory, Shoe
 
@@ -40,26 +41,34 @@ IDS: dict[str, tuple[type[Game], bool]] = {}
 def register_game(kind: type[Game]) -> None:
     """Give a game and its flat twin their ids, here and in Gymnasium."""
     for flat in (False, True):
-        IDS[env_id := kind(flat=flat).id] = kind, flat
-        gym.register(
-            env_id,
-            entry_point="reddog_env.env:RedDogEnv",
-            vector_entry_point="reddog_env.vector:RedDogVectorEnv",
-            kwargs={"env_id": env_id},
-            # The env checks order and actions itself; these two wrappers would only slow it down.
-            order_enforce=False,
-            disable_env_checker=True,
-        )
+        IDS[_register(kind(flat=flat))] = kind, flat
+
+
+def _register(game: Game) -> str:
+    gym.register(
+        game.id,
+        entry_point="reddog_env.env:RedDogEnv",
+        vector_entry_point="reddog_env.vector:RedDogVectorEnv",
+        kwargs={"env_id": game.id},
+        max_episode_steps=game.time_limit,
+        # The env checks order and actions itself; these two wrappers would only slow it down.
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+    return game.id
 
 
 for _kind in (Hand, ContinuousHand, Shoe, Memory, Bankroll, InBetween, ContinuousInBetween):
     register_game(_kind)
+_PROBE_IDS = {_register(kind()): (kind, True) for kind in PROBES}
+"""Tables for `diagnose` alone, which are not offered as games."""
 
 
 def make_game(env_id: str = DEFAULT_ID, /, **options: Any) -> Game:
     if not isinstance(env_id, str):
         raise TypeError(f'name the game by its id, such as "{DEFAULT_ID}", not by {env_id!r}')
-    kind, flat = IDS[checks.known("game", env_id.removeprefix("reddog_env:"), IDS)]
+    plain_id = env_id.removeprefix("reddog_env:")
+    kind, flat = _PROBE_IDS.get(plain_id) or IDS[checks.known("game", plain_id, IDS)]
     for name in options:
         try:
             _check_option(name, kind, env_id)

@@ -86,6 +86,8 @@ class Game(CardRules, Description):
     """Whether every episode is one decision."""
     keeps_shoe: ClassVar[bool] = False
     """Whether the cards of a hand stay out until the episode ends."""
+    time_limit: ClassVar[int | None] = None
+    """The steps after which an episode is truncated, if any."""
     decisions: ClassVar[tuple[str, ...]] = ("raise",)
     """The kinds of decision that the player makes."""
     flat: bool = False

@@ -9,6 +9,7 @@ from reddog_env.keys.bankroll import BankrollKey
 from reddog_env.keys.base import ExactKey, Key
 from reddog_env.keys.hand import HandKey, OneHandKey
 from reddog_env.keys.in_between import InBetweenKey
+from reddog_env.keys.probe import ProbeKey
 from reddog_env.keys.shoe import ShoeKey
 
 __all__ = [
@@ -33,6 +34,7 @@ _KEYS: dict[type[Game], type[Key]] = {
     games.Bankroll: BankrollKey,
     games.InBetween: InBetweenKey,
     games.ContinuousInBetween: InBetweenKey,
+    **dict.fromkeys(games.probes.PROBES, ProbeKey),
 }
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from reddog_experiments.cli import benchmark, classroom, grade, odds, play, streams, train
+from reddog_experiments.cli import benchmark, classroom, diagnose, grade, odds, play, streams, train
 from reddog_experiments.cli.common import BAD_INPUT, INTERRUPTED, PIPE_CLOSED, complain
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ for _command in (
     odds.odds,
     train.train,
     grade.grade,
+    diagnose.diagnose,
     benchmark.benchmark,
     play.play,
     classroom.classroom,

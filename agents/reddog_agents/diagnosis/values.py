@@ -1,0 +1,144 @@
+"""Reads faults from the values that a learner gives the hands of the value probe."""
+
+import numpy as np
+
+from reddog_agents.diagnosis.equations import EQUATIONS, Backups, Fit
+from reddog_agents.diagnosis.faults import FAULTS
+from reddog_agents.diagnosis.findings import Evidence, Finding
+from reddog_env.arrays import Floats
+from reddog_env.keys.probe import ProbeKey
+
+# Distances are in units of reward, on a table whose sure hands are worth from -2 to 5.
+GOOD_FIT, NOISE = 0.3, 0.07
+"""A fit must be this close; and no fit counts as closer than that."""
+BETTER_BY = 1.8
+"""Each fault must bring the fit this many times closer."""
+NO_DISCOUNT = 0.2
+MEDIAN_LIKELY, MEDIAN_POSSIBLE = 0.4, 0.28
+FLAT = 0.1
+"""Values count as flat if their trend with the true ones is below this share of their level."""
+
+_NEED_BOOTSTRAPPING = "terminal-bootstrap", "truncation-as-terminal", "final-observation"
+
+
+def read_values(
+    key: ProbeKey, values: Floats, raises: Floats, gamma: float | None, steps: int
+) -> Finding:
+    """`values` and `raises` are by hand: what it is thought to be worth, and the raise made."""
+    backups = Backups(key, values)
+    if _is_broadcast(backups):
+        level = np.full(len(values), values.mean())
+        return Finding(
+            steps=steps,
+            faults=("broadcast",),
+            untested=dict.fromkeys(FAULTS.keys() - {"broadcast"}, "all its values are the same"),
+            evidence=_evidence(key, values, level),
+            scale=float(values.mean()),
+        )
+    fit = min(map(backups.fit, EQUATIONS), key=_penalised)
+    if fit.misfit > GOOD_FIT or not -NO_DISCOUNT < fit.gamma < 1.15:
+        doubt = "its values fit neither the true equation nor a faulty one"
+        return Finding(steps=steps, doubt=doubt, evidence=_evidence(key, values, values * np.nan))
+    return _conclude(backups, fit, raises, gamma, steps)
+
+
+def _penalised(fit: Fit) -> float:
+    return float(np.hypot(fit.misfit, NOISE) * BETTER_BY ** len(fit.equation.faults))
+
+
+def _conclude(
+    backups: Backups, fit: Fit, raises: Floats, gamma: float | None, steps: int
+) -> Finding:
+    key, untested = backups.key, dict[str, str]()
+    # For each fault, how far it moves the values: the one that moves them most is named first.
+    sizes = {name: backups.fit(rest).misfit for name, rest in fit.equation.faults.items()}
+    slack = max(0.04, 0.7 * fit.misfit)
+    if fit.gamma < NO_DISCOUNT:
+        untested |= dict.fromkeys((*_NEED_BOOTSTRAPPING, "discount"), "it passes no value back")
+        if gamma is None or gamma > 2 * NO_DISCOUNT:
+            sizes["no-bootstrap"] = 2
+    elif gamma is None:
+        untested["discount"] = "no gamma was stated"
+    elif abs(fit.gamma - gamma) > slack:
+        sizes["discount"] = abs(fit.gamma - gamma)
+    pull, predicted = _median_pull(backups, fit)
+    # A gamble's standard deviation is about 1.5 times the gap between its mean and its median.
+    luck = 1.5 / np.sqrt(steps * backups.is_gamble.mean())
+    if pull > max(MEDIAN_LIKELY, 4 * luck):
+        sizes["median-seeking"] = pull / 2
+    elif pull > MEDIAN_POSSIBLE or 2 * luck > MEDIAN_POSSIBLE:
+        untested["median-seeking"] = "its values for the gambles are too noisy to tell"
+    wrong = key.cost(key.states, raises[:, None])[~backups.is_forced, 0] > 0
+    doubt = ""
+    if wrong.all() and _expects_the_worst(backups, fit):
+        sizes["advantage-sign"] = 3
+    elif wrong.any() and not sizes:
+        doubt = "its values fit, but its policy still gets easy choices wrong"
+    elif wrong.any():
+        untested["advantage-sign"] = "its policy gets some easy choices right and some wrong"
+    predicted = predicted if "median-seeking" in sizes else fit.predicted
+    in_rewards = (
+        (lambda values: (values - fit.shift) / fit.scale) if _is_scaled(fit) else np.asarray
+    )
+    as_expected = abs(fit.gamma - (gamma or 1)) < 0.1 and (gamma is not None or not _is_scaled(fit))
+    return Finding(
+        steps=steps,
+        faults=tuple(sorted(sizes, key=sizes.__getitem__, reverse=True)),
+        doubt=doubt,
+        untested=untested,
+        evidence=_evidence(key, in_rewards(backups.values), in_rewards(predicted), backups),
+        gamma=float(np.clip(fit.gamma, 0, 1)),
+        scale=fit.scale,
+        median_pull=pull,
+        is_settled=as_expected and "median-seeking" not in untested,
+    )
+
+
+def _is_scaled(fit: Fit) -> bool:
+    return abs(fit.scale - 1) > 0.15 or abs(fit.shift) > 0.5
+
+
+def _median_pull(backups: Backups, fit: Fit) -> tuple[float, Floats]:
+    """How far the gambles' values lie towards their medians, and the values that this predicts.
+
+    A long shot's median is below its mean and a favourite's above, so slow learning cancels out.
+    """
+    key, gambles = backups.key, backups.is_gamble
+    pays, chances = fit.equation.seen(key.game.pays[:, 0]), key.chances[:, 0]
+    medians = pays[np.arange(len(pays)), chances.argmax(axis=1)]
+    gaps = fit.scale * gambles * (medians - (pays * chances).sum(axis=1))
+    pull = float(np.mean((backups.values - fit.predicted)[gambles] / gaps[gambles]))
+    return pull, fit.predicted + pull * gaps
+
+
+def _expects_the_worst(backups: Backups, fit: Fit) -> bool:
+    """A critic that expects the worse action shows that the wrong choices are no accident."""
+    shortfall = (fit.predicted - backups.values)[~backups.is_forced].mean() / fit.scale
+    return bool(shortfall > 1.4)  # The worse action gives away 2, and a coin gives away 1.
+
+
+def _is_broadcast(backups: Backups) -> bool:
+    """All values have learned the mean target, and show nothing of their own."""
+    values, true = backups.values, backups.key.q_table.max(axis=1)
+    level, signal = values.mean(), np.cov(values, true)[0, 1] / true.std()
+    is_near = 0.25 < level / backups.key.rewards.mean() < 3
+    is_untrained = (values == level.round(2)).all()  # A table that still holds its first value.
+    return bool(
+        is_near
+        and not is_untrained
+        and values.std() < 3 * FLAT * level
+        and abs(signal) < FLAT * level
+    )
+
+
+def _evidence(
+    key: ProbeKey, learned: Floats, predicted: Floats, backups: Backups | None = None
+) -> tuple[Evidence, ...]:
+    backups = backups or Backups(key, learned)
+    rows = zip(key.game.names, learned, key.q_table.max(axis=1), predicted, strict=True)
+    shown = backups.is_sure | backups.is_gamble
+    return tuple(
+        Evidence(name, *map(float, figures))
+        for (name, *figures), show in zip(rows, shown, strict=True)
+        if show
+    )

@@ -1,0 +1,1 @@
+"""Learners with faults planted in them, to measure `diagnose` on."""
