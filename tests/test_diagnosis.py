@@ -93,7 +93,11 @@ def test_a_sound_learner_is_trained_once():
 
 @pytest.mark.parametrize(
     "faults",
-    [*([one] for one in IN_VALUES), ["terminal-bootstrap", "median-seeking"]],
+    [
+        *([one] for one in IN_VALUES),
+        ["terminal-bootstrap", "median-seeking"],
+        ["terminal-bootstrap", "final-observation"],
+    ],
     ids="+".join,
 )
 def test_a_planted_fault_is_named(faults):
@@ -136,14 +140,16 @@ def test_an_undertrained_learner_is_not_called_faulty(train, settings):
 
 
 def test_values_that_fit_nothing_are_inconclusive():
-    found = run(lambda *_: q_values(lambda seen: np.sin(seen.argmax(1, keepdims=True) + [1, 2])))
+    found = run(
+        lambda *_: q_values(lambda seen: np.sin(seen.argmax(1, keepdims=True) + np.arange(2)))
+    )
     assert (found.verdict, found.faults, found.gamma, found.ruled_out) == (
         "inconclusive",
         [],
         None,
         [],
     )
-    assert "more steps" in str(found)
+    assert "Try more" in " ".join(str(found).split())
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,8 @@ def _still_moving(before: Finding, last: Finding, gamma: float | None) -> bool:
     """Values that are still growing look like a smaller scale and a smaller discount."""
     if before.scale and last.scale and abs(last.scale / before.scale - 1) > 0.2:
         return True
-    if before.gamma is None or last.gamma is None:
+    # No slow learning looks like terminal-bootstrap, under which values may grow for long.
+    if before.gamma is None or last.gamma is None or "terminal-bootstrap" in last.faults:
         return False
     if gamma is not None and "discount" in last.faults:
         return abs(before.gamma - gamma) > 1.3 * abs(last.gamma - gamma)

@@ -114,9 +114,13 @@ class Diagnosis:
         yield "\n".join(_wrapped(line) for line in self._notes())
 
     def _table(self) -> str:
-        """The hands that are furthest from the truth."""
-        ranked = sorted(self.evidence, key=lambda row: -abs(row.learned - row.true))[:ROWS_SHOWN]
-        furthest = ranked[:2] + [row for row in ranked[2:] if abs(row.learned - row.true) > NOTABLE]
+        """The hands that the faults move furthest, or else those that are furthest off."""
+
+        def error(row: Evidence) -> float:
+            return abs((row.predicted if self.faults else row.learned) - row.true)
+
+        ranked = sorted(self.evidence, key=error, reverse=True)[:ROWS_SHOWN]
+        furthest = ranked[:2] + [row for row in ranked[2:] if error(row) > NOTABLE]
         heading = "Value of the hand" if self.has_values else "Raise on the hand"
         lines = [
             f"  {heading:<34}{'learned':>8}{'true':>8}" + "  fault predicts" * bool(self.faults)

@@ -36,7 +36,9 @@ def read_values(
             scale=float(values.mean()),
         )
     fit = min(map(backups.fit, EQUATIONS), key=_penalised)
-    if fit.misfit > GOOD_FIT or not -NO_DISCOUNT < fit.gamma < 1.15:
+    # Bootstrapping for ever makes values large, and their noise with them.
+    allowed = GOOD_FIT * (3 if fit.equation.after_terminated == "reset" else 1)
+    if fit.misfit > allowed or not -NO_DISCOUNT < fit.gamma < 1.15:
         doubt = "its values fit neither the true equation nor a faulty one"
         return Finding(steps=steps, doubt=doubt, evidence=_evidence(key, values, values * np.nan))
     return _conclude(backups, fit, raises, gamma, steps)
