@@ -58,7 +58,7 @@ CASES = {
     "TQC": Case(CONTRIB + "TQC", REPLAY | {"batch_size": 64}),
     "CrossQ": Case(CONTRIB + "CrossQ", REPLAY),
     "ARS": Case(CONTRIB + "ARS"),
-    "ARS-64": Case(CONTRIB + "ARS", AVERAGED, steps=200_000),
+    "ARS-64": Case(CONTRIB + "ARS", AVERAGED, steps=2_000_000),
     "TorchRL": Case("recipes.torchrl_ppo:train"),
     "Tianshou": Case("recipes.tianshou_dqn:train"),
 }
