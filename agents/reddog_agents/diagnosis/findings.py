@@ -47,8 +47,10 @@ def conclusion(findings: list[Finding], gamma: float | None) -> Finding | None:
     both = tuple(fault for fault in last.faults if fault in before.faults)
     if not both and (last.faults or "median-seeking" in last.untested):
         return None
-    # A target network may not have been due for an update yet, and choices settle late.
-    if both and last.steps < LONG_ENOUGH and ("no-bootstrap" in both or last.scale is None):
+    # A target network may not be due for an update yet, a young network is flat, and choices
+    # settle late.
+    could_be_youth = {"no-bootstrap", "broadcast"} & {*both} or (both and last.scale is None)
+    if could_be_youth and last.steps < LONG_ENOUGH:
         return None
     once = dict.fromkeys({*last.faults, *before.faults} - {*both}, "only one training showed it")
     return replace(last, faults=both, untested=last.untested | once)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 WIDTH, ROWS_SHOWN = 100, 6
 NOTABLE = 0.25
-_TRY = "more steps, a smaller or falling learning rate, or larger batches"
+_TRY = "more steps first; then, if its values are noisy, larger batches or a falling learning rate"
 
 
 def _wrapped(line: str, indent: int = 2) -> str:
@@ -122,6 +122,7 @@ class Diagnosis:
         ranked = sorted(self.evidence, key=error, reverse=True)[:ROWS_SHOWN]
         furthest = ranked[:2] + [row for row in ranked[2:] if error(row) > NOTABLE]
         heading = "Value of the hand" if self.has_values else "Raise on the hand"
+        heading = heading if self.faults else "The hands that are furthest off"
         lines = [
             f"  {heading:<34}{'learned':>8}{'true':>8}" + "  fault predicts" * bool(self.faults)
         ]
@@ -137,7 +138,7 @@ class Diagnosis:
         if self.scale and abs(self.scale - 1) > 0.15:
             yield f"It scales rewards by about {self.scale:.2g}, which is no fault."
         if not self.has_values:
-            yield "It gave no values, so only its choices were judged: return them to test more."
+            yield "It gave no values that can be read, so only its choices were judged."
         if self.ruled_out:
             yield f"Ruled out: {', '.join(self.ruled_out)}."
         for why in () if self.doubt else dict.fromkeys(self.untested.values()):
