@@ -43,13 +43,22 @@ def test_the_main_job(reddog, tmp_path):
     + [("ppo", "RedDogShoeFlat-v0"), ("ppo", "RedDogBankrollFlat-v0")],
 )
 @pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
-def test_every_preset_saves_the_policy_that_it_graded(reddog, tmp_path, monkeypatch, agent, env_id):
+def test_every_preset_saves_the_policy_that_it_graded(reddog, monkeypatch, agent, env_id):
+    monkeypatch.setattr("reddog_env.grading.estimating.LANES", 64)
     monkeypatch.setattr("reddog_env.grading.estimating.HANDS", 1)
+    monkeypatch.setattr("reddog_agents.monitoring.CURVE_EPISODES", 2)
+    monkeypatch.setattr("reddog_agents.pictures.draw_run", lambda run, file: None)
     monkeypatch.setattr("reddog_env.grading.estimating.MAX_HANDS", 1)
     trained = reddog(f"train {agent} --env {env_id} --steps 300 --set n_envs=100 --out run --json")
     assert trained.status == 0, trained.err
     assert reddog("grade run --json").json["regret"] == trained.json["regret"]
-    with Image.open(tmp_path / "run" / "learning.png") as picture:
+
+
+@pytest.mark.parametrize("env_id", ["InBetweenContinuous-v0", "RedDogBankroll-v0", "RedDogShoe-v0"])
+def test_each_kind_of_picture_is_drawn(tmp_path, monkeypatch, env_id):
+    monkeypatch.setattr("reddog_env.grading.estimating.MAX_HANDS", 1)
+    train("ppo", env_id, steps=1, settings={"n_envs": 64, "batch_size": 64}).save(tmp_path)
+    with Image.open(tmp_path / "learning.png") as picture:
         assert len(picture.getcolors(2**24)) > 100
 
 

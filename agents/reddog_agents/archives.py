@@ -1,12 +1,27 @@
-"""Limits on the files that users bring, checked before anything is unpacked."""
+"""Zip and NumPy archives, with limits that are checked before anything is unpacked."""
 
+import json
 import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
+
+import numpy as np
 
 MB = 2**20
 MAX_MODEL_BYTES = 256 * MB
 MAX_MEMBERS = 10_000
+_DAMAGE = (
+    LookupError,
+    TypeError,
+    RuntimeError,
+    MemoryError,
+    json.JSONDecodeError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 def check_size(size: int, limit: int, what: str = "the file") -> None:
@@ -26,3 +41,41 @@ def check_archive(source: Path | IO[bytes], limit: int) -> None:
     if len(members) > MAX_MEMBERS:
         raise ValueError(f"the archive has {len(members):,} files; the limit is {MAX_MEMBERS:,}")
     check_size(sum(member.file_size for member in members), limit, "unpacked, the archive")
+
+
+def members_of(path: Path) -> list[str]:
+    """None, if it is no archive."""
+    if not zipfile.is_zipfile(path):
+        return []
+    check_archive(path, MAX_MODEL_BYTES)
+    with zipfile.ZipFile(path) as archive:
+        return archive.namelist()
+
+
+def write_arrays(
+    file: IO[bytes], kind: str, version: int, about: dict[str, Any], arrays: dict[str, Any]
+) -> None:
+    """An .npz file, in which the text `KIND.json` holds the format's version and `about`."""
+    check_size(sum(one.nbytes for one in arrays.values()) + MB, MAX_MODEL_BYTES, "unpacked, it")
+    text = json.dumps({"format_version": version} | about, default=lambda number: number.item())
+    np.savez_compressed(file, **arrays | {f"{kind}.json": text})
+
+
+@contextmanager
+def read_arrays(
+    path: Path, kind: str, version: int
+) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """What `write_arrays` was given. A part that is missing or unfit is reported as damage."""
+    check_archive(path, MAX_MODEL_BYTES)
+    try:
+        with np.load(path, allow_pickle=False) as stored:
+            arrays = dict(stored)
+        about = json.loads(arrays.pop(f"{kind}.json").item())
+        if (found := about["format_version"]) != version:
+            raise ValueError(
+                f"{path} has format version {found!r}, and this release reads version "
+                f"{version}: upgrade reddog-env"
+            )
+        yield about, arrays
+    except _DAMAGE as error:
+        raise ValueError(f"{path} is damaged: {type(error).__name__}: {error}") from error

@@ -13,6 +13,12 @@ DECADES = 4
 """How far below the largest regret a chart still tells regrets apart."""
 
 
+def mean_bet(game: Game, name: str) -> str:
+    """An axis's label. A bet that follows another in its hand is a share of that one."""
+    first, *later = game.decisions
+    return f"mean {name} ({f'share of the {first}' if name in later else f'{game.unit}s'})"
+
+
 def plain_axes(axes: Axes) -> None:
     tidy(axes)
     axes.set_xlabel("hands played")

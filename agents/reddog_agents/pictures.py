@@ -11,16 +11,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from reddog_agents.charts import regret_axes
+from reddog_agents.charts import mean_bet, regret_axes
+from reddog_agents.counting_panels import counting_panels
 from reddog_agents.runs import Record, Run
-from reddog_agents.wording import count, describe, verdict
+from reddog_agents.wording import count, describe, hands_in, verdict
 from reddog_env import BankrollKey, Game, Key, ShoeKey
 from reddog_env.arrays import Floats, State, select
 from reddog_env.keys import key_of
 from reddog_env.plots import INK, PALE, RED, new_figure
 from reddog_env.policies import bind
-from reddog_env.policies.rollouts import sample_play
-from reddog_env.rules import MAY_RAISE, PAIR, SPREADS
+from reddog_env.rules import PAIR, SPREADS
 
 
 def draw_run(run: Run, file: Path | IO[bytes]) -> None:
@@ -31,20 +31,22 @@ def picture_of(run: Run) -> Figure:
     record, game = run.record, run.record.make_game()
     key = key_of(game)
     figure = _PICTURES[key.picture](run, key)
-    title = f"{record.agent} on {describe(game)}, after {count(record.steps)} hands"
+    title = f"{record.agent} on {describe(game)}, after {count(hands_in(record.steps, game))} hands"
     figure.suptitle(f"{title}\n{verdict(record.grade, game)}", parse_math=False)
     return figure
 
 
 def _with_history(run: Run, key: Key) -> Figure:
-    figure, middle = _panels(run.record, key.game)
+    figure, [middle] = _panels(run.record, key.game, 1)
     _history(middle, run.record, key.game)
     return figure
 
 
 def _with_edges(run: Run, key: ShoeKey) -> Figure:
-    figure, middle = _panels(run.record, key.game)
-    _by_edge(middle, run, key)
+    panels = counting_panels(run.policy, key)
+    figure, empty = _panels(run.record, key.game, len(panels))
+    for draw, axes in zip(panels, empty, strict=True):
+        draw(axes)
     return figure
 
 
@@ -67,10 +69,11 @@ _PICTURES: dict[str, Callable[[Run, Any], Figure]] = {
 """By a key's `picture`."""
 
 
-def _panels(record: Record, game: Game) -> tuple[Figure, Axes]:
-    """The curve, the final play, and an empty panel between them."""
-    figure = new_figure(12, 4.4)
-    first, middle, last = figure.subplots(1, 3)
+def _panels(record: Record, game: Game, more: int) -> tuple[Figure, list[Axes]]:
+    """The curve, the final play, and `more` empty panels between them."""
+    rows = 1 if more == 1 else 2
+    figure = new_figure(12, 4.4 if rows == 1 else 8)
+    first, *middle, last = figure.subplots(rows, (more + 2) // rows).flat
     _curve(first, record, game)
     _bars(last, record, game)
     return figure, middle
@@ -78,14 +81,14 @@ def _panels(record: Record, game: Game) -> tuple[Figure, Axes]:
 
 def _curve(axes: Axes, record: Record, game: Game) -> None:
     steps, regrets = zip(*((point.steps, point.regret) for point in record.curve), strict=True)
-    axes.plot(steps, regrets, color=RED, marker=".", clip_on=False)
+    axes.plot(hands_in(np.array(steps), game), regrets, color=RED, marker=".", clip_on=False)
     regret_axes(axes, game, regrets)
     axes.set_title("Exact regret" if record.grade.exact else "Estimated regret")
 
 
 def _history(axes: Axes, record: Record, game: Game) -> None:
     full = game.actions.raises[-1]
-    edges = [point.steps for point in record.curve]
+    edges = [hands_in(point.steps, game) for point in record.curve]
     raises = np.transpose([point.raises for point in record.curve])
     rows = np.arange(0.5, len(SPREADS) + 1)
     ends = [*edges, edges[-1] * 1.02 + 1]
@@ -105,31 +108,13 @@ def _bars(axes: Axes, record: Record, game: Game) -> None:
     best, learned = [row.best for row in rows], [row.chosen for row in rows]
     axes.bar(SPREADS, best, color=PALE, edgecolor=INK, linewidth=0.6, label="best")
     axes.plot(SPREADS, learned, "o", color=RED, label="learned", clip_on=False, zorder=3)
-    axes.set(title=f"{game.bet.capitalize()}s at the end", xlabel="spread", ylabel=_mean_bet(game))
+    axes.set(
+        title=f"{game.bet.capitalize()}s at the end",
+        xlabel="spread",
+        ylabel=mean_bet(game, game.bet),
+    )
     axes.set(xticks=SPREADS, ylim=(0, 1.18 * game.actions.raises[-1]))
     axes.legend(ncols=2, loc="upper left", frameon=False)
-
-
-def _mean_bet(game: Game) -> str:
-    return f"mean {game.bet} ({game.unit}s)"
-
-
-def _by_edge(axes: Axes, run: Run, key: ShoeKey) -> None:
-    """A perfect counter's raise is a step at an edge of 0."""
-    game = key.game
-    states, answers = sample_play(bind(run.policy, game), game, 30_000 // game.length + 1)
-    asked = MAY_RAISE[states["spread"]]
-    edges, raises = key.edges(states)[asked], answers.mean(answers.raises)[asked]
-    bounds = np.linspace(-0.3, 0.3, 21)
-    totals, hands = (np.histogram(edges, bounds, weights=one)[0] for one in (raises, None))
-    middles = (bounds[:-1] + bounds[1:]) / 2
-    axes.plot([-0.3, 0, 0, 0.3], [0, 0, 1, 1], color=INK, linewidth=1, label="best")
-    axes.plot(
-        middles[hands > 0], totals[hands > 0] / hands[hands > 0], "o", color=RED, label="learned"
-    )
-    axes.set(title="Close decisions", xlabel="true edge, given the unseen cards")
-    axes.set_ylabel(_mean_bet(game))
-    axes.legend(frameon=False)
 
 
 def _maps(figure: Any, run: Run, key: BankrollKey) -> None:

@@ -7,13 +7,27 @@ import numpy as np
 
 from reddog_env import Adapter, Game
 from reddog_env.actions import Choices
+from reddog_env.arrays import State, select
 from reddog_env.policies import Policy, bind
 
 
 def playable(policy: Any, game: Game, seed: int) -> Any:
+    if is_q_network(policy, game) and not isinstance(policy, Playable):
+        from reddog_agents.q_networks import PlayableNetwork
+
+        return PlayableNetwork(policy, game, seed)
     if hasattr(policy, "predict"):
         return policy
     return (PlayableFunction if callable(policy) else Playable)(policy, game, seed)
+
+
+def is_q_network(policy: Any, game: Game) -> bool:
+    """Whether it is a `QPolicy` on the game's own spaces, without the wait for torch to load."""
+    kind = type(policy._source if isinstance(policy, Playable) else policy)
+    return (
+        f"{kind.__module__}:{kind.__name__}" == "reddog_agents.learners.neural_q:QPolicy"
+        and policy.observation_space == game.observation_space()
+    )
 
 
 class Playable(Adapter):
@@ -48,9 +62,7 @@ class Playable(Adapter):
 
         A policy with a memory starts afresh when `state` is None or `episode_start` is true.
         """
-        seen = self._game.state_of(observation)
-        if is_single := seen["spread"].ndim == 0:
-            seen = {name: part[None] for name, part in seen.items()}
+        seen, is_single = self._batch(observation)
         if (policy := self._policy).forget:
             starts = np.asarray(state is None) | np.asarray(episode_start, bool)
             if len(seen["spread"]) > 1 and not (policy.side_by_side and np.ptp(1 * starts) == 0):
@@ -60,6 +72,12 @@ class Playable(Adapter):
             state = ()  # The memory stays within the policy.
         actions = self._actions(policy.choose(seen), deterministic)
         return actions[0] if is_single else actions, state
+
+    def _batch(self, observation: Any) -> tuple[State, bool]:
+        """A batch of states, and whether it was a single observation."""
+        seen = self._game.state_of(observation)
+        is_single = seen["spread"].ndim == 0
+        return select(seen, np.newaxis) if is_single else seen, is_single
 
     def _actions(self, choices: Choices, deterministic: bool) -> Any:
         actions = self._game.actions

@@ -9,7 +9,6 @@ from reddog_agents.archives import MAX_MODEL_BYTES, check_archive
 from reddog_env import Adapter, Game, PolicyLike
 from reddog_env.actions import Choices
 from reddog_env.arrays import Floats, State
-from reddog_env.keys import listed_key_of
 from reddog_env.policies import Policy, bind
 from reddog_env.policies.functions import checked
 
@@ -17,23 +16,25 @@ FORMAT_VERSION = 2
 """Version 1 had no `raises`: its probabilities were those of the game's own."""
 
 
-def save_table(file: IO[bytes], policy: PolicyLike, game: Game) -> None:
-    key = listed_key_of(game)
-    assert key
-    raises, chances = bind(policy, game).choose_afresh(key.states)
-    arrays: State = key.states | {"raises": raises, "probabilities": chances}
+def save_table(file: IO[bytes], policy: PolicyLike, game: Game, states: State) -> None:
+    raises, chances = bind(policy, game).choose_afresh(states)
+    arrays: State = states | {"raises": raises, "probabilities": chances}
     np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
 
 
 def load_table(path: Path) -> Adapter:
     check_archive(path, MAX_MODEL_BYTES)
-    with np.load(path, allow_pickle=False) as stored:
+    return read_table(path, str(path))
+
+
+def read_table(file: Path | IO[bytes], name: str) -> Adapter:
+    with np.load(file, allow_pickle=False) as stored:
         states = dict(stored)
     if (found := states.pop("format_version", None)) not in (1, FORMAT_VERSION):
         raise ValueError(f"not a policy table of format version 1 or 2, but of {found}")
     chances, raises = states.pop("probabilities"), states.pop("raises", None)
     rows = {state: row for row, state in enumerate(_tuples(states, list(states)))}
-    mismatch = ValueError(f"{path} was learned on another game or other options")
+    mismatch = ValueError(f"{name} was learned on another game or other options")
 
     def bind_to(game: Game) -> Policy:
         if raises is None:

@@ -11,18 +11,19 @@ from rich.console import Console
 
 from reddog_agents.monitoring import Point
 from reddog_agents.recipes import Recipe
-from reddog_agents.wording import count, printable
+from reddog_agents.wording import count, hands_in, printable
+from reddog_env import Game
 from reddog_env.wording import figure
 
 Report = Callable[[int, list[Point]], None]
-"""Told the hands played and the curve so far."""
+"""Told the steps taken and the curve so far."""
 
 BAR, NAME, WIDTH = 16, 20, 79
 REDRAW_SECONDS = 0.2
 
 
 @contextmanager
-def progress_line(recipe: Recipe, wanted: bool) -> Iterator[Report]:
+def progress_line(recipe: Recipe, game: Game, wanted: bool) -> Iterator[Report]:
     """The line is plain text, since Rich's bar needs widgets that many notebooks lack."""
     screen, line, drawn = _screen() if wanted else None, "", -math.inf
 
@@ -36,8 +37,8 @@ def progress_line(recipe: Recipe, wanted: bool) -> Iterator[Report]:
         if not screen:
             return
         bar = "#" * (BAR * min(steps, recipe.steps) // recipe.steps)
-        line = f"{printable(recipe.agent)[-NAME:]} [{bar:.<{BAR}}] {count(steps)} hands"
-        line += f", regret {figure(curve[-1].regret)}"
+        line = f"{printable(recipe.agent)[-NAME:]} [{bar:.<{BAR}}] "
+        line += f"{count(hands_in(steps, game))} hands, regret {figure(curve[-1].regret)}"
         if time.monotonic() - drawn > REDRAW_SECONDS:
             drawn = time.monotonic()
             draw()

@@ -14,12 +14,13 @@ from platform import python_version
 from typing import TYPE_CHECKING, Any
 
 from reddog_agents.archives import MB, check_size
+from reddog_agents.decisions import Decisions
 from reddog_agents.folders import fill, fill_spare, reserved
-from reddog_agents.importing import explain, is_sb3
+from reddog_agents.importing import explain
 from reddog_agents.monitoring import Point
-from reddog_agents.policy_files import save_table
+from reddog_agents.saved_policies import policy_files
 from reddog_agents.stopping import uninterrupted
-from reddog_agents.wording import describe
+from reddog_agents.wording import describe, hands_in
 from reddog_env.display import facts, grade_blocks, html
 from reddog_env.games import Game, make_game
 from reddog_env.grading.results import Grade, revived
@@ -31,8 +32,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 MAX_JSON_BYTES = 16 * MB
-RECORD, MODEL, TABLE, CURVE = "run.json", "model.zip", "policy.npz", "curve.csv"
-PICTURE = "learning.png"
+RECORD, CURVE, PICTURE = "run.json", "curve.csv", "learning.png"
 _OPTIONAL = {"regret_by_decision", "critic_bias", "critic_rmse", "critic_note"}
 """Fields of a grade that a record need not have."""
 
@@ -67,14 +67,15 @@ class Record:
         )
 
     def _repr_html_(self) -> str:
+        game = self.make_game()
         named = {
-            "Hands played": f"{self.steps:,}" + ", interrupted" * self.interrupted,
+            "Hands played": f"{hands_in(self.steps, game):,}" + ", interrupted" * self.interrupted,
             "Seconds": f"{self.seconds:.1f}",
             "Seed": str(self.seed),
         }
         if sampled := self.sampled_grade:
             named["Regret when it samples its actions"] = with_error(sampled.regret, sampled.stderr)
-        heading = title(f"{self.agent} on {describe(self.make_game())}")
+        heading = title(f"{self.agent} on {describe(game)}")
         return html([heading, facts(named), *grade_blocks(self.grade)])
 
     def make_game(self) -> Game:
@@ -101,6 +102,7 @@ class Run:
     record: Record
     _policy_files: dict[str, bytes] | None = field(default=None, compare=False)
     """Those that a loaded run came from, to be saved again as they were."""
+    _decisions: Decisions | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         return f"Run({self.record.brief()})"
@@ -142,16 +144,7 @@ class Run:
     def _policy(self) -> dict[str, bytes]:
         if self._policy_files is not None:
             return self._policy_files
-        file = io.BytesIO()
-        if is_sb3(self.policy):
-            # The last observations of thousands of tables would outweigh the network.
-            bulk = ["_last_obs", "_last_original_obs", "_last_episode_starts", "_last_lstm_states"]
-            self.policy.save(file, exclude=bulk)
-            return {MODEL: file.getvalue()}
-        if self.grade.exact:
-            save_table(file, self.policy, self.record.make_game())
-            return {TABLE: file.getvalue()}
-        return {}
+        return policy_files(self.policy, self.record.make_game(), self.grade, self._decisions)
 
     def _picture(self) -> dict[str, bytes]:
         from reddog_agents.pictures import draw_run

@@ -17,6 +17,7 @@ from reddog_agents.features import BankrollFeatures, ShoeFeatures
 from reddog_agents.importing import is_reference, resolve
 from reddog_agents.monitoring import Look, Meter
 from reddog_agents.recipes import Recipe
+from reddog_agents.threads import one_thread
 from reddog_agents.vec_env import RedDogVecEnv
 from reddog_env import Game, checks
 
@@ -42,15 +43,10 @@ class ModelTrainer:
         self.policy = _build(resolve(recipe.algorithm), env, seed, settings)
 
     def learn(self, look: Look) -> None:
-        threads = torch.get_num_threads()
-        # These networks are too small to gain from threads, and results would depend on how many.
-        torch.set_num_threads(1)
-        try:
+        with one_thread():
             # Off-policy logs come every few episodes, which here is thousands of times a step.
             interval = max(self.meter.num_envs, 4) if hasattr(self.policy, "replay_buffer") else 1
             self.policy.learn(self.steps, _BetweenUpdates(look), log_interval=interval)
-        finally:
-            torch.set_num_threads(threads)
 
 
 class _BetweenUpdates(BaseCallback):

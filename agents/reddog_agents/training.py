@@ -10,14 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
+from reddog_agents.decisions import grade_and_note
 from reddog_agents.folders import RUNS, fill_spare
 from reddog_agents.importing import explain, is_sb3, resolve
 from reddog_agents.monitoring import Curve, Look, Meter, Point
-from reddog_agents.playing import playable
+from reddog_agents.playing import is_q_network, playable
 from reddog_agents.progress import Report, progress_line
 from reddog_agents.recipes import Recipe, recipe_for
 from reddog_agents.runs import Record, Run, versions
 from reddog_agents.stopping import catching
+from reddog_agents.threads import one_thread
 from reddog_agents.wording import slug
 from reddog_env import checks, sampled
 from reddog_env.games import DEFAULT_ID, Game, make_game
@@ -62,7 +64,7 @@ def train(
     recipe = recipe_for(agent, game, steps, settings)
     with catching(fatal=True) as signals:
         try:
-            with progress_line(recipe, progress) as report:
+            with progress_line(recipe, game, progress) as report:
                 run = run_recipe(recipe, game, seed, report)
                 report(run.record.steps, run.record.curve)
         except TrainingError as error:
@@ -95,7 +97,7 @@ def run_recipe(recipe: Recipe, game: Game, seed: int, report: Report = lambda *_
     def look(policy: Any) -> Point | None:
         assert trainer
         steps, paid = trainer.meter.steps, trainer.meter.paid
-        point = curve.add(policy, steps, paid) if curve.due(steps) else None
+        point = curve.add(playable(policy, game, seed), steps, paid) if curve.due(steps) else None
         report(steps, curve.points)
         return point
 
@@ -127,7 +129,7 @@ def run_recipe(recipe: Recipe, game: Game, seed: int, report: Report = lambda *_
                 raise KeyboardInterrupt from error
             return failure.run
         run = finish(interrupted=False)
-    return Run(run.policy, replace(run.record, interrupted=bool(signals.caught)))
+    return replace(run, record=replace(run.record, interrupted=bool(signals.caught)))
 
 
 def run_unwatched(recipe: Recipe, game: Game, seed: int) -> Any:
@@ -141,8 +143,17 @@ def _graded(
     recipe: Recipe, seed: int, trainer: "Trainer", curve: Curve, seconds: float, interrupted: bool
 ) -> Run:
     game, policy, meter = curve.game, trainer.policy, trainer.meter
-    grade = grade_in(game, policy)
-    sampled_grade = grade_in(game, sampled(policy)) if hasattr(policy, "predict") else None
+    played = playable(policy, game, seed)
+    decisions, sampled_grade = None, None
+    with one_thread():
+        if is_sb3(policy) or is_q_network(policy, game):
+            grade = grade_in(game, played)
+        else:
+            grade, decisions = grade_and_note(game, policy)
+        if is_q_network(policy, game):  # It never samples.
+            sampled_grade = grade
+        elif hasattr(policy, "predict"):
+            sampled_grade = grade_in(game, sampled(policy))
     earlier = [point for point in curve.points if point.steps < meter.steps]
     record = Record(
         game=game.id,
@@ -159,7 +170,7 @@ def _graded(
         sampled_grade=sampled_grade,
         curve=[*earlier, Point.of(grade, meter.steps, meter.paid)],
     )
-    return Run(playable(policy, game, seed), record)
+    return Run(played, record, _decisions=decisions)
 
 
 class Trainer(Protocol):
@@ -186,11 +197,15 @@ class LearnerTrainer:
     def learn(self, look: Look) -> None:
         if not isinstance(self.policies, Iterator):
             raise ValueError("a learner must yield its policy, not return it")
-        for policy in self.policies:
-            self.policy = policy
-            if self.meter.steps >= self.steps:
-                break
-            look(policy)
+        while True:
+            with one_thread():  # Asked anew each time, as a learner may load torch as it goes.
+                try:
+                    self.policy = next(self.policies)
+                except StopIteration:
+                    break
+                if self.meter.steps >= self.steps:
+                    break
+                look(self.policy)
         if self.policy is None:
             raise ValueError("a learner must yield at least one policy")
 

@@ -26,6 +26,11 @@ def count(number: float) -> str:
     return f"{number:.0f}"
 
 
+def hands_in(steps: Any, game: Game) -> Any:
+    """A hand takes one step for each kind of decision. `steps` is a number or an array."""
+    return steps // len(game.decisions)
+
+
 def runs_of(spreads: list[int]) -> str:
     """1-3, 6"""
     runs = [

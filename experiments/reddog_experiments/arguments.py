@@ -1,7 +1,6 @@
 """Turns what a user names on the command line into a policy and its game."""
 
 import sys
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
@@ -10,9 +9,9 @@ from typing import Any
 
 import reddog_env
 from reddog_agents import runs
-from reddog_agents.archives import MAX_MODEL_BYTES, check_archive
+from reddog_agents.archives import members_of
 from reddog_agents.importing import explain, is_reference, resolve
-from reddog_agents.policy_files import load_table
+from reddog_agents.saved_policies import MODEL, NAMES, open_saved, policy_file
 from reddog_env import checks
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.policies import BUILT_IN
@@ -76,7 +75,7 @@ def read_decks(decks: Any) -> Any:
 def stored_game(source: str) -> Game | None:
     """The game of a run folder, or of a file in one."""
     path = Path(source)
-    folder = path.parent if path.name in (runs.MODEL, runs.RECORD, runs.TABLE) else path
+    folder = path.parent if path.name in (*NAMES, runs.RECORD) else path
     if source in BUILT_IN or not (folder / runs.RECORD).is_file():
         return None
     return runs.read_record(folder / runs.RECORD).make_game()
@@ -100,7 +99,7 @@ def open_policy(
         name = checks.known("policy", source.lower(), BUILT_IN)
     except ValueError as error:
         raise ValueError(f"{error}, or name a run folder, a file or a module:name") from None
-    if path.is_file() or (path / runs.RECORD).exists() or (path / runs.MODEL).exists():
+    if path.is_file() or (path / runs.RECORD).exists() or (path / MODEL).exists():
         raise ValueError(
             f"this is both a built-in policy and a file or folder: write ./{source} for yours, "
             "or run the command in another folder for the built-in"
@@ -109,22 +108,18 @@ def open_policy(
 
 
 def _policy_file(folder: Path) -> Path:
-    for name in (runs.MODEL, runs.TABLE):
-        if (folder / name).is_file():
-            return folder / name
+    if path := policy_file(folder):
+        return path
     raise ValueError(
-        f"not a run folder, since it holds no {runs.MODEL} or {runs.TABLE}; "
+        f"not a run folder with a policy, since it holds no {' or '.join(NAMES)}; "
         f"for the files in it, write {folder / '*'}"
     )
 
 
 def _open_file(path: Path, game: Game, trust: bool, statistics: Path | None) -> Any:
-    """Archives are told apart by their contents: a model saved as ppo_lr0.001 gets no suffix."""
-    suffix, members = path.suffix.lower(), _members(path)
-    if "policy.pth" in members or (suffix == ".zip" and not members):
-        from reddog_agents.loading import load_model
-
-        return load_model(path, game, trust, statistics)
+    if (saved := open_saved(path, game, trust, statistics)) is not None:
+        return saved
+    suffix, members = path.suffix.lower(), members_of(path)
     if suffix in (".pt", ".pth") or any(name.endswith("/data.pkl") for name in members):
         raise ValueError(f"a torch file does not say how to play. Load it as net, and {_NET}")
     if suffix == ".onnx":
@@ -133,8 +128,6 @@ def _open_file(path: Path, game: Game, trust: bool, statistics: Path | None) -> 
         raise ValueError("a pickle could run code: load it yourself, for reddog_env.q_values")
     if suffix == ".py":
         raise ValueError(f"name the policy in it, as {path.stem}:NAME")
-    if "format_version.npy" in members:
-        return load_table(path)
     if suffix in (".npy", ".npz"):
         return read_array(path, game)
     try:
@@ -143,14 +136,6 @@ def _open_file(path: Path, game: Game, trust: bool, statistics: Path | None) -> 
         if (policy := read_q_sheet(path, game)) is None:
             raise
         return policy
-
-
-def _members(path: Path) -> list[str]:
-    if not zipfile.is_zipfile(path):
-        return []
-    check_archive(path, MAX_MODEL_BYTES)
-    with zipfile.ZipFile(path) as archive:
-        return archive.namelist()
 
 
 @contextmanager

@@ -2,13 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
 from reddog_env.actions import Choices
-from reddog_env.arrays import Floats, State
+from reddog_env.arrays import Floats, Ints, State
 from reddog_env.games import Game
+from reddog_env.streams import Numbers
+
+
+class Script(NamedTuple):
+    """The decisions of some episodes, one whole episode after another."""
+
+    starts: Ints
+    """Where each episode begins."""
+    raised: Floats
+    choices: Choices
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,10 @@ class Policy:
     """The discount that it learned with, if it says."""
     critic_note: str = ""
     """What must be said beside its values, or why they cannot be read."""
+    witness: Callable[[Numbers, Script], None] | None = None
+    """Is shown the seeds of the episodes that it has played, and its decisions in them."""
+    script: Callable[[Numbers], Script] | None = None
+    """If it is only a record: its decisions in the episodes of these seeds."""
 
     def choose_afresh(self, states: State) -> Choices:
         """`choose`, as if each state began an episode."""

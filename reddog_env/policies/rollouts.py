@@ -8,7 +8,7 @@ import numpy as np
 from reddog_env.actions import Choices
 from reddog_env.arrays import ALL, Floats, Ints, State, as_state, concatenate, select
 from reddog_env.games import Game
-from reddog_env.policies.base import Policy
+from reddog_env.policies.base import Policy, Script
 from reddog_env.streams import Numbers, Streams, split_seed
 
 
@@ -22,8 +22,14 @@ class Turn(NamedTuple):
 
 def rollout(policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator) -> Iterator[Turn]:
     """One episode for each seed. `rng` makes the policy's random choices."""
-    together = policy.pure or policy.side_by_side or game.single_step
-    return (_side_by_side if together else _in_turn)(policy, game, seeds, rng)
+    if policy.script:
+        return _replay(game, seeds, *policy.script(seeds))
+    if policy.pure or policy.side_by_side or game.single_step:
+        return _side_by_side(policy, game, seeds, rng)
+    script = _in_turn(policy, game, seeds, rng)
+    if policy.witness:
+        policy.witness(seeds, script)
+    return _replay(game, seeds, *script)
 
 
 def sample_play(policy: Policy, game: Game, episodes: int) -> tuple[State, Choices]:
@@ -44,6 +50,7 @@ def _side_by_side(
     tables.start(ALL)
     if policy.forget:
         policy.forget()
+    steps = []
     while len(rows):
         state = tables.state(rows)
         # A memory has a place for every table, so finished tables must stay in its batch.
@@ -52,13 +59,23 @@ def _side_by_side(
         else:
             choices = policy.choose_afresh(state)
         yield Turn(rows, state, choices)
-        over = tables.play(rows, choices.draw(rng))[-1]
-        rows = rows[~over]
+        raised = choices.draw(rng)
+        if policy.witness:
+            steps.append((rows, raised.copy(), choices))
+        rows = rows[~tables.play(rows, raised)[-1]]
+    if policy.witness:
+        policy.witness(seeds, _script_of(steps))
 
 
-def _in_turn(
-    policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator
-) -> Iterator[Turn]:
+def _script_of(steps: list[tuple[Ints, Floats, Choices]]) -> Script:
+    rows, raised, choices = zip(*steps, strict=True)
+    episodes = np.concatenate(rows)
+    order, lengths = episodes.argsort(kind="stable"), np.bincount(episodes)
+    made = np.concatenate(raised)[order], Choices.concatenate(choices).select(order)
+    return Script(lengths.cumsum() - lengths, *made)
+
+
+def _in_turn(policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator) -> Script:
     """Each episode is played out before the next begins, as a memory of the policy's own needs."""
     table, raise_on = game.table(), policy.raise_on
     starts, made, weighed = [], list[float](), list[Choices]()
@@ -78,7 +95,7 @@ def _in_turn(
             *_, over, seen = table.play(made[-1])
     raised = np.array(made)
     choices = Choices.concatenate(weighed) if weighed else Choices.certain(raised)
-    return _replay(game, seeds, np.array(starts), raised, choices)
+    return Script(np.array(starts), raised, choices)
 
 
 def _replay(

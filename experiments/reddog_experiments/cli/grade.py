@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import reddog_env
+from reddog_agents.decisions import NOTE, Replay
 from reddog_agents.wording import (
     describe,
     printable,
@@ -96,10 +97,14 @@ def grade(
                 policy = open_policy(name, game, trust, statistics)
                 if statistics and not hasattr(policy, "normalizer"):
                     raise ValueError("--vec-normalize is for a model file")
+                if sampled and isinstance(policy, Replay):
+                    raise ValueError(f"{NOTE}: leave out --sampled")
                 if sampled and hasattr(policy, "predict"):
                     policy = reddog_env.sampled(policy)
                 with waiting(f"grading {slug(name)}") as progress:
                     result = grade_in(game, policy, episodes, seed, progress, gamma)
+                if isinstance(policy, Replay):
+                    print(f"{printable(name)}: {NOTE}. Those are graded here.")
             entries.append(Entry(name, game, result))
         except ValueError as error:
             errors[name] = str(error).removeprefix(f"{name}: ")

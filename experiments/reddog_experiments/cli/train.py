@@ -10,14 +10,16 @@ from typing import Annotated, Any
 
 import typer
 
+from reddog_agents.decisions import NOTE
 from reddog_agents.folders import fill, fill_spare, new_folder, reserved
 from reddog_agents.monitoring import Point
 from reddog_agents.progress import Report
 from reddog_agents.recipes import PRESETS, Recipe, recipe_for
 from reddog_agents.runs import Run
+from reddog_agents.saved_policies import DECISIONS
 from reddog_agents.stopping import catching
 from reddog_agents.training import TrainingError, run_recipe, run_stem
-from reddog_agents.wording import describe, slug
+from reddog_agents.wording import describe, hands_in, slug
 from reddog_env import Game
 from reddog_env.wording import figure
 from reddog_experiments.arguments import GameFlags
@@ -43,7 +45,11 @@ Settings = Annotated[
     ),
 ]
 Steps = Annotated[
-    int | None, typer.Option(metavar="N", help="Hands to train on. Default: the preset's.")
+    int | None,
+    typer.Option(
+        metavar="N",
+        help="Steps to train on. Default: the preset's.",
+    ),
 ]
 
 
@@ -165,7 +171,9 @@ def _value(text: str) -> Any:
 def _show(run: Run, recipe: Recipe, game: Game, folder: Path) -> None:
     out, record = console(), run.record
     stopped = ", stopped early" if record.interrupted and record.steps < recipe.steps else ""
-    played = f"{record.steps:,} hands in {record.seconds:.1f} s{stopped}"
+    played = f"{hands_in(record.steps, game):,} hands in {record.seconds:.1f} s{stopped}"
     out.print(f"{record.agent} on {describe(game)}: {played}", style="bold")
     show_grade(record.grade, game, "Learned")
     out.print(f"Saved in {folder}: {', '.join(sorted(one.name for one in folder.iterdir()))}")
+    if (folder / DECISIONS).exists():
+        out.print(f"Only the learner's code can play this policy, so {NOTE}.")

@@ -8,7 +8,7 @@ from typing import Any
 
 from reddog_agents.runs import Record, write_json
 from reddog_agents.wording import describe
-from reddog_experiments.reports.statistics import settled_at
+from reddog_experiments.reports.statistics import hands_to_optimal
 from reddog_experiments.studies.store import Results
 
 SCORES_VERSION = 1
@@ -46,7 +46,7 @@ def _figures(record: Record) -> dict[str, Any]:
         "steps": record.steps,
         "seconds": round(record.seconds, 3),
         "sampled_regret": record.sampled_grade and record.sampled_grade.regret,
-        "hands_to_optimal": settled_at(record.curve),
+        "hands_to_optimal": hands_to_optimal(record),
         "regret_paid": record.curve[-1].regret_paid,
         "counting_share": grade.counting and grade.counting.share,
     }

@@ -66,14 +66,14 @@ def _charts(board: Board) -> list[str]:
 
 
 def _band(records: list[Record], name: str) -> Band:
-    hands = np.unique([point.steps for record in records for point in record.curve])
-    hands = hands[hands > 0]
+    steps = np.unique([point.steps for record in records for point in record.curve])
+    steps = steps[steps > 0]
     rows = []
     for record in records:
-        latest = np.searchsorted([point.steps for point in record.curve], hands, "right") - 1
+        latest = np.searchsorted([point.steps for point in record.curve], steps, "right") - 1
         rows.append([getattr(record.curve[max(at, 0)], name) for at in latest])
     low, high = np.quantile(rows, [0.25, 0.75], axis=0)
-    return hands, iqm(rows), low, high
+    return wording.hands_in(steps, records[0].make_game()), iqm(rows), low, high
 
 
 def _draw(axes: Axes, bands: list[Band], place: int) -> None:

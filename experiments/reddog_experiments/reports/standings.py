@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reddog_agents.wording import count, share_cell, share_won
+from reddog_agents.wording import count, hands_in, share_cell, share_won
 from reddog_env import Game
 from reddog_env.keys import key_of
 from reddog_env.wording import amount, figure
@@ -83,7 +83,7 @@ class Standing:
         column = key_of(game).column
         cells[column] = self._proportions()[column], ""
         size = amount if self.regret_paid < 10 else count
-        paid = size(self.regret_paid), f"in {count(self.steps)}"
+        paid = size(self.regret_paid), f"in {count(hands_in(self.steps, game))}"
         return cells | {"Regret paid": paid, "Time": (f"{self.seconds:.1f} s", "")}
 
     def _proportions(self) -> dict[str, str]:
@@ -158,7 +158,7 @@ def _standing(results: Results) -> Standing:
     grades = [record.grade for record in records]
     optimal = sum(grade.is_optimal for grade in grades)
     regrets = [grade.regret for grade in grades]
-    settled = [statistics.settled_at(record.curve) for record in records]
+    settled = [statistics.hands_to_optimal(record) for record in records]
     sampled = [record.sampled_grade.regret for record in records if record.sampled_grade]
     shares = [g.counting.share for g in grades if g.counting and g.counting.share is not None]
     won = [share for grade in grades if (share := share_won(grade)) is not None]

@@ -7,6 +7,8 @@ import numpy as np
 from scipy import stats
 
 from reddog_agents.monitoring import Point
+from reddog_agents.runs import Record
+from reddog_agents.wording import hands_in
 
 RESAMPLES = 5000
 # A bootstrap of few seeds is too sure of itself: asked for 95%, it delivers 74% at 3 seeds. From
@@ -48,7 +50,7 @@ def iqm_with_interval(samples: Sequence[float]) -> Estimate:
 
 
 def settled_at(curve: Sequence[Point]) -> int | None:
-    """The hands from which every check found the policy optimal; None if the last did not."""
+    """The steps from which every check found the policy optimal; None if the last did not."""
     settled = None
     for point in curve:
         if point.regret > 0:
@@ -56,6 +58,11 @@ def settled_at(curve: Sequence[Point]) -> int | None:
         elif settled is None:
             settled = point.steps
     return settled
+
+
+def hands_to_optimal(record: Record) -> int | None:
+    steps = settled_at(record.curve)
+    return steps and int(hands_in(steps, record.make_game()))
 
 
 def median_or_never(hands: Sequence[int | None]) -> int | None:

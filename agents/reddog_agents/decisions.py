@@ -1,0 +1,86 @@
+"""decisions.npz: what a policy did in the episodes that graded it.
+
+It stands in for a policy that only its own code could play, and gives the same grade again.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any, NoReturn
+
+import numpy as np
+
+from reddog_agents.archives import read_arrays, write_arrays
+from reddog_agents.wording import describe
+from reddog_env import Adapter, Game, Grade
+from reddog_env.actions import Choices
+from reddog_env.games import make_game
+from reddog_env.grading import grade_in
+from reddog_env.policies import Policy, bind
+from reddog_env.policies.base import Script
+from reddog_env.policies.functions import checked
+from reddog_env.streams import Numbers
+
+FORMAT_VERSION = 1
+NOTE = "the run holds no policy, only the decisions that it made in its graded episodes"
+_REMEDY = "train it again in Python, and use the run.policy that reddog_agents.train returns"
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Batches of episodes: their seeds, and what was done in them."""
+
+    batches: list[tuple[Numbers, Script]]
+
+    def save(self, file: IO[bytes], game: Game) -> None:
+        seeds, scripts = zip(*self.batches, strict=True)
+        starts, raised, choices = zip(*scripts, strict=True)
+        offsets = np.cumsum([0, *map(len, raised[:-1])])
+        arrays = Choices.concatenate(choices)._asdict() | {
+            "seeds": np.concatenate(seeds),
+            "starts": np.concatenate([one + at for one, at in zip(starts, offsets, strict=True)]),
+            "raised": np.concatenate(raised),
+        }
+        about = {"game": game.id, "options": game.options}
+        write_arrays(file, "decisions", FORMAT_VERSION, about, arrays)
+
+
+def grade_and_note(game: Game, policy: Any) -> tuple[Grade, Decisions]:
+    """Decisions are noted as they are graded, since a random policy would not make them again."""
+    batches: list[tuple[Numbers, Script]] = []
+    watched = replace(bind(policy, game), witness=lambda *batch: batches.append(batch))
+    grade = grade_in(game, Adapter(lambda _: watched))
+    # The first episodes may only have probed it for a memory.
+    while sum(len(seeds) for seeds, _ in batches) > (grade.episodes or 0):
+        del batches[0]
+    return grade, Decisions(batches)
+
+
+class Replay(Adapter):
+    """Stored decisions, which can be graded on their own episodes and do nothing else."""
+
+
+def load_decisions(path: Path) -> Replay:
+    with read_arrays(path, "decisions", FORMAT_VERSION) as (about, arrays):
+        played = make_game(about["game"], **about["options"])
+        starts = dict(zip(arrays["seeds"].tolist(), arrays["starts"].tolist(), strict=True))
+        raised, raises = arrays["raised"], arrays["raises"]
+        choices = Choices(raises, checked(arrays["chances"], (len(raised), raises.shape[-1])))
+        if not all(
+            ((one >= 0) & (one <= played.actions.raises[-1])).all() for one in (raised, raises)
+        ):
+            raise ValueError(f"{path} is damaged: it holds a {played.bet} that is not on offer")
+
+    def refuse(*_: Any) -> NoReturn:
+        raise ValueError(
+            f"{NOTE} of {describe(played)}. Grade it with no other episodes, seed or options; "
+            f"for anything else, {_REMEDY}"
+        )
+
+    def script(seeds: Numbers) -> Script:
+        if not starts.keys() >= set(seeds.tolist()):
+            refuse()
+        return Script(np.array([starts[seed] for seed in seeds.tolist()]), raised, choices)
+
+    return Replay(
+        lambda game: Policy(refuse, remembers=True, script=script) if game == played else refuse()
+    )
