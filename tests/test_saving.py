@@ -100,7 +100,7 @@ def test_ctrl_c_during_the_last_grading_is_deferred(reddog, near_the_end, monkey
         signal.raise_signal(signal.SIGINT)
         return grade_in(*arguments)
 
-    monkeypatch.setattr("reddog_agents.training.grade_in", impatient)
+    monkeypatch.setattr("reddog_agents.decisions.grade_in", impatient)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         assert reddog(f"{TRAIN} --out run").status == 130

@@ -58,7 +58,8 @@ def write_arrays(
     """An .npz file, in which the text `KIND.json` holds the format's version and `about`."""
     check_size(sum(one.nbytes for one in arrays.values()) + MB, MAX_MODEL_BYTES, "unpacked, it")
     text = json.dumps({"format_version": version} | about, default=lambda number: number.item())
-    np.savez_compressed(file, **arrays | {f"{kind}.json": text})
+    members: dict[str, Any] = arrays | {f"{kind}.json": text}
+    np.savez_compressed(file, **members)
 
 
 @contextmanager
