@@ -26,6 +26,7 @@ from reddog_env.games import IDS
 
 ROUNDS, SECONDS = 30, 0.02
 SMALL, MEDIUM, BIG, HUGE = 64, 4096, 16384, 65536
+MANY_HANDS = ("RedDogShoe-v0", "RedDogBankroll-v0", "RedDogCounter-v0", "RedDogCounterMemory-v0")
 RECORDED = ("RedDog-v0", "RedDogShoe-v0", "RedDogBankroll-v0")
 
 Play = Callable[[], int]
@@ -46,13 +47,14 @@ class Empty(gym.Env[int, int]):
 
 
 def single(env_id: str) -> Play:
-    """A step is a hand: in Blackjack, action 0 sticks, which ends the hand at once."""
+    """In Blackjack a step is a hand: action 0 sticks, which ends the hand at once."""
     env = gym.make(env_id)
+    steps = 200 * (len(IDS[env_id][0].decisions) if env_id in IDS else 1)
     env.reset(seed=0)
     action = 0 if isinstance(env.action_space, gym.spaces.Discrete) else env.action_space.sample()
 
     def play() -> int:
-        for _ in range(200):
+        for _ in range(steps):
             if env.step(action)[2]:
                 env.reset()
         return 200
@@ -71,7 +73,15 @@ def batched(env_id: str, size: int, infos: bool = True, recorded: bool = False) 
         envs = RecordVectorRegret(envs)
     envs.reset(seed=0)
     actions = envs.action_space.sample()
-    return lambda: len(envs.step(actions)[1])
+    game = IDS[env_id][0]()
+
+    def play() -> int:
+        # A whole episode, or the best round would be one in which no shoe came to its end.
+        for _ in range(game.length):
+            envs.step(actions)
+        return size * game.length // len(game.decisions)
+
+    return play
 
 
 def one_draw(size: int) -> Play:
@@ -167,7 +177,7 @@ def cases() -> dict[str, Callable[[], Play]]:
     for infos in (True, False):
         for size in (SMALL, MEDIUM, BIG, HUGE):
             makers[batch(size, infos)] = partial(batched, "RedDog-v0", size, infos)
-    for env_id in ("RedDogShoe-v0", "RedDogBankroll-v0"):
+    for env_id in MANY_HANDS:
         makers[f"{env_id} × {BIG}"] = partial(batched, env_id, BIG)
     for env_id in RECORDED:
         makers[f"{env_id} × {BIG}, recorded"] = partial(batched, env_id, BIG, recorded=True)
@@ -205,15 +215,19 @@ def rate(name: str) -> float:
 TARGETS = [
     ("RedDog-v0", "Blackjack-v1", 40),
     ("RedDog-v0", "empty env", 0.5),
-    *((env_id, "Blackjack-v1", 10) for env_id in IDS if env_id != "RedDog-v0"),
+    # A hand of two steps gets twice the time.
+    *(
+        (env_id, "Blackjack-v1", 10 / len(kind.decisions))
+        for env_id, (kind, _) in IDS.items()
+        if env_id != "RedDog-v0"
+    ),
     *((batch(n, infos), batch(MEDIUM, infos), 0.8) for infos in (True, False) for n in (BIG, HUGE)),
     *((batch(size), "EnvPool at its best", 100) for size in (BIG, HUGE)),
     (batch(BIG), "Pgx", 15),
     (batch(BIG, infos=False), "EnvPool at its best", 200),
     (batch(BIG, infos=False), "one draw", 0.3),
     (batch(SMALL), "EnvPool at its best", 5),
-    (f"RedDogShoe-v0 × {BIG}", "EnvPool at its best", 10),
-    (f"RedDogBankroll-v0 × {BIG}", "EnvPool at its best", 10),
+    *((f"{env_id} × {BIG}", "EnvPool at its best", 10) for env_id in MANY_HANDS),
     *((f"{env_id} × {BIG}, recorded", f"{env_id} × {BIG}", 0.5) for env_id in RECORDED),
     (f"{batch(BIG, False)}, recorded", batch(BIG, False), 0.5),
 ]

@@ -52,6 +52,8 @@ def grade_blocks(grade: Grade) -> list[Block]:
         "Value": with_error(grade.value, grade.value_stderr),
         "Best value": figure(grade.optimal_value),
     }
+    if len(kinds := grade.regret_by_decision or {}) > 1:
+        named |= {f"Regret on {kind}s": figure(regret) for kind, regret in kinds.items()}
     if (counting := grade.counting) and counting.share is not None:
         named["Counting gain won"] = f"{counting.share:.1%} ± {counting.share_stderr:.1%}"
     errors = {
@@ -77,7 +79,8 @@ def _mistakes(grade: Grade) -> list[Block]:
 
 
 def _situation(parts: Mapping[str, int]) -> str:
-    return ", ".join(f"{name.replace('_', ' ')} {part}" for name, part in parts.items())
+    named = (f"{name.replace('_', ' ')} {part}" for name, part in parts.items())
+    return ", ".join(named) or "the ante"
 
 
 def evaluation_blocks(evaluation: Evaluation, game: Game) -> list[Block]:

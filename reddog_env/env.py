@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 from gymnasium.error import ResetNeeded
 
 from reddog_env import checks
@@ -83,7 +82,7 @@ class RedDogEnv(gym.Env[Any, Any]):
         """The table's state, with whatever the game hides from its player. For graders."""
         if self._info is None:
             raise ResetNeeded("the table is empty before the first reset: call reset()")
-        return self._state() | {name: np.array(getattr(self._table, name)) for name in self._hidden}
+        return self._table.state()
 
     def action_masks(self) -> Bools:
         """Which actions differ from one another in the hand on the table."""
@@ -98,18 +97,13 @@ class RedDogEnv(gym.Env[Any, Any]):
     def scene(self) -> Scene:
         self._need_reset("render")
         info = self._info or NO_HAND
-        return scene_of(self.game, self._state(), self._table.deal, info, not self._playing)
+        return scene_of(self.game, self.state(), self._table.deal, info, not self._playing)
 
     def render(self) -> Any:
         return self._renderer.render(self.scene)
 
     def close(self) -> None:
         self._renderer.close()
-
-    @cached_property
-    def _hidden(self) -> set[str]:
-        """The parts of the state that are not observed. The table keeps each under its name."""
-        return self.game.fully_observed().features().keys() - self.game.features().keys()
 
     def _state(self) -> State:
         return as_state(self._table.observe())

@@ -37,7 +37,7 @@ def same(a, b):
 
 def test_the_ids():
     games = [f"RedDog{game}" for game in ("", "Continuous", "Shoe", "Memory", "Bankroll")]
-    games += ["InBetween", "InBetweenContinuous"]
+    games += ["InBetween", "InBetweenContinuous", "RedDogCounter", "RedDogCounterMemory"]
     assert set(IDS) == {f"{game}{twin}-v0" for game in games for twin in ("", "Flat")}
 
 

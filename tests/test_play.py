@@ -20,7 +20,7 @@ import truth
 from reddog_env.games import IDS
 from toy_registry import passing_games
 
-PARTS = "(?:House|Your) edge", "Mistakes", "Luck", "Result"
+PARTS = "(?:House edge|Your edge|Best play)", "Mistakes", "Luck", "Result"
 SMALL_VISIT = "--env RedDogBankroll-v0 --chips 5 --goal 9 --hands 4 --ante 2"
 
 

@@ -7,6 +7,7 @@ import gymnasium as gym
 from reddog_env import checks
 from reddog_env.games.bankroll import Bankroll
 from reddog_env.games.base import Continuous, Game, Stepped
+from reddog_env.games.counter import Counter, CounterMemory
 from reddog_env.games.hand import OneHand
 from reddog_env.games.in_between import ContinuousInBetween, InBetween, InBetweenRules
 from reddog_env.games.probes import PROBES
@@ -20,6 +21,8 @@ __all__ = [
     "Continuous",
     "ContinuousHand",
     "ContinuousInBetween",
+    "Counter",
+    "CounterMemory",
     "Game",
     "Hand",
     "InBetween",
@@ -58,7 +61,8 @@ def _register(game: Game) -> str:
     return game.id
 
 
-for _kind in (Hand, ContinuousHand, Shoe, Memory, Bankroll, InBetween, ContinuousInBetween):
+_RED_DOG = Hand, ContinuousHand, Shoe, Memory, Counter, CounterMemory, Bankroll
+for _kind in (*_RED_DOG, InBetween, ContinuousInBetween):
     register_game(_kind)
 _PROBE_IDS = {_register(kind()): (kind, True) for kind in PROBES}
 """Tables for `diagnose` alone, which are not offered as games."""

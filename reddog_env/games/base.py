@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from reddog_env import checks
 from reddog_env.actions import Slider, Steps
-from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, as_array
+from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, as_array, as_state
 from reddog_env.dealing import Cards, check_supply, read_cards
 from reddog_env.games.commentary import Commentary
 from reddog_env.games.description import Description
@@ -56,6 +56,10 @@ class Table(ABC):
 
     @abstractmethod
     def observe(self) -> Any: ...
+
+    def state(self) -> State:
+        """The observation's parts, and whatever the game hides from its player."""
+        return as_state(self.observe())
 
 
 class Tables(ABC):
@@ -132,6 +136,14 @@ class Game(CardRules, Description):
     def utility(self, win: Any) -> Any:
         """The reward for a hand's net win, or for an array of them."""
         return win
+
+    def before_deal(self, state: State) -> bool:
+        """Whether one table's cards are still face down, while its player chooses the ante."""
+        return False
+
+    def last_ante(self, state: State) -> float:
+        """The ante on the newest hand that has one, given one table's whole state."""
+        return self.base_stake
 
     def decision(self, state: State) -> Ints:
         """Which of `decisions` each of a batch of states calls for."""

@@ -3,6 +3,7 @@
 from fractions import Fraction
 from typing import TYPE_CHECKING, ClassVar
 
+from reddog_env.arrays import State
 from reddog_env.wording import amount, odds, plural
 
 if TYPE_CHECKING:
@@ -30,9 +31,21 @@ class Commentary:
     one_episode: ClassVar[bool] = False
     """Whether the player leaves when an episode ends."""
     typing_hint: ClassVar[str] = ""
+    in_shares: ClassVar[bool] = True
+    """Whether other raises are typed as shares from 0 to 1, rather than as any number."""
+    by_default: ClassVar[str] = "none"
+    """The word for the smallest action, which Enter takes."""
 
     def __init__(self, game: "Game") -> None:
         self.game = game
+
+    def at(self, state: State) -> "Commentary":
+        """The words for the decision that one state calls for."""
+        return self
+
+    @property
+    def bet(self) -> str:
+        return self.game.bet
 
     # Before the first hand
 
@@ -62,8 +75,16 @@ class Commentary:
             return f"0 to 1 {unit}, in steps of 1/{steps}"
         return f"{', '.join(str(Fraction(step, steps)) for step in range(steps))} or 1 {unit}"
 
+    def meant(self, typed: float) -> float:
+        """The raise that a person means by a number."""
+        return typed
+
+    def stake(self, raised: float) -> float:
+        """What a raise puts on the table, in the game's unit."""
+        return raised
+
     def size(self, raised: float) -> str:
-        return amount(raised)
+        return amount(self.stake(raised))
 
     def choice(self, raised: float) -> str:
         if not raised:

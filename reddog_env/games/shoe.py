@@ -145,6 +145,19 @@ class ShoeTable(Table):
         return self.observe()
 
     def play(self, raised: float) -> Outcome:
+        deal, raised, win, over = self._settle(raised)
+        return deal, raised, win, over, self.observe()
+
+    def observe(self) -> State:
+        deal = self.deal
+        seen = {"spread": SPREAD_OF[deal], "low": _LOW_OF[deal], "high": _HIGH_OF[deal]}
+        seen[self.aid] = self.last if self.aid == "last" else np.asarray(self.unseen[:])
+        return seen
+
+    def state(self) -> State:
+        return self.observe() | {"unseen": np.array(self.unseen)}
+
+    def _settle(self, raised: float) -> tuple[int, float, float, bool]:
         deal, self.last = self.deal, NO_THIRD
         spread = SPREAD_OF[deal]
         if spread != CONSECUTIVE:
@@ -155,13 +168,7 @@ class ShoeTable(Table):
         over = len(self.cards) <= self.cut
         if not over:
             self.deal = deal_of(self._draw(), self._draw(), 0)
-        return deal, raised, (1 + raised) * self.payoffs[deal], over, self.observe()
-
-    def observe(self) -> State:
-        deal = self.deal
-        seen = {"spread": SPREAD_OF[deal], "low": _LOW_OF[deal], "high": _HIGH_OF[deal]}
-        seen[self.aid] = self.last if self.aid == "last" else np.asarray(self.unseen[:])
-        return seen
+        return deal, raised, (1 + raised) * self.payoffs[deal], over
 
     def _draw(self) -> int:
         cards = self.cards

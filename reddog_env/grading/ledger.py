@@ -73,12 +73,14 @@ class Ledger:
         [wrong] = self._wrong
         costliest = np.argsort(-wrong["cost"], kind="stable")[:MISTAKES_KEPT]
         return tuple(
-            Mistake(
-                situation={name: int(wrong[name][at]) for name in self.key.situation},
-                **_means(select(wrong, at), episodes),
-            )
-            for at in costliest
+            Mistake(situation=self._situation(one), **_means(one, episodes))
+            for one in (select(wrong, at) for at in costliest)
         )
+
+    def _situation(self, entry: State) -> dict[str, int]:
+        if self.key.game.before_deal(entry):
+            return {}
+        return {name: int(entry[name]) for name in self.key.situation}
 
 
 def _means(sums: State, episodes: int) -> dict[str, float]:

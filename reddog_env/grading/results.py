@@ -20,6 +20,7 @@ class Mistake:
     """Raises are in the game's unit, such as antes or chips; `chosen` is a mean if it varies."""
 
     situation: dict[str, int]
+    """Empty for an ante, which is chosen before the deal."""
     chosen: float
     best: float
     cost: float

@@ -7,6 +7,7 @@ from reddog_env import checks, games
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.keys.bankroll import BankrollKey
 from reddog_env.keys.base import ExactKey, Key
+from reddog_env.keys.counter import CounterKey
 from reddog_env.keys.hand import HandKey, OneHandKey
 from reddog_env.keys.in_between import InBetweenKey
 from reddog_env.keys.probe import ProbeKey
@@ -31,6 +32,8 @@ _KEYS: dict[type[Game], type[Key]] = {
     games.ContinuousHand: HandKey,
     games.Shoe: ShoeKey,
     games.Memory: ShoeKey,
+    games.Counter: CounterKey,
+    games.CounterMemory: CounterKey,
     games.Bankroll: BankrollKey,
     games.InBetween: InBetweenKey,
     games.ContinuousInBetween: InBetweenKey,

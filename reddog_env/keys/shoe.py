@@ -15,14 +15,18 @@ from reddog_env.keys.moments import Moments
 from reddog_env.keys.odds import hand_odds
 from reddog_env.keys.summaries import red_dog
 from reddog_env.keys.summaries.blocks import Grader, Summary
-from reddog_env.rules import MAY_RAISE, SPREAD_TABLE
+from reddog_env.rules import MAY_RAISE, SPREAD_TABLE, deal_of
 
 ROUNDING = 1e-12
 GAIN_ERROR = 0.015
 """An estimate goes on until the counting gain is known to this share of itself."""
 
-_MAY_RAISE_ON = MAY_RAISE[SPREAD_TABLE[::13]]
-"""For each two cards, by first × 13 + second."""
+_LOW, _HIGH = np.triu_indices(13)
+"""The 91 ways that two cards can lie, in either order."""
+_SAME = (_LOW == _HIGH)[:, None]
+_FULL_STAKE = 1.0 + MAY_RAISE[SPREAD_TABLE[deal_of(_LOW, _HIGH, 0)]][:, None]
+PIECE = 256
+"""Shoes valued at a time: few enough for the work to stay in the processor's cache."""
 
 
 class ShoeKey(Key):
@@ -34,6 +38,10 @@ class ShoeKey(Key):
     def __init__(self, game: Game, gamma: float = 1) -> None:
         super().__init__(game, gamma)
         self._payoffs = game.payoffs.reshape(13, 13, 13)
+        self._by_third = self._payoffs[_LOW, _HIGH] * (2 - _SAME)
+        # The two cards that lie face up can no longer come third.
+        face_up = np.eye(13)[_LOW] + np.eye(13)[_HIGH]
+        self._gone = (self._by_third * face_up).sum(axis=1, keepdims=True)
         self._best_by_spread = np.array([odds.best_raise for odds in hand_odds(game)], float)
 
     def edges(self, state: State) -> Floats:
@@ -64,16 +72,16 @@ class ShoeKey(Key):
 
     def hand_values(self, unseen: Ints) -> Floats:
         """The exact worth, with the best raise, of a hand to be dealt from these cards."""
-        counts, same = np.asarray(unseen, float), np.eye(13)
-        left = counts.sum(axis=-1)
-        ways = counts[..., :, None] * (counts[..., None, :] - same)
-        # The two cards that lie face up can no longer come third.
-        face_up = np.einsum("aba->ab", self._payoffs) + np.einsum("abb->ab", self._payoffs)
-        wins = counts @ self._payoffs.reshape(-1, 13).T - face_up.ravel()
-        wins += _MAY_RAISE_ON * np.maximum(wins, 0)
-        total = np.einsum("...i,...i", ways.reshape(wins.shape), wins)
-        values: Floats = total / np.maximum(left * (left - 1) * (left - 2), 1)
-        return values
+        shoes = np.reshape(unseen, (-1, 13))
+        totals, left = np.empty(len(shoes)), shoes.sum(axis=1, dtype=float)
+        for start in range(0, len(shoes), PIECE):
+            counts = np.ascontiguousarray(shoes[start : start + PIECE].T, float)
+            wins = self._by_third @ counts - self._gone
+            np.maximum(wins, _FULL_STAKE * wins, out=wins)
+            wins *= counts[_HIGH] - _SAME
+            totals[start : start + PIECE] = np.einsum("ij,ij->j", wins, counts[_LOW])
+        values: Floats = totals / np.maximum(left * (left - 1) * (left - 2), 1)
+        return values.reshape(np.shape(unseen)[:-1])
 
     def summary(self, grade: Grader) -> Summary:
         return red_dog.shoe(HandKey(self.game), grade)

@@ -5,6 +5,7 @@ from reddog_env.rendering.scene import Scene, Settled
 from reddog_env.rules import RANKS
 
 RANK_NAMES = dict(zip(RANKS, [*map(str, range(2, 11)), *"JQKA"], strict=True))
+BEFORE_DEAL = "Choose the ante"
 
 
 def result(game: Game, hand: Settled) -> str:

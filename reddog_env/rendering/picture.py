@@ -35,11 +35,12 @@ def draw(scene: Scene) -> Image.Image:
     """The newest hand lies in the middle. When it is waiting, the one before lies to the side."""
     frame = felt.felt(scene.game).copy()
     if scene.waiting:
-        _waiting(frame, scene.game, *scene.waiting, scene.may_raise)
-        if scene.settled:
-            _last_hand(frame, scene.game, scene.settled)
-    elif scene.settled:
-        _settled(frame, scene.game, scene.settled)
+        _waiting(frame, scene, *scene.waiting)
+    if scene.face_down:
+        _face_down(frame, scene.game)
+    if scene.settled:
+        show = _last_hand if scene.waiting or scene.face_down else _settled
+        show(frame, scene.game, scene.settled)
     tray.draw(frame, scene)
     return frame
 
@@ -56,8 +57,18 @@ def mosaic(scenes: Sequence[Scene]) -> Image.Image:
     return whole
 
 
-def _waiting(frame: Image.Image, game: Game, first: int, second: int, may_raise: bool) -> None:
-    _deal(frame, game, first, second)
+def _face_down(frame: Image.Image, game: Game) -> None:
+    for x in felt.CARD_XS[::2]:
+        put(frame, cards.back(), x, CARDS_Y)
+    _banner(frame, captions.BEFORE_DEAL, CREAM, SHADE)
+    put(frame, label("?", 38, GOLD, bold=True), ANTE_X, SPOTS_Y)
+    _spot_label(frame, ANTE_X, "ante")
+    _spot_label(frame, felt.raise_x(game), game.bet)
+
+
+def _waiting(frame: Image.Image, scene: Scene, first: int, second: int) -> None:
+    game, may_raise = scene.game, scene.may_raise
+    _deal(frame, game, scene.ante, first, second)
     if game.draws_third(spread(first, second)):
         put(frame, cards.back(), MIDDLE, CARDS_Y)
     _banner(frame, game.offer(spread(first, second)), CREAM, SHADE)
@@ -67,10 +78,10 @@ def _waiting(frame: Image.Image, game: Game, first: int, second: int, may_raise:
 
 
 def _settled(frame: Image.Image, game: Game, hand: Settled) -> None:
-    _deal(frame, game, hand.first, hand.second, hand.third)
+    _deal(frame, game, hand.ante, hand.first, hand.second, hand.third)
     _banner(frame, captions.verdict(game, hand), INK, _mood(hand))
     chips.stack(
-        frame, felt.raise_x(game), SPOTS_Y + 5, _chips_for(game, hand.raised), chips.BLUE_CHIP
+        frame, felt.raise_x(game), SPOTS_Y + 5, _chips_for(game, hand, hand.raised), chips.BLUE_CHIP
     )
     _spot_label(
         frame,
@@ -78,19 +89,21 @@ def _settled(frame: Image.Image, game: Game, hand: Settled) -> None:
         f"{game.bet} {amount(hand.raised)}" if hand.raised else f"no {game.bet}",
     )
     if hand.win > 0:
-        won = min(_chips_for(game, hand.win), MOST_WON)
+        won = min(_chips_for(game, hand, hand.win), MOST_WON)
         chips.stack(frame, felt.WIN_X, SPOTS_Y + 12, won, chips.GOLD_CHIP)
         _spot_label(frame, felt.WIN_X, f"+{amount(hand.win)}")
 
 
-def _deal(frame: Image.Image, game: Game, first: int, second: int, third: int = NO_CARD) -> None:
+def _deal(
+    frame: Image.Image, game: Game, ante: float, first: int, second: int, third: int = NO_CARD
+) -> None:
     """The cards that are face up, the ante, and the markers on the track and the paytable."""
     for x, card in zip(felt.CARD_XS, laid_out(first, second, third), strict=True):
         if card:
             put(frame, cards.face(card), x, CARDS_Y)
     if game.base_stake:
         chips.stack(frame, ANTE_X, SPOTS_Y + 5, CHIPS_IN_ANTE, chips.RED_CHIP)
-        _spot_label(frame, ANTE_X, f"ante {game.base_stake}")
+        _spot_label(frame, ANTE_X, f"ante {amount(ante)}")
     seen = spread(first, second)
     if seen in SPREADS:
         put(frame, plate(36, 36, 18, GOLD, CREAM), felt.track_x(seen), felt.TRACK_Y)
@@ -107,7 +120,7 @@ def _last_hand(frame: Image.Image, game: Game, hand: Settled) -> None:
     for place, card in enumerate(laid_out(hand.first, hand.second, hand.third), -1):
         piece = cards.small_face(card) if card else plate(62, 86, 6, None, FAINT)
         put(frame, piece, RIGHT + 67 * place, y - 40)
-    ante = f"ante {game.base_stake}, " if game.base_stake else ""
+    ante = f"ante {amount(hand.ante)}, " if game.base_stake else ""
     bets = f"{ante}{game.bet} {amount(hand.raised)}".capitalize()
     put(frame, label(game.reason(*hand[:3]), 18, CREAM), RIGHT, y + 30)
     put(frame, label(bets, 15, PRINT, within=room), RIGHT, y + 56)
@@ -125,8 +138,8 @@ def _spot_label(frame: Image.Image, x: int, text: str) -> None:
     put(frame, label(text.upper(), 14, CREAM, bold=True), x, SPOTS_Y + 57)
 
 
-def _chips_for(game: Game, size: float) -> int:
-    return ceil(CHIPS_IN_ANTE * size / float(game.actions.raises[-1]))
+def _chips_for(game: Game, hand: Settled, size: float) -> int:
+    return ceil(CHIPS_IN_ANTE * size / (hand.ante or float(game.actions.raises[-1])))
 
 
 def _mood(hand: Settled) -> str:

@@ -18,6 +18,7 @@ class Settled(NamedTuple):
     """`NO_CARD` if none fell."""
     raised: float
     win: float
+    ante: float
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,15 @@ class Scene:
     state: State
     """The parts of the state that the player sees: the memory game's counts are left out."""
     waiting: tuple[int, int] | None
-    """The two ranks that await a decision; None once the episode is over."""
+    """The two ranks that await a decision; None before the deal and after the episode."""
     settled: Settled | None
     """The hand that the last step finished; None after a reset."""
     over: bool = False
     """Whether the episode has ended, which a scene of a settled hand alone does not tell."""
+    face_down: bool = False
+    """Whether the next hand awaits its ante."""
+    ante: float = 1
+    """On the waiting hand."""
 
     @property
     def status(self) -> Status:
@@ -45,11 +50,13 @@ class Scene:
 
 
 def scene_of(game: Game, state: State, deal: int, info: dict[str, Any], over: bool) -> Scene:
-    settled = None
+    settled, ante, face_down = None, game.last_ante(state), game.before_deal(state)
     if info["first"] != NO_CARD:
         first, second, third = int(info["first"]), int(info["second"]), int(info["third"])
-        stake = game.base_stake + float(info["raise"])
-        win = stake * float(game.payoff(first, second, third or RANKS[0]))
-        settled = Settled(first, second, third, float(info["raise"]), win)
+        # Where the player chooses the ante, a raise is told as a share of it.
+        raised = float(info["raise"]) * (ante / game.base_stake if ante else 1)
+        win = (ante + raised) * float(game.payoff(first, second, third or RANKS[0]))
+        settled = Settled(first, second, third, raised, win, ante)
     seen = {name: state[name] for name in game.features()}
-    return Scene(game, seen, None if over else DEALS[deal][:2], settled, bool(over))
+    waiting = None if over or face_down else DEALS[deal][:2]
+    return Scene(game, seen, waiting, settled, bool(over), face_down, ante)

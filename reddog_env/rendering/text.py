@@ -24,10 +24,12 @@ def draw(scene: Scene, colour: bool) -> str:
     """The settled hand and the waiting one side by side, or whichever the scene has."""
     hands = []
     if scene.settled:
-        title = "LAST HAND" if scene.waiting else "RESULT"
+        title = "LAST HAND" if scene.waiting or scene.face_down else "RESULT"
         hands.append(_settled(scene.game, scene.settled, title))
     if scene.waiting:
-        hands.append(_waiting(scene.game, *scene.waiting, scene.may_raise))
+        hands.append(_waiting(scene, *scene.waiting))
+    if scene.face_down:
+        hands.append(_face_down(scene.game))
     blocks = [_heading(scene.game), _beside(hands), _status(scene)]
     page = "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks if block)
     return (page if colour else _STYLE.sub("", page)) + "\n"
@@ -45,13 +47,23 @@ def _heading(game: Game) -> list[str]:
     return [title, *(_styled(line.rstrip(), DIM) for line in lines)]
 
 
-def _waiting(game: Game, first: int, second: int, may_raise: bool) -> list[str]:
-    seen = spread(first, second)
+def _face_down(game: Game) -> list[str]:
+    return [
+        _styled(" NEXT HAND ".center(HAND_WIDTH, "═"), YELLOW),
+        *(" ".join(row) for row in zip(_FACE_DOWN, _NO_CARD, _FACE_DOWN, strict=True)),
+        _track(None),
+        _bets(game, "?", "-"),
+        _styled(captions.BEFORE_DEAL, YELLOW),
+    ]
+
+
+def _waiting(scene: Scene, first: int, second: int) -> list[str]:
+    game, seen = scene.game, spread(first, second)
     return [
         _styled(" THIS HAND ".center(HAND_WIDTH, "═"), YELLOW),
         *_cards(*laid_out(first, second), _FACE_DOWN if game.draws_third(seen) else _NO_CARD),
         _track(seen),
-        _bets(game, "?" if may_raise else "-"),
+        _bets(game, amount(scene.ante), "?" if scene.may_raise else "-"),
         _styled(game.offer(spread(first, second)), YELLOW),
     ]
 
@@ -63,7 +75,7 @@ def _settled(game: Game, hand: Settled, title: str) -> list[str]:
         _styled(f" {title} ".center(HAND_WIDTH, "─"), DIM),
         *_cards(*laid_out(hand.first, hand.second, hand.third), _NO_CARD),
         _track(seen),
-        _bets(game, amount(hand.raised) if seen in SPREADS else "-"),
+        _bets(game, amount(hand.ante), amount(hand.raised) if seen in SPREADS else "-"),
         _styled(captions.verdict(game, hand), style),
     ]
 
@@ -80,14 +92,14 @@ def _card(card: Card) -> list[str]:
     return ["┌───────┐", *(f"│{_styled(row, style)}│" for row in rows), "└───────┘"]
 
 
-def _track(seen: int) -> str:
+def _track(seen: int | None) -> str:
     stops = (_styled(f"[{n}]", YELLOW) if n == seen else _styled(str(n), DIM) for n in SPREADS)
     return "Spread " + " ".join(stops)
 
 
-def _bets(game: Game, raised: str) -> str:
-    ante = f"Ante ( {game.base_stake} )   " if game.base_stake else ""
-    return f"{ante}{game.bet.capitalize()} ( {raised} )"
+def _bets(game: Game, ante: str, raised: str) -> str:
+    spot = f"Ante ( {ante} )   " if game.base_stake else ""
+    return f"{spot}{game.bet.capitalize()} ( {raised} )"
 
 
 def _status(scene: Scene) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.table import Table
 
 from reddog_agents.wording import percent, share_won, verdict
-from reddog_env import Counting, Game, Grade
+from reddog_env import Counting, Game, Grade, Mistake
 from reddog_env.keys import listed_key_of
 from reddog_env.wording import figure, with_error
 from reddog_experiments.cli.common import console, grid
@@ -16,9 +16,15 @@ MISTAKES_SHOWN = 6
 def show_grade(grade: Grade, game: Game, heading: str | None = None) -> None:
     out, heading = console(), heading or game.bet.capitalize()
     out.print(_spreads(grade, game, heading))
-    if grade.mistakes and not game.single_step:
+    if (raises := [one for one in grade.mistakes if one.situation]) and not game.single_step:
         out.print("The costliest mistakes, given how often they come up:")
-        out.print(_mistakes(grade, heading))
+        out.print(_mistakes(raises, heading))
+    for one in grade.mistakes:
+        if not one.situation:
+            antes = (
+                f"Where the best ante is {one.best:.4g}, its wrong ones average {one.chosen:.4g}"
+            )
+            out.print(f"{antes}: regret {figure(one.cost)}.")
     out.print(verdict(grade, game), style="bold green" if grade.is_optimal else "bold yellow")
     for line in _remarks(grade, game):
         out.print(line)
@@ -44,10 +50,10 @@ def _mark(cost: float, game: Game) -> str:
     return "beats the steps" if cost else "ok"
 
 
-def _mistakes(grade: Grade, heading: str) -> Table:
-    names = [name.replace("_", " ").capitalize() for name in grade.mistakes[0].situation]
+def _mistakes(mistakes: list[Mistake], heading: str) -> Table:
+    names = [name.replace("_", " ").capitalize() for name in mistakes[0].situation]
     rows = grid(*names, heading, "Best", "Regret")
-    for one in grade.mistakes[:MISTAKES_SHOWN]:
+    for one in mistakes[:MISTAKES_SHOWN]:
         situation = map(str, one.situation.values())
         rows.add_row(*situation, f"{one.chosen:.3g}", f"{one.best:.3g}", figure(one.cost))
     return rows

@@ -32,9 +32,9 @@ def after(game: Game, hand: PlayedHand, coached: bool) -> list[str]:
 
 def expected(game: Game, hand: PlayedHand, decision: Decision) -> float:
     """From this hand alone, in the units of the review."""
-    first, second, _, raised, _ = hand.settled
+    first, second, _, raised, _, ante = hand.settled
     payoffs = sum(n * game.payoff(first, second, third) for third, n in hand.draws.items())
-    mean_win = (game.base_stake + raised) * float(payoffs / sum(hand.draws.values()))
+    mean_win = (ante + raised) * float(payoffs / sum(hand.draws.values()))
     return game.commentary.expected(decision.chosen.worth, mean_win)
 
 
@@ -58,14 +58,28 @@ def _verdict(mistake: bool, win: float) -> str:
 
 def _reasons(game: Game, hand: PlayedHand) -> list[str]:
     words, (first, second, *_) = game.commentary, hand.settled
+    lines = [_on_ante(decision) for decision in hand.decisions if decision.before_deal]
     if not game.draws_third(spread(first, second)):
-        return [words.no_third(spread(first, second))]
-    lines = [words.chances(first, second, hand.draws)]
-    for decision in hand.decisions:
+        return [*lines, words.no_third(spread(first, second))]
+    lines.append(words.chances(first, second, hand.draws))
+    for decision in (one for one in hand.decisions if not one.before_deal):
+        words = decision.words
         comparison = _comparison(words, decision) if decision.free else ""
         lines += words.appraisal(expected(game, hand, decision), decision.chosen.worth, comparison)
         lines += _conclusion(words, decision) if decision.free else []
     return lines
+
+
+def _on_ante(decision: Decision) -> str:
+    words, chosen = decision.words, decision.chosen
+    ante, worth = f"Ante {words.size(chosen.raised)}", f"worth {words.worth(chosen.worth)}"
+    if not decision.worst.cost:
+        return f"{ante} was as good as any: {worth}."
+    other = decision.best if decision.mistake else decision.worst
+    figures = f"{worth}, against {words.worth(other.worth)} for {words.size(other.raised)}"
+    if decision.mistake:
+        return f"{ante} was a mistake: {figures}. It cost {cost(words, decision)}."
+    return f"{ante} was right: {figures}."
 
 
 def _comparison(words: Commentary, decision: Decision) -> str:

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from reddog_agents.wording import printable
-from reddog_env.games import Game
+from reddog_env.games.commentary import Commentary
 from reddog_env.policies import Policy
 from reddog_experiments.arguments import blaming
 from reddog_experiments.coach.screen import Screen
@@ -32,17 +32,15 @@ class Person:
         self._screen = screen
 
     def choose(self, session: Session) -> float:
-        game, largest = session.game, session.max_raise
+        words, largest = session.words, session.max_raise
         if not largest and not self._screen.typed_at:
             return 0.0
-        offer = f"{game.bet.capitalize()} {game.commentary.on_offer(largest)}? Enter is none,"
-        prompt = offer if largest else f"No {game.bet}: Enter deals,"
+        offer = f"{words.bet.capitalize()} {words.on_offer(largest)}? Enter is {words.by_default},"
+        prompt = offer if largest else f"No {words.bet}: Enter deals,"
         while (answer := self._screen.ask(f"{prompt} q quits: ")).lower() not in ("q", "quit"):
             with suppress(ValueError):
-                return _read(answer or "0", game, largest)
-            self._screen.say(
-                f"That is not on offer. {game.commentary.typing_hint if largest else ''}"
-            )
+                return _read(answer, words, largest) if answer else 0.0
+            self._screen.say(f"That is not on offer. {words.typing_hint if largest else ''}")
         raise EOFError
 
     def linger(self) -> None:
@@ -51,12 +49,16 @@ class Person:
             self._screen.say("")
 
 
-def _read(answer: str, game: Game, largest: float) -> float:
+def _read(answer: str, words: Commentary, largest: float) -> float:
     """The env would cut or ignore a raise that is not on offer; a person should be asked again."""
-    raised = int(answer) if game.commentary.whole_raises else float(read_raise(answer))
-    if 0 <= raised <= largest and (game.actions.continuous or raised in game.actions.raises):
+    if words.whole_raises:
+        raised: float = int(answer)
+    else:
+        raised = words.meant(float(read_raise(answer) if words.in_shares else answer))
+    actions = words.game.actions
+    if 0 <= raised <= largest and (actions.continuous or raised in actions.raises):
         return raised
-    raise ValueError(f"a {game.bet} of {answer} is not on offer")
+    raise ValueError(f"{answer} is not on offer")
 
 
 class Agent:
@@ -70,7 +72,8 @@ class Agent:
         # It is asked even where it has no choice, since a memory must see every hand.
         game, raised = session.game, min(self._ask(session), session.max_raise)
         self.linger()
-        choice = f"{game.bet}s {game.money(raised)}" if raised else f"does not {game.bet}"
+        bet, stake = session.words.bet, session.words.stake(raised)
+        choice = f"{bet}s {game.money(stake)}" if stake else f"does not {bet}"
         name = printable(self._name)[-40:]
         self._screen.say(f"{name} {choice}." if session.max_raise else f"No {game.bet} is allowed.")
         self._wait(SECONDS_TO_SEE)

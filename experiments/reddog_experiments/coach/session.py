@@ -8,7 +8,7 @@ import numpy as np
 from reddog_env.arrays import Ints, State
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
-from reddog_env.games.commentary import Draws
+from reddog_env.games.commentary import Commentary, Draws
 from reddog_env.keys import key_of
 from reddog_env.rendering.scene import Scene, Settled
 from reddog_env.rules import RANKS
@@ -31,6 +31,9 @@ class Decision(NamedTuple):
     free: bool
     """Whether there was anything to choose."""
     mistake: bool
+    before_deal: bool
+    """Whether it chose the ante."""
+    words: Commentary
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +78,11 @@ class Session:
         return self.scene.state | {"unseen": self._unseen(*self.scene.waiting or ())}
 
     @property
+    def words(self) -> Commentary:
+        """For the decision that is waiting."""
+        return self.game.commentary.at(self.state)
+
+    @property
     def max_raise(self) -> float:
         return float(self.game.max_raise(self.state))
 
@@ -82,7 +90,8 @@ class Session:
         """Make one decision. If that settles a hand, return it."""
         state = self.state
         _, reward, *_, info = self._env.step(self.game.actions.action_for(raised))
-        self._decisions.append(self._judge(state, info["raise"]))
+        stood = raised if self.scene.face_down else info["raise"]
+        self._decisions.append(self._judge(state, stood))
         self.scene, self.starting = self._env.scene(), False
         if (settled := self.scene.settled) is None:
             return None
@@ -107,7 +116,8 @@ class Session:
         chosen, best, worst = (Choice(*row) for row in rows.tolist())
         slack = self.game.commentary.slack if best.raised else 0
         mistake = chosen.cost > 0 and abs(raised - best.raised) > slack
-        return Decision(chosen, best, worst, bool(self.game.max_raise(state)), mistake)
+        free, words = bool(self.game.max_raise(state)), self.game.commentary.at(state)
+        return Decision(chosen, best, worst, free, mistake, self.game.before_deal(state), words)
 
     def _move_on(self, scene: Scene, settled: Settled) -> Scene:
         if self.game.keeps_shoe:
@@ -117,7 +127,7 @@ class Session:
         if self.over:
             # The env may have dealt a hand that will not be played: put its cards back.
             counted = {"unseen": self._unseen()} if "unseen" in scene.state else {}
-            return replace(scene, state=scene.state | counted, waiting=None)
+            return replace(scene, state=scene.state | counted, waiting=None, face_down=False)
         return replace(self._start(), settled=settled) if scene.over else scene
 
     def _start(self, seed: int | None = None) -> Scene:

@@ -31,7 +31,7 @@ def review(game: Game, hands: list[PlayedHand]) -> list[str]:
     rows = [_row(game, hand, decision) for hand, decision in _decisions(hands)]
     if not rows:
         return ["There was no decision to review."]
-    bet = game.bet.capitalize()
+    bet = game.bet.capitalize() if len(game.decisions) == 1 else "Chosen"
     headings = ["Hand", "Cards", "Winners", "Pays", bet, "Best", "Expected", "Cost", "Result"]
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     heading, *lines = ("  ".join(map(str.rjust, row, widths)) for row in (headings, *rows))
@@ -65,18 +65,24 @@ def _decisions(hands: list[PlayedHand]) -> list[tuple[PlayedHand, Decision]]:
 
 
 def _row(game: Game, hand: PlayedHand, decision: Decision) -> list[str]:
-    words, (first, second, third, _, win) = game.commentary, hand.settled
+    words, (first, second, third, _, win, _) = decision.words, hand.settled
     best = decision.best if decision.chosen.cost else decision.chosen
+    cards, result = ["the ante", "", ""], ""
+    if not decision.before_deal:
+        cards = [
+            f"{RANK_NAMES[first]} {RANK_NAMES[second]}, then {RANK_NAMES[third]:>2}",
+            f"{words.winners(first, second, hand.draws)} of {sum(hand.draws.values())}",
+            words.pays(first, second, hand.draws),
+        ]
+        result = words.gain(hand.reward, win)
     return [
         str(hand.number),
-        f"{RANK_NAMES[first]} {RANK_NAMES[second]}, then {RANK_NAMES[third]:>2}",
-        f"{words.winners(first, second, hand.draws)} of {sum(hand.draws.values())}",
-        words.pays(first, second, hand.draws),
+        *cards,
         words.size(decision.chosen.raised),
         words.size(best.raised),
         f"{advice.expected(game, hand, decision):+.3f}",
         advice.cost(words, decision),
-        words.gain(hand.reward, win),
+        result,
     ]
 
 

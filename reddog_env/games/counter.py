@@ -1,0 +1,188 @@
+"""The counter's game: a shoe in which the player chooses the ante before each deal.
+
+A hand takes two steps. The tables deal ahead as a plain shoe does, and keep the two cards face
+down until the ante is chosen, so a seed deals the same cards in both games. Their state has a
+hidden part, `anted`: the last action before a deal, which pictures of a settled hand need.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reddog_env import checks
+from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up, rows_of
+from reddog_env.dealing import Cards
+from reddog_env.games.base import Feature, Game, Outcome, Table, Tables, one_hot
+from reddog_env.games.commentary import Commentary
+from reddog_env.games.counter_commentary import CounterCommentary
+from reddog_env.games.shoe import Memory, Shoe, ShoeTable, ShoeTables
+from reddog_env.rules import DEALS, MAY_RAISE, NO_DEAL
+from reddog_env.streams import Streams
+
+FACE_DOWN = 13
+"""The spread, the low card and the high card, before the deal."""
+MAX_ANTE = 1000
+
+_FACES = "spread", "low", "high"
+_MAY_CHOOSE = np.append(MAY_RAISE, True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counter(Shoe):
+    name = "counter"
+    stem = "RedDogCounter"
+    unit = "chip"
+    decisions = ("ante", "raise")
+
+    max_ante: Fraction = Fraction(8)
+    """In smallest antes, which the table calls chips."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set("max_ante", checks.fraction("max_ante", self.max_ante, 1, MAX_ANTE))
+
+    def ante_for(self, share: Any) -> Any:
+        """The ante that an action makes, given as a share of the largest action."""
+        return 1 + (float(self.max_ante) - 1) * share
+
+    @cached_property
+    def antes(self) -> Floats:
+        """For each action."""
+        antes: Floats = self.ante_for(self.actions.raises)
+        return antes
+
+    def ante_in(self, state: State) -> Any:
+        """The ante that lies on the table."""
+        return self.antes[state["ante"]]
+
+    def last_ante(self, state: State) -> float:
+        return float(self.antes[state["anted"]])
+
+    def before_deal(self, state: State) -> bool:
+        return bool(state["spread"] == FACE_DOWN)
+
+    @property
+    def commentary(self) -> Commentary:
+        return CounterCommentary(self)
+
+    @property
+    def length(self) -> int:
+        return 2 * super().length
+
+    @property
+    def largest_reward(self) -> float:
+        return float(self.max_ante) * super().largest_reward
+
+    def features(self) -> dict[str, Feature]:
+        faces = dict.fromkeys(_FACES, one_hot(FACE_DOWN + 1))
+        return super().features() | faces | {"ante": one_hot(self.raise_steps + 1)}
+
+    def flatten(self, observation: Any) -> NDArray[np.float32]:
+        return Game.flatten(self, observation)
+
+    def decision(self, state: State) -> Ints:
+        return np.asarray(state["spread"] != FACE_DOWN, np.int64)
+
+    def max_raise(self, state: State) -> Any:
+        return 1.0 * _MAY_CHOOSE[state["spread"]]
+
+    def amounts(self, state: State, raises: Floats) -> Floats:
+        """Antes in smallest antes, and raises as shares of the ante."""
+        before_deal = np.asarray(state["spread"] == FACE_DOWN)[..., None]
+        return np.where(before_deal, self.ante_for(raises), super().amounts(state, raises))
+
+    def raises_by_spread(self, shares: Floats) -> Floats:
+        return np.append(shares, 0)
+
+    def fully_observed(self) -> Game:
+        return Counter(**self.options)
+
+    def table(self) -> Table:
+        return CounterTable(self)
+
+    def tables(self, streams: Streams) -> Tables:
+        return CounterTables(self, streams)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CounterMemory(Counter, Memory):
+    name = "counter-memory"
+    stem = "RedDogCounterMemory"
+
+
+class CounterTable(ShoeTable):
+    def __init__(self, game: Counter) -> None:
+        super().__init__(game)
+        self.antes: list[float] = game.antes.tolist()
+        self.steps = game.raise_steps
+
+    def start(self, cards: Cards) -> State:
+        self.face_down, self.anted = True, 0
+        return super().start(cards)
+
+    def play(self, raised: float) -> Outcome:
+        if self.face_down:
+            self.face_down, self.anted = False, round(raised * self.steps)
+            return NO_DEAL, 0.0, 0.0, False, self.observe()
+        deal, raised, win, over = self._settle(raised)
+        self.face_down = not over
+        return deal, raised, self.antes[self.anted] * win, over, self.observe()
+
+    def observe(self) -> State:
+        if not self.face_down:
+            return super().observe() | {"ante": self.anted}
+        aid = self.last if self.aid == "last" else self._unseen()
+        return {"spread": FACE_DOWN, "low": FACE_DOWN, "high": FACE_DOWN, self.aid: aid, "ante": 0}
+
+    def state(self) -> State:
+        return self.observe() | {"unseen": self._unseen(), "anted": self.anted}
+
+    def _unseen(self) -> Ints:
+        unseen = self.unseen[:]
+        if self.face_down:
+            for rank in DEALS[self.deal][:2]:
+                unseen[rank - 2] += 1
+        return np.asarray(unseen)
+
+
+class CounterTables(ShoeTables):
+    def __init__(self, game: Counter, streams: Streams) -> None:
+        super().__init__(game, streams)
+        self.antes, self.actions = game.antes, game.actions
+        self.face_down, self.anted = np.ones(len(streams), bool), np.zeros(len(streams), np.int64)
+
+    def start(self, rows: Rows, cards: Cards = ()) -> None:
+        super().start(rows, cards)
+        self.face_down[rows], self.anted[rows] = True, 0
+
+    def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
+        anteing, size = self.face_down[rows].copy(), len(raised)
+        deals, wins, over = np.full(size, NO_DEAL), np.zeros(size), np.zeros(size, bool)
+        if anteing.any():
+            places = rows_of(anteing)
+            self.anted[among(rows, anteing)] = self.actions.action_for(raised[places])
+            raised[places] = 0
+        if not anteing.all():
+            places, tables = rows_of(~anteing), among(rows, ~anteing)
+            deals[places], raised[places], wins[places], over[places] = super().play(
+                tables, raised[places]
+            )
+            wins[places] *= look_up(self.antes, self.anted[tables])
+        self.face_down[rows] = ~(anteing | over)
+        return deals, raised, wins, over
+
+    def state(self, rows: Rows = ALL) -> State:
+        state, face_down = super().state(rows), self.face_down[rows]
+        state["anted"], state["ante"] = self.anted[rows].copy(), self.anted[rows] * ~face_down
+        if face_down.any():
+            hidden, unseen = rows_of(face_down), state["unseen"].reshape(-1)
+            starts = np.arange(0, len(unseen), 13)[hidden]
+            for card in ("low", "high"):
+                np.add.at(unseen, starts + state[card][hidden], 1)
+            for name in _FACES:
+                state[name][hidden] = FACE_DOWN
+        return state
