@@ -188,7 +188,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         """Gymnasium's layout for `final_obs`: an array of objects, None but for `rows`."""
         if rows is ALL and self._ends_at_zero:
             return np.zeros(self.num_envs, object)
-        seen = unbatch(self.game.observe(self._tables.state(rows)))
+        seen = unbatch(self.game.observe(self._tables.seen(rows)))
         objects = np.empty(self.num_envs, object)
         objects[rows] = np.fromiter(seen, object, len(seen))
         return objects
@@ -198,7 +198,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
             self._shown = hands
         if self.render_mode == "human":
             self.render()
-        return self.game.observe(self._tables.state())
+        return self.game.observe(self._tables.seen())
 
     def _scenes(self) -> list[Scene]:
         states, infos = self.state(), infos_of(self._cards, (self._shown, self._everyone))[0]

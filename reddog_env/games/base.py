@@ -79,6 +79,10 @@ class Tables(ABC):
     def state(self, rows: Rows = ALL) -> State:
         """Fresh arrays, which later play leaves alone."""
 
+    def seen(self, rows: Rows = ALL) -> State:
+        """`state`, less any hidden parts that it saves time to leave out."""
+        return self.state(rows)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Game(CardRules, Description):

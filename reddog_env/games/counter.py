@@ -176,13 +176,16 @@ class CounterTables(ShoeTables):
         return deals, raised, wins, over
 
     def state(self, rows: Rows = ALL) -> State:
-        state, face_down = super().state(rows), self.face_down[rows]
-        state["anted"], state["ante"] = self.anted[rows].copy(), self.anted[rows] * ~face_down
-        if face_down.any():
-            hidden, unseen = rows_of(face_down), state["unseen"].reshape(-1)
-            starts = np.arange(0, len(unseen), 13)[hidden]
+        return super().state(rows) | {"anted": self.anted[rows].copy()}
+
+    def _parts(self, rows: Rows, aids: tuple[str, ...]) -> State:
+        parts, face_down = super()._parts(rows, aids), self.face_down[rows]
+        parts["ante"], hidden = self.anted[rows].copy(), rows_of(face_down)
+        if "unseen" in aids:
+            starts = 13 * self.indices[: len(face_down)][hidden]
             for card in ("low", "high"):
-                np.add.at(unseen, starts + state[card][hidden], 1)
-            for name in _FACES:
-                state[name][hidden] = FACE_DOWN
-        return state
+                np.add.at(parts["unseen"].reshape(-1), starts + parts[card][hidden], 1)
+        for name in _FACES:
+            parts[name][hidden] = FACE_DOWN
+        parts["ante"][hidden] = 0
+        return parts

@@ -185,7 +185,7 @@ class ShoeTables(Tables):
     def __init__(self, game: Shoe, streams: Streams) -> None:
         size = len(streams)
         self.payoffs, self.each, self.cut = game.payoffs, 4 * game.decks, game.cut
-        self.streams = streams
+        self.streams, self.aid = streams, game.aid
         self.stacks: Stacks[int] = Stacks(size)
         self.new_shoe = np.tile(np.arange(13, dtype=np.int8), self.each)
         self.cards = np.zeros((size, len(self.new_shoe)), np.int8)
@@ -211,14 +211,18 @@ class ShoeTables(Tables):
         return deals, *settle(deals, raised, 1.0, self.payoffs), over
 
     def state(self, rows: Rows = ALL) -> State:
+        return self._parts(rows, ("last", "unseen"))
+
+    def seen(self, rows: Rows = ALL) -> State:
+        return self._parts(rows, (self.aid,))
+
+    def _parts(self, rows: Rows, aids: tuple[str, ...]) -> State:
         deals = self.deals[rows]
         return {
             "spread": look_up(SPREAD_TABLE, deals),
             "low": look_up(_LOW_TABLE, deals),
             "high": look_up(_HIGH_TABLE, deals),
-            "last": self.last[rows].copy(),
-            "unseen": self.unseen[rows].astype(np.int64),
-        }
+        } | {name: getattr(self, name)[rows].astype(np.int64) for name in aids}
 
     def _draw(self, rows: Rows) -> Ints:
         tables, left = self.indices[rows], self.left[rows]
