@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import gymnasium as gym
 import numpy as np
@@ -43,14 +45,21 @@ def test_the_main_job(reddog, tmp_path):
     + [("ppo", "RedDogShoeFlat-v0"), ("ppo", "RedDogBankrollFlat-v0")],
 )
 @pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
-def test_every_preset_saves_the_policy_that_it_graded(reddog, monkeypatch, agent, env_id):
+def test_every_preset_learns_and_saves_what_it_graded(reddog, monkeypatch, agent, env_id):
     monkeypatch.setattr("reddog_env.grading.estimating.LANES", 64)
     monkeypatch.setattr("reddog_env.grading.estimating.HANDS", 1)
-    monkeypatch.setattr("reddog_agents.monitoring.CURVE_EPISODES", 2)
+    monkeypatch.setattr("reddog_agents.monitoring.Curve.due", lambda curve, steps: not curve.points)
     monkeypatch.setattr("reddog_agents.pictures.draw_run", lambda run, file: None)
     monkeypatch.setattr("reddog_env.grading.estimating.MAX_HANDS", 1)
-    trained = reddog(f"train {agent} --env {env_id} --steps 300 --set n_envs=100 --out run --json")
+    steps = {"neural-q": 60_000, "dqn": 60_000, "sac": 20_000}.get(agent, 8000)
+    line = f"train {agent} --env {env_id} --steps {steps} --set n_envs=256 --out run --json"
+    if "batch_size" in PRESETS[agent][make_game(env_id).name] or agent == "neural-q":
+        line += f" --set batch_size={16 if agent == 'neural-q' else 256}"
+    line += " --set learning_starts=0" * (agent == "sac")
+    visit = {"chips": 2, "goal": 6, "hands": 3, "ante": 1} if "Bankroll" in env_id else {}
+    trained = reddog(line + "".join(f" --{name} {value}" for name, value in visit.items()))
     assert trained.status == 0, trained.err
+    assert trained.json["regret"] < 0.8 * grade("random", env_id, **visit).regret
     assert reddog("grade run --json").json["regret"] == trained.json["regret"]
 
 
@@ -206,3 +215,18 @@ def test_both_remedies_for_a_large_goal_work(monkeypatch):
     assert train("ppo", "RedDogBankrollFlat-v0", steps=1, **game).grade.exact
     monkeypatch.setenv("REDDOG_MEMORY_GB", "5")
     assert recipe_for("ppo", make_game("RedDogBankroll-v0", **game)).settings["n_envs"] == 4096
+
+
+def test_an_additive_memory_learns_to_count(monkeypatch):
+    monkeypatch.setattr("reddog_agents.monitoring.Curve.due", lambda curve, steps: not curve.points)
+    monkeypatch.setattr("reddog_env.grading.estimating.MAX_HANDS", 1)
+    run = train("neural-q", "RedDogMemory-v0", steps=1_000_000, settings={"batch_size": 128})
+    assert run.grade.counting.share > 0.3  # The best play without a memory wins 0.
+
+
+def test_the_policy_gradient_finds_the_best_play_without_torch():
+    program = (
+        "import sys, reddog_agents;"
+        "print(reddog_agents.train('policy-gradient').grade.is_optimal, 'torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True False\n"

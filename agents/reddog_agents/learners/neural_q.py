@@ -5,7 +5,7 @@ noise, so it looks just `horizon` steps ahead: one for a raise, and two for an a
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,35 +16,55 @@ from reddog_agents.learners.memories import MEMORIES
 from reddog_env import checks
 
 
-class QNetwork(nn.Module):
-    """Rates a situation by one number, and scales that for each action.
+class Forecast(NamedTuple):
+    """The rewards to come, by (step, table, steps ahead)."""
 
-    The number is what the memory answers to a query that is made from the observation. Sizes are
-    multiplied in, not added, since that is what a sum of layers learns worst.
+    ratings: Tensor
+    lever: Tensor
+    """How much the action matters here."""
+    noise: Tensor
+
+    def rewards(self, action: Tensor) -> Tensor:
+        """To be expected after an action, which is given as its column of `by_action`."""
+        return self.ratings * (self.lever * action).exp()
+
+    def variances(self, action: Tensor) -> Tensor:
+        return 0.5 + (self.noise + 2 * (self.lever * action).detach()).exp()
+
+
+class QNetwork(nn.Module):
+    """Rates a situation by one number for each step ahead, and scales that for each action.
+
+    This step's rating is what the memory answers to a query made from the observation. The next
+    step's is a quadratic form of the memory. Sizes are multiplied in, as sums learn them badly.
     """
 
     def __init__(self, inputs: int, actions: int, memory: str, width: int, horizon: int) -> None:
         super().__init__()
+        self.width, self.horizon = width, checks.whole("horizon", horizon, 1, 2)
         self.usual = nn.Buffer(torch.zeros(inputs))
         self.memory = MEMORIES[checks.known("memory", memory, MEMORIES)](inputs, width)
         self.present, self.gain = nn.Linear(inputs, width), nn.Linear(width, 1)
-        self.query = nn.Linear(inputs, width + 3)
-        self.outlook = nn.Sequential(nn.Linear(width, 64), nn.SiLU(), nn.Linear(64, 1))
-        self.by_action = nn.Parameter(torch.ones(horizon, actions))
-        self.cuts, self.damping = [width, 1, 1, 1], width**-0.5
+        self.query = nn.Linear(inputs, width + 3 + 2 * horizon)
+        self.by_action = nn.Parameter(torch.zeros(horizon, actions))
         nn.init.zeros_(self.gain.weight)
+        nn.init.normal_(self.query.weight, std=0.02)
+        if horizon > 1:
+            self.terms, self.outlook = nn.Linear(width, 2 * width), nn.Linear(2 * width, 1)
+            nn.init.zeros_(self.outlook.weight)
 
-    def forward(self, seen: Tensor, held: Any = None) -> tuple[Tensor, Any]:
-        """By (step, table, steps ahead, action), the reward to expect; and what is remembered."""
+    def forward(self, seen: Tensor, held: Any = None) -> tuple[Forecast, Any]:
+        """`seen` is by (step, table, number), and `held` is what the memory held before it."""
         seen = seen - self.usual
         past, held = self.memory(seen, held)
-        known = (past + self.present(seen)) * self.damping
+        known = (past + self.present(seen)) * self.width**-0.5
         known = known * self.gain(known).exp()
-        query, weight, base, size = self.query(seen).split(self.cuts, -1)
-        ratings = ((1 + weight) * (query * known).sum(-1, keepdim=True) + base) * size.exp()
-        if len(self.by_action) > 1:
-            ratings = torch.cat([ratings, self.outlook(known)], -1)
-        return ratings[..., None] * self.by_action, held
+        cuts = [self.width, 1, 1, 1, self.horizon, self.horizon]
+        query, weight, base, lever, sizes, noise = self.query(seen).split(cuts, -1)
+        ratings = (1 + weight) * (query * known).sum(-1, keepdim=True) + base
+        if self.horizon > 1:
+            ratings = torch.cat([ratings, self.outlook(self.terms(known).square())], -1)
+        return Forecast(ratings * sizes.exp(), 1 + lever, noise), held
 
 
 class QPolicy:
@@ -69,8 +89,8 @@ class QPolicy:
 
     @torch.no_grad()
     def values(self, seen: Any, held: Any = None) -> tuple[Any, Any]:
-        rewards, held = self.network(self.encode(seen)[None], held)
-        return rewards[0].sum(1).numpy(), held
+        forecast, held = self.network(self.encode(seen)[None], held)
+        return forecast.rewards(self.network.by_action.T[:, None]).sum(-1).T.numpy(), held
 
     def predict(
         self, seen: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
@@ -93,27 +113,37 @@ def neural_q(
     torch.manual_seed(seed)
     both_spaces = envs.single_observation_space, envs.single_action_space
     policy = QPolicy(*both_spaces, memory=memory, width=width, horizon=horizon)
-    optimizer = torch.optim.Adam(policy.network.parameters(), fused=True)
+    optimizer = _optimizer(policy.network)
     rng, played = np.random.default_rng(seed), 0
     envs.reset(seed=seed)
     while True:
         episodes = _play(envs, policy, rng)
         if not played:  # Inputs that average 0 keep a running sum from drifting.
-            policy.network.usual += episodes[0][episodes[-1]].mean(0)
+            policy.network.usual.copy_(episodes[0][episodes[-1]].mean(0))
         share = min(played / steps, 1)
-        optimizer.param_groups[0]["lr"] = learning_rate * min(1 - share, 0.1 + 50 * share)
+        for group in optimizer.param_groups:
+            group["lr"] = group["pace"] * learning_rate * min(1 - share, 0.1 + 50 * share)
         played += episodes[-1].numel()
-        for batch in zip(*(part.split(batch_size, 1) for part in episodes), strict=True):
+        for batch in zip(*(torch.split(part, batch_size, 1) for part in episodes), strict=True):
             optimizer.zero_grad()
-            _loss(policy.network, *batch).backward()  # type: ignore[no-untyped-call]
+            torch.autograd.backward(_loss(policy.network, *batch))
             optimizer.step()
         yield policy
 
 
+def _optimizer(network: QNetwork) -> torch.optim.Optimizer:
+    """The outlook's target is faint and noisy, so it learns at a tenth of the pace."""
+    groups = [
+        {"params": layer, "pace": 0.1 if name.startswith(("terms", "outlook")) else 1}
+        for name, layer in network.named_parameters()
+    ]
+    return torch.optim.Adam(groups, betas=(0.9, 0.95), fused=True)
+
+
 def _play(envs: Any, policy: QPolicy, rng: np.random.Generator) -> list[Tensor]:
     """An episode at each table: observations, actions, rewards, and which steps belong to it."""
-    seen, playing, steps = envs.reset()[0], np.ones(envs.num_envs, bool), []
-    while playing.any():
+    seen, playing, steps = envs.reset()[0], np.full(envs.num_envs, True), []
+    while playing.mean() > 0.1:  # The few longest episodes are not waited for.
         actions = rng.integers(policy.action_space.n, size=envs.num_envs)
         following, rewards, over, *_ = envs.step(actions)
         steps.append((policy.encode(seen), actions, rewards.astype(np.float32), playing))
@@ -126,10 +156,24 @@ def _play(envs: Any, policy: QPolicy, rng: np.random.Generator) -> list[Tensor]:
 def _loss(
     network: QNetwork, seen: Tensor, actions: Tensor, rewards: Tensor, real: Tensor
 ) -> Tensor:
-    expected, _ = network(seen)
-    # The reward one step further on is the best that the network itself expects there.
-    best_next = (expected[..., 0, :].detach().amax(-1) * real).roll(-1, 0)
-    best_next[-1] = 0
-    targets = torch.stack([rewards, best_next], -1)[..., : expected.shape[-2]]
-    taken = expected.take_along_dim(actions[..., None, None], -1)[..., 0]
-    return ((taken - targets).square().sum(-1) * real).mean()
+    """Squared error, with each term weighed down by the noise that the network expects in it."""
+    forecast, by_action = network(seen)[0], network.by_action.T
+    taken = nn.functional.one_hot(actions, len(by_action)).float() @ by_action
+    targets = rewards[..., None]
+    if network.horizon > 1:
+        later = _at_best(forecast, by_action, taken, rewards) * real
+        targets = torch.stack([rewards, torch.cat([later[1:], 0 * later[:1]])], -1)
+    variances = forecast.variances(taken)
+    losses = (forecast.rewards(taken) - targets).square() / variances + variances.log()
+    return torch.mean(losses.sum(-1) * real)
+
+
+@torch.no_grad()
+def _at_best(forecast: Forecast, by_action: Tensor, taken: Tensor, rewards: Tensor) -> Tensor:
+    """Each reward, scaled to what it would have been under the action that now seems best.
+
+    The network's own best forecast would be less noisy, but would pass on its blind spots.
+    """
+    wants_more = forecast.ratings * forecast.lever > 0
+    best = torch.where(wants_more, by_action.amax(0), by_action.amin(0))
+    return rewards * (forecast.lever * (best - taken))[..., 0].exp()

@@ -27,12 +27,11 @@ def policy_gradient(
     while True:
         chances = softmax(np.outer(by_spread, by_raise))
         draws = rng.random(envs.num_envs)
-        actions = sum(draws > bound[spreads] for bound in chances.cumsum(axis=1).T[:-1])
+        actions = (draws > chances.cumsum(axis=1).T[:-1].take(spreads, axis=1)).sum(axis=0)
         cells = spreads * shape[1] + actions
         spreads, rewards, *_ = envs.step(actions)
-        counts, totals = (
-            np.bincount(cells, each, chances.size).reshape(shape) for each in (None, rewards)
-        )
+        counts: Any = np.bincount(cells, None, chances.size).reshape(shape)
+        totals: Any = np.bincount(cells, rewards, chances.size).reshape(shape)
         gradient = logit_gradient(chances, counts, totals, entropy)
         rate = learning_rate * max(1 - adam.steps / updates, 0)
         weights += rate * adam.direction(np.append(gradient @ by_raise, by_spread @ gradient))
@@ -53,7 +52,8 @@ def logit_gradient(chances: Floats, counts: Floats, totals: Floats, entropy: flo
 
 def softmax(logits: Floats) -> Floats:
     odds: Floats = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds
 
 
 class Adam:
