@@ -96,6 +96,9 @@ def test_the_exports_agree_with_the_summary(summary, tmp_path):
     regrets = np.array([float(row["regret"]) for row in rows])
     assert worst["regret"]["value"] == pytest.approx(np.median(regrets))
     assert worst["regret_range"] == pytest.approx([regrets.min(), regrets.max()])
+    assert best["common_steps"] == worst["steps"] == 512
+    assert best["common_regret_paid"] < best["regret_paid"]
+    assert worst["common_regret_paid"] == pytest.approx(worst["regret_paid"])
     scores = json.loads((tmp_path / "out/scores.json").read_text())["agents"]
     assert np.ravel(scores[NAME]["scores"]) == pytest.approx(1 - regrets / (49 / 325 - 523 / 16575))
 
@@ -106,6 +109,11 @@ def test_the_page_in_a_browser(summary, tmp_path, page):  # noqa: F811
     page.goto(address := (tmp_path / "out/report.html").as_uri())
     assert page.locator(".leaderboard tbody th").all_inner_texts() == ["model-based", NAME]
     assert page.locator(".leaderboard td").first.inner_text().startswith("4/4")
+    conclusion = page.locator(".conclusion").inner_text()
+    assert conclusion.startswith("model-based wins: it ends with the least regret, 0.")
+    assert "model-based is told that a raise multiplies the result" in conclusion
+    assert "512 to 100k hands" in conclusion
+    assert "A bandit" in page.locator(".agents").inner_text()
     assert page.title() == "Red Dog study: out"
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
     assert [url for url in asked if not url.startswith("data:")] == [address]
@@ -118,3 +126,8 @@ def test_a_board_shows_the_share_of_a_positive_value(reddog):
     share = 1 - standing["regret"]["value"] / 0.004893853
     assert standing["median_value_share"] == pytest.approx(share, abs=1e-5)
     assert statistics.settled_at(curve(1, -1e-6)) == 10
+
+
+def test_two_seeds_name_no_winner(reddog):
+    out = reddog("benchmark --agents model-based,ucb --steps 600 --seeds 2 --jobs 1").out
+    assert "No clear winner" in out

@@ -138,14 +138,16 @@ def _report(folder: Path, as_json: bool) -> None:
 
 
 def _show(board: "Board") -> None:
+    from reddog_experiments.reports.conclusions import conclusion
+
     rows = grid("Agent", *("\n".join(one.rsplit(" ", 1)) for one in board.headings), left=1)
     for standing in board.standings:
         wrong = runs_of([at for at, seeds in enumerate(standing.wrong_by_spread, 1) if seeds])
         cells = [(printable(standing.results.agent), wrong and f"wrong at {wrong}")]
         cells += [standing.cells()[heading] for heading in board.headings]
         rows.add_row(*(Text.assemble(figure, "\n", (note, "dim")) for figure, note in cells))
-    kind = "exact" if board.exact else "estimated"
-    console().print(f"{describe(board.game)}: {kind} regret, {board.game.value_unit}", style="bold")
+    console().print(f"{describe(board.game)}. {board.units}", style="bold")
     console().print(rows)
+    console().print(printable(" ".join(conclusion(board))), end="\n\n")
     for problem in board.problems:
         console().print(f"Left out: {printable(problem)}", style="yellow")

@@ -14,9 +14,11 @@ from matplotlib.axes import Axes
 
 from reddog_agents import wording
 from reddog_agents.charts import plain_axes, regret_axes
+from reddog_agents.descriptions import description, help_given
 from reddog_agents.runs import Record
 from reddog_env.plots import RED, new_figure
 from reddog_env.rules import SPREADS
+from reddog_experiments.reports.conclusions import conclusion
 from reddog_experiments.reports.standings import COLUMNS, Board
 from reddog_experiments.reports.statistics import iqm
 
@@ -29,13 +31,15 @@ def write_page(path: Path, title: str, boards: list[Board]) -> None:
     template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
     page = template.render(
         title=title,
-        boards=[(board, _charts(board)) for board in boards],
+        boards=[(board, conclusion(board), _charts(board)) for board in boards],
         columns={
             name: COLUMNS[name] for name in COLUMNS if any(name in b.headings for b in boards)
         },
         versions=next((one.results.records[0].versions for b in boards for one in b.standings), {}),
         spreads=SPREADS,
         words=wording,
+        description=description,
+        help_given=help_given,
     )
     path.write_text(page, encoding="utf-8")
 

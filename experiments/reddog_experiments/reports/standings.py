@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from reddog_agents.runs import Record
 from reddog_agents.wording import count, hands_in, share_cell, share_won
 from reddog_env import Game
 from reddog_env.keys import key_of
@@ -28,7 +29,10 @@ COLUMNS = {
     "Value won": "The median share of the best play's value.",
     "Goal": "The median chance of reaching the goal.",
     "Gain won": "The median share of the counting gain: 0% is the best play by spread alone.",
-    "Regret paid": "For all decisions made in training (interquartile mean), and the hands played.",
+    "Regret paid": "The price of learning: the summed regret of the decisions made in training, "
+    "exploration included (interquartile mean). So that budgets are equal, it covers only as many "
+    "first hands as every agent played, read off each run's curve.",
+    "Hands": "The hands that it trained on in all.",
     "Time": "The median run, on one core, with the grading for its curve.",
 }
 
@@ -50,6 +54,10 @@ class Standing:
     hands_to_optimal_95: int | None
     steps: int
     regret_paid: float
+    """Over all of its own training."""
+    common_steps: int
+    """As many as every run on the board played."""
+    common_regret_paid: float
     seconds: float
     wrong_by_spread: list[int]
     """How many seeds ended with a mistake at each of spreads 1 to 11."""
@@ -58,6 +66,15 @@ class Standing:
     @property
     def runs(self) -> int:
         return len(self.results.records)
+
+    @property
+    def name(self) -> str:
+        return self.results.agent
+
+    @property
+    def record(self) -> Record:
+        """Any one of its runs, for what they all share."""
+        return self.results.records[0]
 
     def to_dict(self) -> dict[str, Any]:
         figures = {
@@ -82,9 +99,12 @@ class Standing:
             cells["Hands to optimal"] = self._optimal_from()
         column = key_of(game).column
         cells[column] = self._proportions()[column], ""
-        size = amount if self.regret_paid < 10 else count
-        paid = size(self.regret_paid), f"in {count(hands_in(self.steps, game))}"
-        return cells | {"Regret paid": paid, "Time": (f"{self.seconds:.1f} s", "")}
+        paid = (amount if self.common_regret_paid < 10 else count)(self.common_regret_paid)
+        return cells | {
+            "Regret paid": (paid, f"in {count(hands_in(self.common_steps, game))}"),
+            "Hands": (count(hands_in(self.steps, game)), ""),
+            "Time": (f"{self.seconds:.1f} s", ""),
+        }
 
     def _proportions(self) -> dict[str, str]:
         """The columns among which a key chooses."""
@@ -130,6 +150,12 @@ class Board:
         return [name for name in COLUMNS if any(row.get(name, ("", ""))[0] for row in cells)]
 
     @property
+    def units(self) -> str:
+        kind, unit = "exact" if self.exact else "estimated", self.game.value_unit
+        total = unit.removesuffix(f" a {self.game.episode}")
+        return f"Regret is {kind}, in {unit}. Regret paid is in {total}, summed."
+
+    @property
     def exact(self) -> bool:
         return all(run.grade.exact for one in self.standings for run in one.results.records)
 
@@ -144,7 +170,8 @@ def boards_of(study: list[Results]) -> list[Board]:
 
 
 def _board(game: Game, entered: list[Results]) -> Board:
-    standings = sorted((_standing(one) for one in entered if one.records), key=_rank)
+    common = min((record.steps for one in entered for record in one.records), default=0)
+    standings = sorted((_standing(one, common) for one in entered if one.records), key=_rank)
     return Board(game, standings, [problem for one in entered for problem in _problems(one)])
 
 
@@ -153,7 +180,7 @@ def _rank(standing: Standing) -> tuple[float, ...]:
     return standing.regret.value, -standing.optimal_share.value, hands
 
 
-def _standing(results: Results) -> Standing:
+def _standing(results: Results, common_steps: int) -> Standing:
     records = results.records
     grades = [record.grade for record in records]
     optimal = sum(grade.is_optimal for grade in grades)
@@ -177,10 +204,17 @@ def _standing(results: Results) -> Standing:
         hands_to_optimal_95=statistics.quantile_or_never(settled, 0.95),
         steps=round(median(record.steps for record in records)),
         regret_paid=float(statistics.iqm([record.curve[-1].regret_paid for record in records])),
+        common_steps=common_steps,
+        common_regret_paid=float(statistics.iqm([_paid_by(one, common_steps) for one in records])),
         seconds=median(record.seconds for record in records),
         wrong_by_spread=(costs > 0).sum(axis=0).tolist(),
         regret_by_spread=costs.mean(axis=0).tolist(),
     )
+
+
+def _paid_by(record: Record, steps: int) -> float:
+    checks = [(0, 0.0), *((one.steps, one.regret_paid or 0.0) for one in record.curve if one.steps)]
+    return float(np.interp(steps, *np.transpose(checks)))
 
 
 def _problems(results: Results) -> list[str]:
