@@ -1,6 +1,6 @@
-"""What every game provides: its options and spaces, one table, and a batch of tables."""
+"""What every game provides: its options, its spaces, and the tables that play it."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from reddog_env import checks
 from reddog_env.actions import Slider, Steps
-from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, as_array, as_state
+from reddog_env.arrays import Bools, Floats, Ints, State, as_array
 from reddog_env.dealing import Cards, check_supply, read_cards
 from reddog_env.games.commentary import Commentary
 from reddog_env.games.description import Description
+from reddog_env.games.tables import Table, Tables
 from reddog_env.rules import MAY_RAISE, SPREAD_TABLE, CardRules
 from reddog_env.streams import Streams
 
@@ -25,9 +26,6 @@ MAX_RAISE_STEPS = 100
 Feature = tuple[spaces.Space[Any], NDArray[np.float32]]
 """One part of an observation: its space, and for each of its values what a flat twin shows."""
 
-Outcome = tuple[int, float, float, bool, Any]
-"""The deal, the raise that stood, the reward, whether the episode is over, and the observation."""
-
 
 def one_hot(size: int) -> Feature:
     return spaces.Discrete(size), np.eye(size, dtype=np.float32)
@@ -35,53 +33,6 @@ def one_hot(size: int) -> Feature:
 
 def scaled(size: int, full: int) -> NDArray[np.float32]:
     return np.minimum(np.arange(size) / full, 1).astype(np.float32)
-
-
-class Table(ABC):
-    """One game in progress, in plain Python: a batch of one would be many times slower."""
-
-    deal: int
-    """The hand on the table. Only its first two cards are face up."""
-
-    @abstractmethod
-    def seed(self, seed: int) -> None: ...
-
-    @abstractmethod
-    def start(self, cards: Cards) -> Any:
-        """Begin an episode that deals `cards` first, and return the observation."""
-
-    @abstractmethod
-    def play(self, raised: float) -> Outcome:
-        """Settle the hand, and deal the next if there is one."""
-
-    @abstractmethod
-    def observe(self) -> Any: ...
-
-    def state(self) -> State:
-        """The observation's parts, and whatever the game hides from its player."""
-        return as_state(self.observe())
-
-
-class Tables(ABC):
-    """Many games in progress: `Table`, for any `rows` of a batch at once."""
-
-    streams: Streams
-    deals: Ints
-
-    @abstractmethod
-    def start(self, rows: Rows, cards: Cards = ()) -> None: ...
-
-    @abstractmethod
-    def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
-        """An `Outcome` of arrays, less the observations. It may write over `raised`."""
-
-    @abstractmethod
-    def state(self, rows: Rows = ALL) -> State:
-        """Fresh arrays, which later play leaves alone."""
-
-    def seen(self, rows: Rows = ALL) -> State:
-        """`state`, less any hidden parts that it saves time to leave out."""
-        return self.state(rows)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 from reddog_env import checks
 from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up, rows_of
 from reddog_env.dealing import Cards
-from reddog_env.games.base import Feature, Game, Outcome, Table, Tables, one_hot
+from reddog_env.games.base import Feature, Game, one_hot
 from reddog_env.games.commentary import Commentary
 from reddog_env.games.counter_commentary import CounterCommentary
 from reddog_env.games.shoe import Memory, Shoe, ShoeTable, ShoeTables
+from reddog_env.games.tables import Outcome, Table, Tables
 from reddog_env.rules import DEALS, MAY_RAISE, NO_DEAL
 from reddog_env.streams import Streams
 

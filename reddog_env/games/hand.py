@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, look_up
 from reddog_env.dealing import Cards, Stacks, shuffle, split_hands
-from reddog_env.games.base import Feature, Game, Outcome, Table, Tables, one_hot
+from reddog_env.games.base import Feature, Game, one_hot
+from reddog_env.games.tables import Outcome, Table, Tables
 from reddog_env.rules import CONSECUTIVE, MAY_RAISE, SPREAD_OF, SPREAD_TABLE
 from reddog_env.streams import Stream, Streams
 

@@ -17,11 +17,12 @@ from numpy.typing import NDArray
 from reddog_env import checks
 from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
 from reddog_env.dealing import Cards, Stacks
-from reddog_env.games.base import Feature, Game, Outcome, Stepped, Table, Tables, one_hot, scaled
+from reddog_env.games.base import Feature, Game, Stepped, one_hot, scaled
 from reddog_env.games.commentary import Commentary
 from reddog_env.games.description import Status
 from reddog_env.games.hand import settle
 from reddog_env.games.red_dog import RedDog, RedDogCommentary
+from reddog_env.games.tables import Outcome, Table, Tables
 from reddog_env.rules import CONSECUTIVE, DEALS, PAIR, SPREAD_OF, SPREAD_TABLE, deal_of
 from reddog_env.streams import BITS, Stream, Streams
 from reddog_env.wording import amount, plural
