@@ -2,7 +2,7 @@
 # # 3. How much to raise
 #
 # The cards do not settle this alone: it depends on what you want. Here are three wishes, and three
-# different answers at the same table.
+# different answers.
 
 # %%
 from math import log
@@ -59,6 +59,34 @@ for purse in PURSES:
 # %% [markdown]
 # A thin purse should pass up some good bets. And since the game as a whole has a house edge,
 # Kelly's first advice is not to sit down.
+#
+# ## A good bet, too large
+#
+# In-Between, the game of the classroom's *Size your bet*, has no ante, and lets you bet a pot of
+# 40% of your chips. Bet only on the hands that favour you. The mean follows the average gain, but
+# the typical player follows the average logarithm, and the two can go opposite ways.
+
+# %%
+between = reddog_env.solve("InBetween-v0")
+good = [odds for odds in between.odds if odds.edge > 0]
+weights = [float(odds.probability) for odds in good]
+print(f"Spread 11 wins {float(good[-1].win_probability):.0%} of the time.", end=" ")
+print(f"Kelly bets {between.kelly_bets[11]:.0%} of the pot.")
+
+print("From 100 chips, after 50 favourable hands:")
+crowds = {"timid": [0.1] * 13, "best": between.best_raises, "whole pot": [1.0] * 13}
+for name, bets in crowds.items():
+    gain = mean_log = 0.0
+    for odds, weight in zip(good, weights, strict=True):
+        for win, chance in odds.outcomes:
+            change = float(between.game.pot * win) * bets[odds.spread]
+            gain += weight / sum(weights) * chance * change
+            mean_log += weight / sum(weights) * chance * log(1 + change)
+    mean, typical = 100 * (1 + gain) ** 50, 100 * np.exp(50 * mean_log)
+    print(f"{name:>10}: mean {mean:6,.0f}, typical about {typical:3.0f}")
+
+# %% [markdown]
+# Every one of those bets wins on average, and the whole pot still ruins most who bet it.
 #
 # ## The best chance of a goal
 #
