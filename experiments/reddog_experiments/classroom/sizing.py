@@ -1,4 +1,4 @@
-"""In-Between's key as tables for "Size your bet". web/scripts/sizing.d.ts describes each field."""
+"""In-Between's key as tables for the page. web/scripts/sizing-tables.d.ts describes each field."""
 
 from itertools import combinations
 from typing import Any
