@@ -1,0 +1,35 @@
+// Keeps a student's work in the browser. Pages with other rules keep theirs apart.
+
+import { hand, visit } from "./key.js";
+
+const VERSION = 1;
+const payoffs = hand.odds.map((odds) => odds.outcomes.map(({ win }) => win));
+const rules = [hand.decks, hand.raises.length, payoffs];
+const challenge = visit && [visit.chips, visit.goal, visit.hands, visit.ante];
+const PREFIX = `reddog ${VERSION} ${JSON.stringify([rules, challenge])} `;
+
+/** @template T @param {string} part @param {T} fallback @returns {T} */
+export function recall(part, fallback) {
+  return attempt(() => JSON.parse(localStorage.getItem(PREFIX + part) ?? "null")) ?? fallback;
+}
+
+/** @param {string} part @param {unknown} value */
+export function keep(part, value) {
+  attempt(() => localStorage.setItem(PREFIX + part, JSON.stringify(value)));
+}
+
+/** Erase all that was kept under these rules. */
+export function forget() {
+  for (const name of attempt(() => Object.keys(localStorage)) ?? []) {
+    if (name.startsWith(PREFIX)) localStorage.removeItem(name);
+  }
+}
+
+/** Storage may be forbidden or full, and the lessons work without it. @template T @param {() => T} action */
+function attempt(action) {
+  try {
+    return action();
+  } catch {
+    return null;
+  }
+}
