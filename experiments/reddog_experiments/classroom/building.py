@@ -13,9 +13,10 @@ from reddog_env.games import DEFAULT_ID
 from reddog_env.rules import PAIR, SPREADS
 from reddog_experiments.classroom import tables
 from reddog_experiments.classroom.lesson import Lesson
+from reddog_experiments.classroom.sizing import sizing_tables
 
 WEB = Path(__file__).with_name("web")
-STYLES = "page", "felt", "chart", "figures", "rooms"
+STYLES = "page", "felt", "chart", "figures", "rooms", "sizing"
 
 
 def check(options: dict[str, Any]) -> None:
@@ -32,6 +33,7 @@ def page(options: dict[str, Any], replay: Record) -> str:
             f"not on {replay.game} with {replay.options}"
         )
     key = HandKey(lesson.hand)
+    sizing = sizing_tables(lesson.hand.decks)
     return (
         _templates()
         .get_template("page.html")
@@ -40,12 +42,14 @@ def page(options: dict[str, Any], replay: Record) -> str:
             key=key,
             spreads=[key.odds[spread] for spread in SPREADS],
             pair=key.odds[PAIR],
+            sizing=sizing,
             replay=replay,
             styles="".join(_read(WEB / "styles" / f"{name}.css") for name in STYLES),
             modules={"imports": {path.name: _module(path) for path in _scripts()}},
             tables={
                 "hand": tables.hand_tables(key),
                 "visit": lesson.visit and tables.visit_tables(lesson.visit),
+                "sizing": sizing,
                 "replay": tables.replay_tables(key, replay),
             },
         )

@@ -5,7 +5,7 @@ import { find } from "./dom.js";
 /** @type {Tables} */
 const tables = JSON.parse(find(document, "#tables").textContent);
 
-export const { hand, visit, replay } = tables;
+export const { hand, visit, sizing, replay } = tables;
 
 /** The spreads at which there is a raise to choose. */
 export const decisions = hand.odds.filter((odds) => odds.mayRaise);

@@ -1,9 +1,10 @@
-// Opens the four lessons, and shows the one that the address names.
+// Opens the lessons, and shows the one that the address names.
 
 import { openBankroll } from "./bankroll.js";
 import { find } from "./dom.js";
-import { presets, visit } from "./key.js";
+import { presets, sizing, visit } from "./key.js";
 import { openReplay } from "./replay.js";
+import { openSizing } from "./sizing.js";
 import { openStrategy } from "./strategy.js";
 import { openTable } from "./table.js";
 
@@ -23,6 +24,7 @@ const mine = [...presets.never];
 openTable(find(document, "#table"), mine);
 openStrategy(find(document, "#strategy"), mine);
 if (visit) openBankroll(find(document, "#bankroll"), visit);
+openSizing(find(document, "#sizing"), sizing);
 openReplay(find(document, "#replay"));
 // Loading ends by moving the focus to the address's fragment, so it needs routing again.
 for (const event of ["hashchange", "load"]) addEventListener(event, route);

@@ -3,6 +3,7 @@
 interface Tables {
   hand: HandTables;
   visit: VisitTables | null;
+  sizing: SizingTables;
   replay: { frames: Frame[] };
 }
 
