@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from reddog_agents.saved_policies import MODEL, NAMES, open_saved, policy_file
 from reddog_env import checks
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.policies import BUILT_IN
-from reddog_experiments.tables import NoHeadings, read_table
+from reddog_experiments.tables import NoHeadings, Strategy, read_strategies, read_table
 from reddog_experiments.tables.q_tables import read_array, read_q_sheet
 
 _NET = (
@@ -79,6 +79,21 @@ def stored_game(source: str) -> Game | None:
     if source in BUILT_IN or not (folder / runs.RECORD).is_file():
         return None
     return runs.read_record(folder / runs.RECORD).make_game()
+
+
+def students_in(source: str) -> list[Strategy]:
+    """The named strategies of a class's sheet. Anything else is for `open_policy` to explain."""
+    path = Path(source)
+    with suppress(ValueError, OSError):
+        if source not in BUILT_IN and path.is_file() and path.name != runs.RECORD:
+            return [one for one in read_strategies(path) if one.name]
+    return []
+
+
+def open_student(student: Strategy) -> Any:
+    if student.error:
+        raise ValueError(student.error)
+    return reddog_env.table(student.raises)
 
 
 def open_policy(

@@ -61,6 +61,15 @@ class Description(ABC):
     def money(self, size: float) -> str:
         return plural(size, self.unit)
 
+    @property
+    def score_unit(self) -> str:
+        """What `score` counts in."""
+        return self.value_unit
+
+    def score(self, number: float, stderr: float = 0) -> str:
+        """A value or a regret, as a ranking shows it."""
+        return with_error(number, stderr)
+
     def reason(self, first: int, second: int, third: int) -> str:
         """Why a hand ended as it did."""
         if spread(first, second) == PAIR:

@@ -1,5 +1,6 @@
 """Casino Red Dog, and its one-hand games."""
 
+import math
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -35,12 +36,27 @@ class RedDog(Game, Rules):
             prizes.append(Prize(range(low, low + len(wider) + 1), name, odds(payout)))
         return [*prizes, Prize(range(PAIR, PAIR + 1), "Three of a kind", odds(self.trips))]
 
+    @property
+    def score_unit(self) -> str:
+        return "% of the ante, a hand" if self.single_step else super().score_unit
+
+    def score(self, number: float, stderr: float = 0) -> str:
+        if not self.single_step:
+            return super().score(number, stderr)
+        return f"{_percent(number)} ± {_percent(stderr)}" if stderr else _percent(number)
+
     def offer(self, spread: int) -> str:
         if spread == CONSECUTIVE:
             return "Consecutive: no third card"
         if spread == PAIR:
             return f"A pair: a third pays {odds(self.trips)}"
         return f"Spread {spread} pays {odds(self.payout(spread))}"
+
+
+def _percent(share: float) -> str:
+    """Only 0 is shown as 0: a share that two places would hide gets more."""
+    places = max(2, -math.floor(math.log10(abs(100 * share)))) if share else 0
+    return f"{share:.{places}%}"
 
 
 class RedDogCommentary(Commentary):

@@ -1,11 +1,11 @@
 """`reddog grade`: one policy's grade, or a leaderboard of several."""
 
 import sys
+from collections import Counter
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass
 from glob import glob
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -20,11 +20,18 @@ from reddog_agents.wording import (
     slug,
     wrong_spreads,
 )
-from reddog_env import Game, Grade
+from reddog_env import Game
 from reddog_env.grading import grade_in
 from reddog_env.policies import BUILT_IN
-from reddog_env.wording import figure, with_error
-from reddog_experiments.arguments import GameFlags, blaming, open_policy, stored_game
+from reddog_env.wording import figure
+from reddog_experiments.arguments import (
+    GameFlags,
+    blaming,
+    open_policy,
+    open_student,
+    stored_game,
+    students_in,
+)
 from reddog_experiments.cli.common import (
     BAD_INPUT,
     FELL_SHORT,
@@ -41,21 +48,13 @@ from reddog_experiments.cli.common import (
     with_game_flags,
 )
 from reddog_experiments.cli.verdict import discounting, show_grade
+from reddog_experiments.ranking import Entry, check_report, ranks, write_report
+from reddog_experiments.tables import Strategy
 
 POLICY_HELP = (
-    f"{', '.join(BUILT_IN)}; a run folder; a model .zip; a strategy or Q-table; or module:name."
+    f"{', '.join(BUILT_IN)}; a run folder; a model .zip; a strategy, a class's sheet or a Q-table; "
+    "or module:name."
 )
-
-
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    game: Game
-    grade: Grade
-
-    def to_dict(self) -> dict[str, Any]:
-        about = {"policy": self.name, "env": self.game.id, "options": self.game.options}
-        return about | self.grade.to_dict()
 
 
 @with_game_flags()
@@ -78,6 +77,12 @@ def grade(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw learned values against true ones.")
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the ranking as a page to project.")
+    ] = None,
+    hide_names: Annotated[
+        bool, typer.Option("--hide-names", help="Leave all names out of the --report page.")
+    ] = False,
     seed: Seed = 0,
     trust: Trust = False,
     statistics: Statistics = None,
@@ -87,14 +92,25 @@ def grade(
     if tolerance is not None and not (check and tolerance >= 0):
         raise ValueError(f"--tolerance goes with --check, and is 0 or more; it is {tolerance}")
     policies = [name for given in policies for name in _expanded(given)]
-    if (statistics or plot) and len(policies) > 1:
+    players = _players(policies)
+    several = len(policies) > 1 or any(players.values())
+    if (statistics or plot) and several:
         raise ValueError("--vec-normalize and --plot are for one policy: grade it alone")
     shared, entries, errors = _shared_game(policies, flags), [], {}
-    for name in dict.fromkeys(policies):
+    if hide_names and not report:
+        raise ValueError("--hide-names goes with --report")
+    if report:
+        check_report(report)
+        if not shared.single_step:
+            raise ValueError(f"--report is for one-hand games, and {shared.id} is not one")
+    for name, student in players.items():
         try:
             with blaming(name), redirect_stdout(sys.stderr):
-                game = flags.over(stored) if (stored := stored_game(name)) else shared
-                policy = open_policy(name, game, trust, statistics)
+                stored = None if student else stored_game(name)
+                game = flags.over(stored) if stored else shared
+                policy = (
+                    open_student(student) if student else open_policy(name, game, trust, statistics)
+                )
                 if statistics and not hasattr(policy, "normalizer"):
                     raise ValueError("--vec-normalize is for a model file")
                 if sampled and isinstance(policy, Replay):
@@ -110,7 +126,10 @@ def grade(
             errors[name] = str(error).removeprefix(f"{name}: ")
             complain(error)
     entries.sort(key=lambda entry: entry.grade.regret)
-    (_emit if as_json else _show)(entries, errors, len(policies) > 1)
+    (_emit if as_json else _show)(entries, errors, several)
+    if report and entries:
+        write_report(report, entries, len(errors), not hide_names, seed)
+        print(f"Wrote {printable(str(report))}: open it in any browser.", file=sys.stderr)
     if plot and entries:
         entries[0].grade.plot().savefig(plot, dpi=110)
     short = [entry for entry in entries if check and entry.grade.regret > (tolerance or 0)]
@@ -122,6 +141,19 @@ def grade(
 def _expanded(name: str) -> list[str]:
     """Shells on Windows leave a wildcard to the program."""
     return (sorted(glob(name)) if "*" in name else []) or [name]  # noqa: PTH207
+
+
+def _players(policies: list[str]) -> dict[str, Strategy | None]:
+    """Each policy under its own name, with a class's sheet replaced by its students."""
+    sheets = {source: students_in(source) for source in policies}
+    counts = Counter([*sheets, *(one.name for sheet in sheets.values() for one in sheet)])
+    players: dict[str, Strategy | None] = {}
+    for source, students in sheets.items():
+        if not students:
+            players[source] = None
+        for one in students:
+            players[one.name if counts[one.name] == 1 else f"{one.name} ({source})"] = one
+    return players
 
 
 def _shared_game(policies: list[str], flags: GameFlags) -> Game:
@@ -157,20 +189,18 @@ def _show_leaderboard(game: Game, entries: list[Entry]) -> None:
     shares = [share_won(entry.grade) for entry in entries]
     won = ["Value won"] if None not in shares else []
     rows = grid("#", "Policy", "Regret", "Value", *won, "Wrong at spreads", left=2)
-    for entry, share in zip(entries, shares, strict=True):
+    for rank, entry, share in zip(ranks(entries), entries, shares, strict=True):
         result = entry.grade
-        clearly_less = result.regret - 1e-9 * abs(result.regret)
-        rank = 1 + sum(other.grade.regret < clearly_less for other in entries)
         figures = [
-            with_error(result.regret, result.stderr),
-            with_error(result.value, result.value_stderr),
+            game.score(result.regret, result.stderr),
+            game.score(result.value, result.value_stderr),
             *([share_cell(share)] if won else []),
         ]
         wrong = runs_of(wrong_spreads(result)) or "none"
         rows.add_row(str(rank), printable(entry.name), *figures, wrong)
     kind = "exact" if all(entry.grade.exact for entry in entries) else "± marks an estimate"
     kind += discounting(entries[0].grade.gamma)
-    console().print(f"{describe(game)}, {game.value_unit}; {kind}", style="bold")
+    console().print(f"{describe(game)}, {game.score_unit}; {kind}", style="bold")
     console().print(rows)
     if any(entry.grade.regret < 0 for entry in entries):
         console().print(f"Regret below 0: {game.bet}s between the steps beat the best on them.")

@@ -45,11 +45,7 @@ class Sheet:
     rows: list[Row]
 
 
-def _is_header(cells: list[str]) -> bool:
-    return {"spread", "raise"} <= {heading(cell)[0] for cell in cells}
-
-
-def read_sheets(path: Path, fits: Callable[[list[str]], bool] = _is_header) -> list[Sheet]:
+def read_sheets(path: Path, fits: Callable[[list[str]], bool]) -> list[Sheet]:
     """The contents decide the format, since files get saved under the wrong suffix.
 
     The delimiter is the first with which some row `fits`.
@@ -171,17 +167,23 @@ def _json_rows(value: Any, keys: tuple[str, ...] = ()) -> list[Any]:
 
     `keys` are those of the objects that `value` lies in.
     """
-    columns = ["spread", "raise"]
     if isinstance(value, _Object):
-        if named := _named(value):
-            return [columns, *_joined(*named)]
+        fields = dict(value)
+        if "data" in fields and fields.keys() & {"schema", "index", "columns"}:
+            return _pandas_rows(fields)
         nested = [(key, one) for key, one in value if isinstance(one, list)]
         if len(nested) == 1 and not any(re.match(r"[<>=]*\d", key) for key, _ in value):
             key, inner = nested[0]
             return _json_rows(inner, (*keys, _tidy(key)))
+        if len(nested) > 1 and all(isinstance(one, _Object) for _, one in nested):
+            return _indexed([key for key, _ in nested], _records([one for _, one in nested]))
+        if len(nested) > 1 and any(heading(_tidy(key))[0] for key, _ in nested):
+            if len({len(one) for _, one in nested}) > 1:
+                raise ValueError("the lists must be columns with the same rows")
+            return list(zip(*([key, *one] for key, one in nested), strict=True))
         return _headed(value, keys)
     if value and all(isinstance(one, _Object) for one in value):
-        return [columns, *(_named(one) or _incomplete(at) for at, one in enumerate(value, 1))]
+        return _records(value)
     if value and all(type(one) is list for one in value):
         return value if any(heading(str(cell))[0] for cell in value[0]) else _headed(value, keys)
     raise ValueError('JSON must name the spreads, as in {"1-6": 0, "7+": 1}')
@@ -204,23 +206,35 @@ def _headed(entries: list[Any], keys: tuple[str, ...]) -> list[Any]:
     return [["spread", telling[-1] if telling else "raise"], *entries]
 
 
-def _joined(spreads: Any, raises: Any) -> list[Any]:
-    """Two columns as rows. They are lists, or objects keyed by row as pandas writes them."""
-    if isinstance(spreads, _Object) and isinstance(raises, _Object):
-        spreads, raises = (sorted(one, key=lambda pair: pair[0]) for one in (spreads, raises))
-        if [key for key, _ in spreads] == [key for key, _ in raises]:
-            return [(one[1], other[1]) for one, other in zip(spreads, raises, strict=True)]
-    elif type(spreads) is type(raises) is list and len(spreads) == len(raises):
-        return list(zip(spreads, raises, strict=True))
-    raise ValueError('"spread" and "raise" must be columns with the same rows')
+def _records(objects: list[Any]) -> list[Any]:
+    """A row for each object, under a header of all their keys."""
+    records = [dict(one) for one in objects]
+    for number, (record, pairs) in enumerate(zip(records, objects, strict=True), 1):
+        if len(record) < len(pairs):
+            raise ValueError(f"entry {number}: a key comes twice")
+    header = list(dict.fromkeys(key for record in records for key in record))
+    if len(header) * len(records) > MAX_COLUMNS * MAX_ROWS:
+        raise ValueError("the table has too many cells: keep only the answers")
+    return [header, *([record.get(key) for key in header] for record in records)]
 
 
-def _named(pairs: _Object) -> list[Any]:
-    """The values of "spread" and "raise", if the object has exactly one of each."""
-    named = [(heading(_tidy(key)), one) for key, one in pairs]
-    found = [[one for name, one in named if name == (want, False)] for want in ("spread", "raise")]
-    return [one[0] for one in found] if all(len(one) == 1 for one in found) else []
+def _indexed(index: list[Any], rows: list[Any]) -> list[Any]:
+    """The rows, each after its label. The labels or the header are spreads, if nothing else is."""
+    header, *body = rows
+    if len(index) != len(body):
+        raise ValueError('"index" and "data" must have the same rows')
+    has_spreads = any(heading(_tidy(cell))[0] == "spread" for cell in (*header, *index))
+    labelled = ([label, *row] for label, row in zip(index, body, strict=True))
+    return [["" if has_spreads else "spread", *header], *labelled]
 
 
-def _incomplete(number: int) -> list[Any]:
-    raise ValueError(f'entry {number}: it must have one "spread" and one "raise"')
+def _pandas_rows(fields: dict[str, Any]) -> list[Any]:
+    """The layouts "table" and "split", of a frame or a series."""
+    data = fields["data"]
+    if not all(type(fields.get(key, [])) is list for key in ("data", "index", "columns")):
+        raise ValueError('"data", "index" and "columns" must be lists')
+    if "schema" in fields or any(isinstance(one, _Object) for one in data):
+        return _json_rows(data)
+    header = fields.get("columns") or [fields.get("name") or "raise"]
+    rows = [header, *(one if type(one) is list else [one] for one in data)]
+    return _indexed(fields["index"], rows) if "index" in fields else rows
