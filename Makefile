@@ -18,7 +18,7 @@ run: .venv/.run  ## Train PPO, and check it against the answer key
 	$(BIN)/reddog train
 
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/.dev node_modules/.package-lock.json  ## Python, and the classroom page's sources
 	$(BIN)/ruff check

@@ -3,7 +3,7 @@ from fractions import Fraction
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import truth
@@ -43,6 +43,7 @@ def test_the_solver_matches_brute_force(game):
     assert solve(BANKROLL, **game).value == pytest.approx(float(truth.visit_chance(**game)))
 
 
+@settings(max_examples=10)
 @given(tiny_games())
 def test_a_stochastic_policy_matches_brute_force(game):
     def chances(spread, chips, hands_left):

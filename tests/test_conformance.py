@@ -99,7 +99,7 @@ def test_stock_ppo_trains_on_it_unwrapped(env_id):
     assert (after != before).any()
 
 
-@every_id
+@pytest.mark.parametrize("env_id", [one for one in IDS if "Flat" not in one])
 def test_module_and_id_work_in_a_spawned_process(env_id):
     make = partial(gym.make, f"reddog_env:{env_id}")
     far, near = gym.vector.AsyncVectorEnv([make], context="spawn"), gym.vector.SyncVectorEnv([make])

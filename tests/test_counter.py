@@ -104,8 +104,10 @@ def test_the_two_regrets_add_up_to_the_value_given_away(cards, gamma):
 
 
 def test_the_reference_figures_and_the_split_of_regret():
+    key = solve(COUNTER)
+
     def least_ante(seen):
-        return np.where(seen["spread"] == 13, 0, solve(COUNTER).best_action(seen))
+        return np.where(seen["spread"] == 13, 0, key.best_action(seen))
 
     timid = grade(batched(least_ante), COUNTER, episodes=12_000)
     assert timid.regret_by_decision == pytest.approx({"ante": timid.regret, "raise": 0})

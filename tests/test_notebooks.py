@@ -134,7 +134,11 @@ def test_q_learning_is_played_judged_and_loaded(tmp_path, undrawn):
 def test_a_stored_run_loads_plays_and_saves(path, tmp_path, undrawn):
     run = load(path.parent)
     env = gym.make(run.record.game, **run.record.options)
-    assert run.policy.predict(env.reset(seed=0)[0])[0] in env.action_space
+    if path.with_name("decisions.npz").exists():
+        with pytest.raises(ValueError, match="only the decisions"):
+            run.policy.predict(env.reset(seed=0)[0])
+    else:
+        assert run.policy.predict(env.reset(seed=0)[0])[0] in env.action_space
     assert run.record.agent in shown(run)
     run.save(tmp_path)
     assert load(tmp_path).record == run.record

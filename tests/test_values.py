@@ -118,7 +118,8 @@ def test_normalised_rewards_are_allowed_for_or_owned_up_to(tmp_path):
 
 
 def test_a_shoes_values_are_known_for_the_hand_alone():
-    policy = q_values(lambda seen: solve(SHOE).q(seen) - 0.5)
+    key = solve(SHOE)
+    policy = q_values(lambda seen: key.q(seen) - 0.5)
     assert grade(policy, SHOE, gamma=0, episodes=20).critic_bias == pytest.approx(-0.5)
     whole = grade(policy, SHOE, episodes=20)
     assert (whole.critic_bias, "gamma=0" in whole.critic_note) == (None, True)

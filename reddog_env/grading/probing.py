@@ -50,8 +50,9 @@ def _is_steady(policy: Policy, game: Game) -> bool:
 
 def _agree(states: State, answers: Floats, game: Game) -> bool:
     observations = np.column_stack([states[name] for name in game.features()])
-    _, firsts, members = np.unique(observations, return_index=True, return_inverse=True, axis=0)
-    return np.allclose(answers, answers[firsts][members.ravel()], 0, ROUNDING)
+    order = np.lexsort(observations.T)
+    repeats = ~np.diff(observations[order], axis=0).any(axis=1)
+    return bool((abs(np.diff(answers[order], axis=0))[repeats] <= ROUNDING).all())
 
 
 def _rows(choices: Choices) -> Floats:

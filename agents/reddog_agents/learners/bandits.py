@@ -7,7 +7,7 @@ import numpy as np
 
 from reddog_env.arrays import Floats, Ints
 from reddog_env.policies.base import Adapter
-from reddog_env.policies.functions import batched
+from reddog_env.policies.values import action_array
 
 PRIOR_DEVIATION = 10.0
 """Each arm starts with one imagined pull of mean 0. A wide one keeps a few early losses at a long
@@ -61,4 +61,4 @@ def _play(envs: Any, seed: int, scores: Callable[[Arms, Ints], Floats]) -> Itera
         next_spreads, rewards, *_ = envs.step(actions)
         arms.add(spreads, actions, rewards)
         spreads = next_spreads
-        yield batched(lambda seen: arms.means.argmax(axis=1)[seen])
+        yield action_array(arms.means.argmax(axis=1))

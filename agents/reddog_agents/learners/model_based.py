@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reddog_env.policies.base import Adapter
-from reddog_env.policies.functions import batched
+from reddog_env.policies.values import action_array
 
 
 def model_based(envs: Any, steps: int, seed: int) -> Iterator[Adapter]:
@@ -27,4 +27,4 @@ def model_based(envs: Any, steps: int, seed: int) -> Iterator[Adapter]:
         next_spreads, rewards, *_ = envs.step(actions)
         np.add.at(returns, spreads, rewards / (1 + actions / full))
         spreads = next_spreads
-        yield batched(act)
+        yield action_array(act(np.arange(len(returns))))
