@@ -160,6 +160,7 @@ def test_a_range_that_a_spreadsheet_made_a_date(tmp_path):
         ('{"1-11": 0, "1-11": 1}', "entry 2: spread 1 raises 1 here"),
         ('{"1-11": null}', "entry 1: .* write 0 for no raise"),
         ("spread,raise\n1-6,0\n7+,4", "for actions 0 to 4, write"),
+        ("state,raise 0,raise 1\n1,-0.5,-1\n2,-0.2,-0.4", "two headings"),
         ("spread,call\n1-6,1\n7+,0", "two headings"),
         ("spread,call,chance\n1-6,1,0.2\n7+,0,0.7", "two headings"),
         ("spread,1-5,6,7+\nraise,0,0,5,1", "column"),

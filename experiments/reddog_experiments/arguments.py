@@ -86,7 +86,8 @@ def students_in(source: str) -> list[Strategy]:
     path = Path(source)
     with suppress(ValueError, OSError):
         if source not in BUILT_IN and path.is_file() and path.name != runs.RECORD:
-            return [one for one in read_strategies(path) if one.name]
+            students = read_strategies(path)
+            return students if len(students) > 1 else []
     return []
 
 

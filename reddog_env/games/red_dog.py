@@ -38,7 +38,7 @@ class RedDog(Game, Rules):
 
     @property
     def score_unit(self) -> str:
-        return "% of the ante, a hand" if self.single_step else super().score_unit
+        return "% of the ante" if self.single_step else super().score_unit
 
     def score(self, number: float, stderr: float = 0) -> str:
         if not self.single_step:

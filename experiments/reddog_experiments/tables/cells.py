@@ -52,9 +52,7 @@ def spreads_in(cell: str) -> range:
 
 
 def is_summary(cell: str) -> bool:
-    return bool(
-        re.fullmatch(r"(class |grand )?(average|avg|mean|median|total|sum):?", cell.lower())
-    )
+    return bool(re.fullmatch(r"(class |grand )?(average|avg|mean|median|total):?", cell.lower()))
 
 
 def is_game_word(cell: str) -> bool:

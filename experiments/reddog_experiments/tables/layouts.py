@@ -12,6 +12,8 @@ from reddog_env.rules import CONSECUTIVE, PAIR, SPREADS
 from reddog_experiments.tables.cells import heading, is_summary, spread_heading, spreads_in
 from reddog_experiments.tables.formats import MAX_COLUMNS, MAX_ROWS, Row, Sheet
 
+MAX_FORGOTTEN = 2
+"""Spreads that a header may lack, and still be known for one."""
 DECIMAL_COMMA = "the row may hold a decimal comma, which splits a cell: write a point"
 
 
@@ -138,16 +140,18 @@ def _spreads_down(header: Row, turned: bool) -> Layout | None:
 
 def _spreads_across(header: Row, turned: bool) -> Layout | None:
     names, corner = _name_columns(header), _columns(header, "spread")
-    raises = [at for at, cell in enumerate(header.cells) if _names_a_spread(cell)]
-    if len(raises) < 2:
-        raises = [at for at, cell in enumerate(header.cells) if spreads_in(cell)]
-        covered = {spread for at in raises for spread in spreads_in(header.cells[at])}
-        # A Q-table has values for every observation, and not only for the spreads.
-        is_q_table = {str(CONSECUTIVE), str(PAIR)} <= set(header.cells)
-        if is_q_table or len(raises) < 2 or len(covered) < len(SPREADS) - 2 * bool(names or corner):
-            return None
-    elif names or not (turned or corner or (raises[0] and not header.cell(raises[0] - 1))):
+    worded = [at for at, cell in enumerate(header.cells) if _names_a_spread(cell)]
+    bare = [at for at, cell in enumerate(header.cells) if spreads_in(cell)]
+    raises = worded if len(worded) > 1 else bare
+    titles = [spread_heading(header.cells[at]) for at in raises]
+    missing = set(SPREADS).difference(*map(spreads_in, titles))
+    # A Q-table has values for every observation, and not only for the spreads.
+    is_q_table = {str(CONSECUTIVE), str(PAIR)} <= set(header.cells)
+    is_labelled = names or corner or raises is worded
+    if is_q_table or len(raises) < 2 or len(missing) > (MAX_FORGOTTEN if is_labelled else 0):
+        return None
+    if names or (raises is worded and not turned and not corner and header.cells[0]):
         return Layout(header, turned, names, None, raises)
     if not raises[0]:
         return None
-    return Layout(header, turned, names or corner or [raises[0] - 1], None, raises, not names)
+    return Layout(header, turned, corner or [raises[0] - 1], None, raises, guessed=True)
