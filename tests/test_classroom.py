@@ -134,20 +134,20 @@ def test_the_page_deals_each_outcome_as_often_as_a_deck_does(page, enter):
     assert not dealt
 
 
-def test_autoplay_enters_its_hands_until_the_table_starts_over(page, enter):
+def test_autoplay_keeps_its_hands_apart_from_the_students(page, enter):
     room = enter("table", {})
     room.get_by_role("combobox").select_option("best")
     room.locator(".autoplay").click()
     shown = page.evaluate(READ)
     assert figure(shown["house"]) == near(1000 * reddog_env.solve().value, 2)
     assert (shown["mistakes"], shown["badWon"], shown["badLost"]) == ("0.00", "0", "0")
-    room.get_by_text("Start over").click()
+    room.get_by_text("My hands").click()
     assert page.evaluate(READ)["house"] == "0.00"
 
 
 @pytest.mark.parametrize(
     ("options", "student", "file"),
-    [({}, "../<b>Zoë 李</b>", "b-Zoë-李-b.csv"), (GENEROUS, "?!", "strategy.csv")],
+    [({}, "../<b>Zoë 李</b>", "b-Zoë-李-b.csv"), (GENEROUS, "Al 🎲", "Al.csv")],
 )
 def test_the_download_grades_as_the_builder_said(
     page, enter, reddog, tmp_path, options, student, file
@@ -196,7 +196,7 @@ def test_luck_hides_a_bad_strategy_for_as_long_as_the_page_says(page, enter):
     ("options", "keys"),  # The keys raise one chip: by its button, or on the slider.
     [
         ({"hands": 8}, ["ArrowRight"]),
-        ({"decks": 6, "goal": 90, "hands": 6, "ante": 8}, ["Home", "ArrowRight", "Tab"]),
+        ({"decks": 6, "goal": 90, "hands": 6, "ante": 8}, ["Home", "ArrowRight"]),
     ],
 )
 def test_the_chances_of_a_visit_are_the_solvers(page, enter, options, keys):
@@ -212,13 +212,13 @@ def test_the_chances_of_a_visit_are_the_solvers(page, enter, options, keys):
             assert figure(shown["undealt"]) == near(key.chances[left, chips], 4)
             assert figure(before["before"]) == near(q.max(), 4)
             assert figure(shown["after"]) == near(q[raised], 4)
-            assert ("mistake" in shown["verdict"]) == (q[raised] < q.max() * (1 - 1e-6))
+            assert ("mistake" in shown["verdict"]) == (q.max() - q[raised] >= 1e-4)
             chips += int((game.ante + raised) * game.payoff(low, high, third))
             left, decisions = left - 1, decisions + raised
             assert (figure(shown["chips"]), figure(shown["left"])) == (chips, left)
             assert figure(shown["settled"]) == near(key.chances[left, min(chips, game.goal)], 4)
         assert room.locator(".deal").inner_text() == "Again"
-        page.keyboard.press("Enter")
+        room.locator(".deal").press("Enter")
     assert decisions >= 4
 
 

@@ -22,6 +22,24 @@ export function lottery(weights) {
   };
 }
 
+/** @typedef {{ spread: number, payoff: number, choice: number }} Move A hand as it was played. */
+
+/**
+ * What is kept of a table, so that a reload neither loses a hand nor deals it anew.
+ * @typedef {object} Sitting
+ * @property {Move[]} moves
+ * @property {Deal | null} open the hand that awaits a choice
+ * @property {Deal | null} last the hand of the last move
+ */
+
+/** Close the open hand. @param {Sitting} sitting @param {Deal} dealt @param {number} choice */
+export function enter(sitting, dealt, choice) {
+  const move = { spread: dealt.odds.spread, payoff: dealt.payoff, choice };
+  sitting.moves.push(move);
+  [sitting.open, sitting.last] = [null, dealt];
+  return move;
+}
+
 const drawOpening = lottery(hand.openings.map((opening) => opening.ways));
 
 /** One hand from a fresh shuffle. @returns {Deal} */

@@ -13,8 +13,8 @@ export function download(strategy, student) {
   link.click();
 }
 
-/** Letters and digits of any script, joined by hyphens. @param {string} student */
-function fileName(student) {
-  const words = student.normalize().match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["strategy"];
+/** Letters and digits of any script, joined by hyphens; empty if there are none. @param {string} student */
+export function fileName(student) {
+  const words = student.normalize().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? [];
   return [...words.join("-")].slice(0, MAX_NAME).join("");
 }

@@ -9,9 +9,10 @@ import { find, html } from "./dom.js";
 const MAX_CHIPS = 6;
 
 export class Felt {
-  /** Ends the latest wait. An earlier wait is dropped, and with it the game that it held up. */
+  /** Ends the latest wait. */
   #answer = (/** @type {number} */ _choice) => {};
   #suits = pickSuits();
+  #ended = false;
 
   /** @param {HTMLElement} room @param {string[]} labels of the raises, from none up */
   constructor(room, labels) {
@@ -19,7 +20,9 @@ export class Felt {
     this.cards = find(room, ".cards");
     this.raises = find(room, ".raises", HTMLFieldSetElement);
     this.dealer = find(room, ".deal", HTMLButtonElement);
-    this.dealer.addEventListener("click", () => this.#answer(0));
+    this.dealer.addEventListener("click", ({ detail }) => {
+      if (!(this.#ended && detail > 1)) this.#answer(0);
+    });
     const control = labels.length > MAX_CHIPS ? slider : chips;
     this.limit = control(this.raises, labels, (choice) => this.#answer(choice));
   }
@@ -42,14 +45,29 @@ export class Felt {
     await this.#wait(this.dealer, this.raises);
   }
 
-  /** Turn up two cards, and wait for a choice from 0 to `most`. @param {Deal} deal @param {number} most */
-  async offer({ opening, third }, most) {
+  /** Wait for a wish to play again. Neither one Enter too many nor a double click is one. */
+  async again() {
+    const asked = this.ready("Again");
+    if (document.activeElement === this.dealer)
+      find(this.root, ".call").focus({ preventScroll: true });
+    this.#ended = true;
+    await asked;
+    this.#ended = false;
+  }
+
+  /** Turn up two cards. @param {Deal} deal */
+  lay({ opening, third }) {
     this.#suits = pickSuits();
     const [low, high] = opening.ranks.map((rank, place) => face(rank, this.#suits[place]));
     this.cards.replaceChildren(low, third ? back() : gap(), high);
     this.#mark(opening.spread);
+  }
+
+  /** Lay a hand, and wait for a choice from 0 to `most`. @param {Deal} deal @param {number} most */
+  async offer(deal, most) {
+    this.lay(deal);
     if (!most) return 0;
-    this.say(`Spread ${opening.spread}. How much will you raise?`);
+    this.say(`Spread ${deal.opening.spread}. How much will you raise?`);
     this.limit(most);
     return this.#wait(this.raises, this.dealer);
   }
@@ -128,6 +146,11 @@ function slider(root, labels, choose) {
   };
   range.addEventListener("input", relabel);
   button.addEventListener("click", () => choose(range.valueAsNumber));
+  range.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault(); // Or the same press would reach Deal, which gets the focus.
+    button.click();
+  });
   relabel();
   return (most) => {
     range.max = `${most}`;

@@ -2,7 +2,7 @@
 
 import { hand, stake } from "./key.js";
 
-/** @import { Deal } from "./dealing.js" */
+/** @import { Move } from "./dealing.js" */
 
 export class Ledger {
   /** The running totals after each hand, from before the first. */
@@ -20,8 +20,9 @@ export class Ledger {
     return { house: cents(house), mistakes: cents(mistakes), luck, result: cents(result) };
   }
 
-  /** Enter a hand, and return its net win. @param {Deal} deal @param {number} choice */
-  add({ odds, payoff }, choice) {
+  /** Enter a hand, and return its net win. @param {Move} move */
+  add({ spread, payoff, choice }) {
+    const odds = hand.odds[spread];
     const { hands, mistakes, result } = this.totals;
     const [net, cost] = [stake(choice) * payoff, odds.costs[choice]];
     this.history.push({

@@ -4,6 +4,7 @@ import { openBankroll } from "./bankroll.js";
 import { find } from "./dom.js";
 import { presets, sizing, visit } from "./key.js";
 import { openReplay } from "./replay.js";
+import { guardWork } from "./safeguards.js";
 import { openSizing } from "./sizing.js";
 import { openStrategy } from "./strategy.js";
 import { openTable } from "./table.js";
@@ -15,11 +16,14 @@ function route() {
     link.ariaCurrent = link === current ? "page" : null;
     find(document, link.hash).hidden = link !== current;
   }
-  const dealer = document.querySelector(`${current.hash} .deal`);
+  const dealer = document.querySelector(
+    `${current.hash} .deal:enabled, ${current.hash} .raises:enabled > *`,
+  );
   if (dealer instanceof HTMLElement) dealer.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
+guardWork();
 const mine = [...presets.never];
 openTable(find(document, "#table"), mine);
 openStrategy(find(document, "#strategy"), mine);

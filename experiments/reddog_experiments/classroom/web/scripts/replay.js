@@ -45,6 +45,7 @@ export function openReplay(room) {
     seek(slider.valueAsNumber);
   });
   button.addEventListener("click", () => (timer ? pause() : play()));
+  addEventListener("hashchange", pause);
   show(room, { lesson: lesson() });
   seek(0);
 }

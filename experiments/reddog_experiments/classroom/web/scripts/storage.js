@@ -8,6 +8,8 @@ const rules = [hand.decks, hand.raises.length, payoffs];
 const challenge = visit && [visit.chips, visit.goal, visit.hands, visit.ante];
 const PREFIX = `reddog ${VERSION} ${JSON.stringify([rules, challenge])} `;
 
+let seen = snapshot();
+
 /** @template T @param {string} part @param {T} fallback @returns {T} */
 export function recall(part, fallback) {
   return attempt(() => JSON.parse(localStorage.getItem(PREFIX + part) ?? "null")) ?? fallback;
@@ -16,13 +18,26 @@ export function recall(part, fallback) {
 /** @param {string} part @param {unknown} value */
 export function keep(part, value) {
   attempt(() => localStorage.setItem(PREFIX + part, JSON.stringify(value)));
+  seen = snapshot();
 }
 
 /** Erase all that was kept under these rules. */
 export function forget() {
-  for (const name of attempt(() => Object.keys(localStorage)) ?? []) {
-    if (name.startsWith(PREFIX)) localStorage.removeItem(name);
-  }
+  for (const name of names()) localStorage.removeItem(name);
+}
+
+/** Whether another tab has changed the work since this one last saw it. */
+export function outdated() {
+  return snapshot() !== seen;
+}
+
+function snapshot() {
+  return JSON.stringify(names().map((name) => [name, localStorage.getItem(name)]));
+}
+
+function names() {
+  const all = attempt(() => Object.keys(localStorage)) ?? [];
+  return all.filter((name) => name.startsWith(PREFIX)).sort();
 }
 
 /** Storage may be forbidden or full, and the lessons work without it. @template T @param {() => T} action */

@@ -3,31 +3,59 @@
 import { Chart } from "./chart.js";
 import { handsToTell, Player } from "./crowd.js";
 import { find, judge, onClick, show } from "./dom.js";
-import { download } from "./download.js";
+import { download, fileName } from "./download.js";
 import { decisions, hand, presets, worth } from "./key.js";
+import { keep, recall } from "./storage.js";
 import { count, fraction, percent, signedPercent } from "./words.js";
 
 /** @import { Strategy } from "./key.js" */
 
 const PAIRS = 20;
+/** How long dealing may hold up the page at a stretch. */
+const BUSY_MS = 30;
 
 /** @param {HTMLElement} room @param {Strategy} mine is changed in place */
 export function openStrategy(room, mine) {
   const [rows, chart] = [room.querySelectorAll("tbody tr"), new Chart(room)];
   const length = find(room, "select", HTMLSelectElement);
-  /** @type {Player[][]} */
-  let pairs = [];
+  const student = find(room, "form input", HTMLInputElement);
+  /** `own` is the strategy as last set by hand, which no preset overwrites. */
+  const work = recall("strategy", { mine, own: [...mine], name: "", revealed: false });
+  work.mine = Object.assign(mine, work.mine);
+  let race = { hands: 0, pairs: /** @type {Player[][]} */ ([]) };
 
-  function update() {
+  function render() {
     for (const [at, odds] of decisions.entries()) showRow(rows[at], odds, mine[odds.spread]);
+    if (student.value !== work.name) student.value = work.name;
+    student.setCustomValidity(
+      fileName(work.name) ? "" : "Type a name with a letter or a digit: it names your file.",
+    );
+    // Each spread's verdict waits to be asked for, or a whole class would hand in the same table.
+    room.classList.toggle("revealed", work.revealed);
+    find(room, '[value="best"]', HTMLButtonElement).disabled = !work.revealed;
+    find(room, '[value="own"]', HTMLButtonElement).disabled = `${work.own}` === `${mine}`;
     showWorth(room, mine);
-    showRace(room, chart, pairs, mine, Number(length.value));
+    if (race.pairs.length === PAIRS) showRace(room, chart, race.pairs, mine, race.hands);
   }
 
-  function reshuffle() {
-    const seat = () => new Player(Number(length.value));
-    pairs = Array.from({ length: PAIRS }, () => [seat(), seat()]);
-    update();
+  /** @param {Partial<typeof work>} changes */
+  function change(changes) {
+    keep("strategy", Object.assign(work, changes));
+    render();
+  }
+
+  async function reshuffle() {
+    race = { hands: Number(length.value), pairs: [] };
+    const { hands, pairs } = race;
+    show(room, { race: "Dealing…" });
+    let rested = performance.now();
+    while (pairs === race.pairs && pairs.length < PAIRS) {
+      pairs.push([new Player(hands), new Player(hands)]);
+      if (performance.now() - rested < BUSY_MS) continue;
+      await new Promise((resume) => setTimeout(resume));
+      rested = performance.now();
+    }
+    render();
   }
 
   for (const [at, { spread }] of decisions.entries()) {
@@ -35,28 +63,23 @@ export function openStrategy(room, mine) {
     slider.max = `${presets.always[spread]}`;
     slider.addEventListener("input", () => {
       mine[spread] = slider.valueAsNumber;
-      update();
+      change({ own: [...mine] });
     });
   }
-  for (const [name, preset] of Object.entries(presets)) {
+  for (const name of [...Object.keys(presets), "own"]) {
     onClick(room, `button[value="${name}"]`, () => {
-      Object.assign(mine, preset);
-      update();
+      change({ mine: Object.assign(mine, presets[name] ?? work.own) });
     });
   }
+  student.addEventListener("input", () => change({ name: student.value }));
   find(room, "form").addEventListener("submit", (event) => {
     event.preventDefault();
-    download(mine, find(room, "form input", HTMLInputElement).value);
+    download(mine, work.name);
   });
-  // Each spread's verdict waits to be asked for, or a whole class would hand in the same table.
-  onClick(room, ".reveal", () => {
-    const best = find(room, 'button[value="best"]');
-    room.classList.add("revealed");
-    [best.hidden, find(room, ".reveal").hidden] = [false, true];
-    best.focus();
-  });
+  onClick(room, ".reveal", () => change({ revealed: true }));
   length.addEventListener("change", reshuffle);
   onClick(room, ".reshuffle", reshuffle);
+  render();
   reshuffle();
 }
 
@@ -77,6 +100,7 @@ function showWorth(room, mine) {
     value: signedPercent(exact.value),
     best: signedPercent(hand.value),
     regret: percent(exact.regret),
+    standing: `Regret: ${percent(exact.regret)} of the ante a hand`,
     hidden: exact.regret
       ? `It takes about ${count(handsToTell(exact), "hand")} before the best play leads 19 times in 20.`
       : "Yours is a best strategy, so all that parts these players is luck.",

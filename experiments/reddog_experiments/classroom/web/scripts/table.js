@@ -2,11 +2,12 @@
 
 import { Chart, thin } from "./chart.js";
 import { advise, brief } from "./coach.js";
-import { deal } from "./dealing.js";
+import { deal, enter } from "./dealing.js";
 import { find, onClick, show } from "./dom.js";
 import { Felt } from "./felt.js";
-import { hand, presets } from "./key.js";
+import { hand, presets, stake } from "./key.js";
 import { Ledger } from "./ledger.js";
+import { keep, recall } from "./storage.js";
 import { count, fraction, number, outcome, signed } from "./words.js";
 
 const AUTOPLAY_HANDS = 1000;
@@ -15,39 +16,70 @@ const AUTOPLAY_HANDS = 1000;
 export function openTable(room, mine) {
   const felt = new Felt(room, hand.raises.map(fraction));
   const [coach, chart] = [find(room, ".coach"), new Chart(room)];
-  let ledger = new Ledger();
+  /** @type {import("./dealing.js").Sitting} */
+  const sitting = recall("table", { moves: [], open: null, last: null });
+  const ledger = new Ledger();
+  /** The computer's hands have a ledger of their own. */
+  let demo = new Ledger();
+  const style = find(room, "select", HTMLSelectElement);
 
   async function play() {
-    ledger = new Ledger();
-    felt.clear("Your ante is down. Deal when you are ready.");
-    brief(coach);
     for (;;) {
-      report(room, chart, ledger);
-      await felt.ready();
-      const dealt = deal();
+      showLedger(ledger);
+      if (!sitting.open) await felt.ready();
+      const dealt = sitting.open ?? deal();
+      keep("table", Object.assign(sitting, { open: dealt }));
       brief(coach);
       const choice = await felt.offer(dealt, presets.always[dealt.odds.spread]);
-      felt.settle(dealt, outcome(ledger.add(dealt, choice), "ante"));
-      advise(coach, dealt, choice);
+      ledger.add(enter(sitting, dealt, choice));
+      keep("table", sitting);
+      review(dealt);
     }
+  }
+
+  /** @param {import("./dealing.js").Deal} dealt */
+  function review(dealt) {
+    const { choice } = sitting.moves[sitting.moves.length - 1];
+    felt.settle(dealt, outcome(stake(choice) * dealt.payoff, "ante"));
+    advise(coach, dealt, choice);
   }
 
   function autoplay() {
-    const strategy = presets[find(room, "select", HTMLSelectElement).value] ?? mine;
-    for (const dealt of Array.from({ length: AUTOPLAY_HANDS }, deal)) {
-      ledger.add(dealt, strategy[dealt.odds.spread]);
+    const strategy = presets[style.value] ?? mine;
+    for (const { odds, payoff } of Array.from({ length: AUTOPLAY_HANDS }, deal)) {
+      demo.add({ spread: odds.spread, payoff, choice: strategy[odds.spread] });
     }
-    report(room, chart, ledger);
+    showLedger(demo);
+  }
+
+  /** @param {Ledger} shown */
+  function showLedger(shown) {
+    find(room, ".own").hidden = shown === ledger;
+    report(room, chart, shown, shown === ledger ? "Your" : "Its");
   }
 
   onClick(room, ".autoplay", autoplay);
-  onClick(room, ".restart", play);
+  onClick(room, ".own", () => showLedger(ledger));
+  style.addEventListener("change", () => {
+    demo = new Ledger();
+  });
+  for (const move of sitting.moves) ledger.add(move);
+  felt.clear("Your ante is down. Deal when you are ready.");
+  if (sitting.last && !sitting.open) {
+    felt.lay(sitting.last);
+    review(sitting.last);
+  }
   play();
 }
 
-/** @param {HTMLElement} room @param {Chart} chart @param {Ledger} ledger */
-function report(room, chart, { totals, parts, tally, history }) {
-  show(room, { hands: `in antes, after ${count(totals.hands, "hand")}` });
+/** @param {HTMLElement} room @param {Chart} chart @param {Ledger} ledger @param {"Your" | "Its"} whose */
+function report(room, chart, { totals, parts, tally, history }, whose) {
+  show(room, {
+    title: whose === "Your" ? "Luck against skill" : "The computer’s hands",
+    hands: `in antes, after ${count(totals.hands, "hand")}`,
+    whoseMistakes: `${whose} mistakes`,
+    whoseResult: `${whose} result`,
+  });
   for (const [name, antes] of Object.entries(parts)) show(room, { [name]: signed(antes) });
   for (const [name, hands] of Object.entries(tally)) show(room, { [name]: number(hands) });
 
@@ -61,7 +93,7 @@ function report(room, chart, { totals, parts, tally, history }) {
     lines: [
       { style: "luck", label: "Luck", points: [...result, ...[...skill].reverse()] },
       { style: "best", label: "Best play expects", points: house },
-      { style: "mine", label: "Your play expects", points: skill },
+      { style: "mine", label: `${whose} play expects`, points: skill },
       { style: "actual", label: "Result", points: result },
     ],
   });

@@ -47,10 +47,15 @@ export function rankName(rank) {
 
 /** As in "spreads 2 and 7–11". @param {number[]} spreads in rising order */
 export function list(spreads) {
-  const starts = spreads.filter((spread) => !spreads.includes(spread - 1));
-  const ends = spreads.filter((spread) => !spreads.includes(spread + 1));
-  const runs = starts.map((start, at) => (start < ends[at] ? `${start}–${ends[at]}` : `${start}`));
-  return `spread${spreads.length > 1 ? "s" : ""} ${new Intl.ListFormat("en-GB").format(runs)}`;
+  return `spread${spreads.length > 1 ? "s" : ""} ${runs(spreads)}`;
+}
+
+/** As in "2 and 7–11". @param {number[]} numbers whole, in rising order */
+export function runs(numbers) {
+  const starts = numbers.filter((one) => !numbers.includes(one - 1));
+  const ends = numbers.filter((one) => !numbers.includes(one + 1));
+  const spans = starts.map((start, at) => (start < ends[at] ? `${start}–${ends[at]}` : `${start}`));
+  return new Intl.ListFormat("en-GB").format(spans);
 }
 
 /** @param {number} net @param {string} unit */
