@@ -106,6 +106,7 @@ def test_chips_follow_the_cards_and_outlast_a_reload(page, enter):
 @pytest.mark.parametrize("decks", [1, None])
 def test_the_crowds_fare_as_physical_cards_say(enter, decks):
     room = enter(decks)
+    room.locator("input").fill("5")
     room.locator(".deal").click()
     room.locator('[value="crowds"]').click()
     spreads = favourable(decks)
@@ -133,7 +134,10 @@ def test_the_crowds_fare_as_physical_cards_say(enter, decks):
 
 def test_a_slip_plays_no_hand_and_a_choice_fits_a_phone(page, enter):
     room = enter()
-    for label in ("Deal", "Pass"):
+    room.locator(".deal").click()
+    assert "First move the slider" in room.inner_text()
+    page.keyboard.press("ArrowRight")
+    for label in ("Deal", "Bet"):
         pause(page)
         room.locator(".deal").dblclick()
         assert room.locator(".deal").text_content() == label

@@ -63,7 +63,9 @@ export function openSizing(room, tables) {
     if (performance.now() - pressed < SLIP) return;
     pressed = performance.now();
     if (work.step === "predict") {
-      change({ step: "play", guess: work.guess ?? work.choice });
+      // An Enter on arriving must not use up the prediction.
+      if (work.guess || work.choice) change({ step: "play", guess: work.guess ?? work.choice });
+      else show(room, { call: "First move the slider to your guess." });
     } else if (work.open) {
       const hand = { ...work.open, bet: tables.bets[work.choice] };
       change({ open: null, played: [...work.played, hand] });
