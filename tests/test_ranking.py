@@ -52,8 +52,11 @@ def test_a_bad_row_is_named_and_the_rest_are_ranked(grade, cells, remedy):
     assert re.search(f"Cy: row 4.*{remedy}", outcome.err)
 
 
-def test_a_cell_that_shifts_other_students_answers_stops_them_all(grade):
-    outcome = grade("Spread,Ann,Bo\n1-6,0,1,0\n7+,1,1")
+@pytest.mark.parametrize(
+    "contents", ["Spread,Ann,Bo\n1-6,0,1,0\n7+,1,1,", "Spread,Ann,Bo,Notes\n1-6,0,1,0,\n7+,1,1,"]
+)
+def test_a_cell_that_shifts_other_students_answers_stops_them_all(grade, contents):
+    outcome = grade(contents)
     assert (outcome.status, outcome.out) == (2, "")
 
 

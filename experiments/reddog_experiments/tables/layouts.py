@@ -96,6 +96,8 @@ def find_layout(sheet: Sheet) -> Layout | None:
         for rows, turned in ways:
             for index, row in enumerate(rows):
                 if layout := read(row, turned):
+                    if turned and layout.spread is None:
+                        _check_even([sheet.rows[at] for at in layout.raises])
                     return replace(layout, rows=rows[index + 1 :])
     return None
 
@@ -112,6 +114,16 @@ def _turned(rows: list[Row]) -> list[Row]:
     if width * len(rows) > MAX_COLUMNS * MAX_ROWS:
         raise ValueError("the table has too many cells: keep only the answers")
     return [Row(f"column {at + 1}", [row.cell(at) for row in rows]) for at in range(width)]
+
+
+def _check_even(rows: list[Row]) -> None:
+    """With a column for each student, one cell too many or too few shifts others' answers."""
+    for row in rows:
+        if row.delimiter and len(row.cells) != len(rows[0].cells):
+            raise ValueError(
+                f"{rows[0].place} and {row.place} differ in length: "
+                "give each student one cell, and write a point for a decimal comma"
+            )
 
 
 def _columns(header: Row, name: str) -> list[int]:
