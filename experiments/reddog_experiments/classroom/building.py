@@ -1,5 +1,6 @@
 """Joins the templates, styles, scripts and tables into one file."""
 
+import re
 from base64 import b64encode
 from fractions import Fraction
 from pathlib import Path
@@ -85,6 +86,8 @@ def _module(path: Path) -> str:
     """A script as a URL for the import map, which keeps modules apart without a bundler."""
     # A data URL has no folder for "./" to mean.
     source = _read(path).replace(' from "./', ' from "')
+    # Doc comments would take the largest page over 1 MB.
+    source = re.sub(r"/\*\*.*?\*/", "", source, flags=re.DOTALL)
     return f"data:text/javascript;base64,{b64encode(source.encode()).decode()}"
 
 
