@@ -132,9 +132,9 @@ def neural_q(
 
 
 def _optimizer(network: QNetwork) -> torch.optim.Optimizer:
-    """The outlook's target is faint and noisy, so it learns at a tenth of the pace."""
+    """The outlook's target is faint and noisy, so it learns more slowly."""
     groups = [
-        {"params": layer, "pace": 0.1 if name.startswith(("terms", "outlook")) else 1}
+        {"params": layer, "pace": 0.4 if name.startswith(("terms", "outlook")) else 1}
         for name, layer in network.named_parameters()
     ]
     return torch.optim.Adam(groups, betas=(0.9, 0.95), fused=True)
@@ -161,19 +161,11 @@ def _loss(
     taken = nn.functional.one_hot(actions, len(by_action)).float() @ by_action
     targets = rewards[..., None]
     if network.horizon > 1:
-        later = _at_best(forecast, by_action, taken, rewards) * real
+        # The reward one step further on is the best that the network itself expects there.
+        with torch.no_grad():
+            ends = by_action.amin(0), by_action.amax(0)
+            later = torch.maximum(*map(forecast.rewards, ends))[..., 0] * real
         targets = torch.stack([rewards, torch.cat([later[1:], 0 * later[:1]])], -1)
     variances = forecast.variances(taken)
     losses = (forecast.rewards(taken) - targets).square() / variances + variances.log()
     return torch.mean(losses.sum(-1) * real)
-
-
-@torch.no_grad()
-def _at_best(forecast: Forecast, by_action: Tensor, taken: Tensor, rewards: Tensor) -> Tensor:
-    """Each reward, scaled to what it would have been under the action that now seems best.
-
-    The network's own best forecast would be less noisy, but would pass on its blind spots.
-    """
-    wants_more = forecast.ratings * forecast.lever > 0
-    best = torch.where(wants_more, by_action.amax(0), by_action.amin(0))
-    return rewards * (forecast.lever * (best - taken))[..., 0].exp()
