@@ -1,10 +1,12 @@
 """The classroom keeps a student's work, and explains itself."""
 
+import json
 import os
 import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from marionette_driver import Wait
@@ -240,3 +242,10 @@ def test_the_replay_stops_when_left_and_a_long_race_lets_the_page_breathe(page, 
     )
     assert meanwhile == "Dealing…"
     race.get_by_text("After 100,000 hands").wait_for()
+
+
+def test_work_that_an_earlier_release_kept_comes_back(page, enter):
+    kept = json.loads((Path(__file__).parent / "stored/v2/classroom.json").read_text("utf-8"))
+    page.add_init_script(f"Object.assign(localStorage, {json.dumps(kept)})")
+    assert "after 22 hands" in enter("table").inner_text()
+    assert enter("strategy").locator(SLIDER).input_value() == "4"

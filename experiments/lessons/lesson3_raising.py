@@ -74,14 +74,14 @@ print(f"Spread 11 wins {float(good[-1].win_probability):.0%} of the time.", end=
 print(f"Kelly bets {between.kelly_bets[11]:.0%} of the pot.")
 
 print("From 100 chips, after 50 favourable hands:")
-crowds = {"timid": [0.1] * 13, "best": between.best_raises, "whole pot": [1.0] * 13}
+crowds = {"timid": np.full(13, 0.1), "best": between.best_raises, "whole pot": np.ones(13)}
 for name, bets in crowds.items():
     gain = mean_log = 0.0
     for odds, weight in zip(good, weights, strict=True):
-        for win, chance in odds.outcomes:
+        for win, likelihood in odds.outcomes:
             change = float(between.game.pot * win) * bets[odds.spread]
-            gain += weight / sum(weights) * chance * change
-            mean_log += weight / sum(weights) * chance * log(1 + change)
+            gain += weight / sum(weights) * likelihood * change
+            mean_log += weight / sum(weights) * likelihood * log(1 + change)
     mean, typical = 100 * (1 + gain) ** 50, 100 * np.exp(50 * mean_log)
     print(f"{name:>10}: mean {mean:6,.0f}, typical about {typical:3.0f}")
 
