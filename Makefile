@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
+END_TO_END := $(wildcard tests/test_classroom*.py) tests/test_studies.py tests/test_lessons.py
 # Where torch comes from, if not from pip's usual index. PyPI's build for Linux brings CUDA along:
 # `make run TORCH_INDEX=https://download.pytorch.org/whl/cpu` takes the CPU build instead.
 TORCH_INDEX ?=
@@ -12,13 +14,16 @@ define install
 	$(1)/bin/pip install --quiet --constraint $(3) --editable ".$(2)"
 endef
 
-.PHONY: run test lint package interop bench
+.PHONY: run test end-to-end lint package interop bench
 
 run: .venv/.run  ## Train PPO, and check it against the answer key
 	$(BIN)/reddog train
 
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(PYTEST) $(addprefix --ignore=,$(END_TO_END))
+
+end-to-end: .venv/.dev  ## The classroom in browsers, studies in worker processes, and the lessons
+	$(PYTEST) $(END_TO_END)
 
 lint: .venv/.dev node_modules/.package-lock.json  ## Python, and the classroom page's sources
 	$(BIN)/ruff check

@@ -202,7 +202,7 @@ def test_luck_hides_a_bad_strategy_for_as_long_as_the_page_says(page, enter):
 def test_the_chances_of_a_visit_are_the_solvers(page, enter, options, keys):
     room, key = enter("bankroll", options), reddog_env.solve("RedDogBankroll-v0", **options)
     game, decisions = key.game, 0
-    for _ in range(2):
+    for _ in range(5):
         chips, left = game.chips, game.hands
         while left and game.ante <= chips < game.goal:
             before, shown = play_hand(page, keys)
