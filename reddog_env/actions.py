@@ -168,6 +168,31 @@ class Slider:
         return ValueError(f"an action must be one finite number, from -1 to 1, not {action!r}")
 
 
+class WholeFloats:
+    """Reads 4.0 as action 4, since actions are often kept in arrays of floats.
+
+    A policy whose floats never pass 1 may mean raises, so it is refused once that is clear.
+    """
+
+    def __init__(self, actions: Steps | Slider, patience: int = 200) -> None:
+        self._actions, self._patience, self._largest = actions, patience, 0.0
+
+    def __call__(self, actions: Any) -> Any:
+        if type(actions) is int or self._actions.continuous:
+            return actions
+        array = as_array(actions)
+        if array.dtype.kind != "f" or not (abs(array) < 2**31).all() or (array % 1).any():
+            return actions
+        self._patience -= array.size
+        self._largest = max(self._largest, array.max(initial=0))
+        if self._patience <= 0 and self._largest == 1 and self._actions.raises[1] < 1:
+            raise ValueError(
+                "the policy gives only 0.0 and 1.0, which could be actions or raises. For actions, "
+                f"give integers: a full raise is {len(self._actions.raises) - 1}"
+            )
+        return array.astype(np.int64)
+
+
 @cache
 def _quadrature() -> tuple[Floats, Floats]:
     return np.polynomial.legendre.leggauss(200)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reddog_env.actions import Choices
+from reddog_env.actions import Choices, WholeFloats
 from reddog_env.arrays import Floats, State, as_array, unbatch
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Policy
@@ -20,7 +20,7 @@ def batched(function: Callable[[Any], Any]) -> Adapter:
 
     def bind(game: Game) -> Policy:
         def build(act: Callable[[Any], Any]) -> Policy:
-            whole = WholeFloats(game)
+            whole = WholeFloats(game.actions)
             return Policy(lambda state: chosen(game, whole(act(observe(game, state))), state))
 
         return resetting(build, function, game)
@@ -78,7 +78,7 @@ def stateful(make: Callable[[], Callable[[Any], Any]]) -> Adapter:
 
 
 def _one_by_one(function: Callable[[Any], Any], game: Game) -> Policy:
-    whole = WholeFloats(game)
+    whole = WholeFloats(game.actions)
 
     def raise_on(observation: Any) -> float:
         return game.actions.read(whole(function(observation)))
@@ -91,31 +91,6 @@ def _one_by_one(function: Callable[[Any], Any], game: Game) -> Policy:
 
 def chosen(game: Game, actions: Any, state: State) -> Choices:
     return Choices.certain(game.actions.read_batch(actions, len(state["spread"])))
-
-
-class WholeFloats:
-    """Reads 4.0 as action 4, since actions are often kept in arrays of floats.
-
-    A policy whose floats never pass 1 may mean raises, so it is refused once that is clear.
-    """
-
-    def __init__(self, game: Game, patience: int = 200) -> None:
-        self._actions, self._patience, self._largest = game.actions, patience, 0.0
-
-    def __call__(self, actions: Any) -> Any:
-        if type(actions) is int or self._actions.continuous:
-            return actions
-        array = as_array(actions)
-        if array.dtype.kind != "f" or not (abs(array) < 2**31).all() or (array % 1).any():
-            return actions
-        self._patience -= array.size
-        self._largest = max(self._largest, array.max(initial=0))
-        if self._patience <= 0 and self._largest == 1 and self._actions.raises[1] < 1:
-            raise ValueError(
-                "the policy gives only 0.0 and 1.0, which could be actions or raises. For actions, "
-                f"give integers: a full raise is {len(self._actions.raises) - 1}"
-            )
-        return array.astype(np.int64)
 
 
 def checked(rows: Any, shape: tuple[int, int]) -> Floats:

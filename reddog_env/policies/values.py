@@ -1,6 +1,6 @@
 """Policies that bring learned values with them: Q-functions, Q-tables and critics."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,8 @@ from reddog_env.actions import Choices
 from reddog_env.arrays import Floats, State, as_array
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Policy
-from reddog_env.policies.functions import WholeFloats, chosen
+from reddog_env.policies.functions import chosen
+from reddog_env.policies.lookups import action_lookup, row_lookup
 from reddog_env.policies.views import observe
 
 
@@ -29,7 +30,8 @@ def q_values(source: Any) -> Adapter:
                 f"{game.id} has continuous actions, and so no row of values: "
                 "grade the actor, with its critic through reddog_env.with_critic"
             )
-        rows, count = _reader(source, game), len(game.actions.raises)
+        count = len(game.actions.raises)
+        rows = _asking(source, game) if callable(source) else row_lookup(source, game)
 
         def values(state: State) -> Floats:
             return _checked(rows(state), (len(state["spread"]), count), "q_values")
@@ -55,79 +57,14 @@ def action_array(actions: Any) -> Adapter:
     """An array that holds an action for each observation."""
 
     def bind(game: Game) -> Policy:
-        array, sizes = as_array(actions), _sizes(game)
-        if array.ndim != len(sizes) + game.actions.continuous * (array.shape[-1:] == (1,)):
-            raise ValueError(
-                f"an array of actions has an axis for each of {', '.join(sizes)}, and this has "
-                f"shape {array.shape}. Values go through reddog_env.q_values, and probabilities "
-                "through reddog_env.stochastic"
-            )
-        shape = (-1, 1) if game.actions.continuous else (-1,)
-        look_up = _indexer(WholeFloats(game, patience=0)(array), game)
-        return Policy(lambda state: chosen(game, look_up(state).reshape(shape), state), pure=True)
+        look_up = action_lookup(actions, game)
+        return Policy(lambda state: chosen(game, look_up(state), state), pure=True)
 
     return Adapter(bind)
 
 
-def _reader(source: Any, game: Game) -> Callable[[State], Any]:
-    if callable(source):
-        return lambda state: source(observe(game, state))
-    if isinstance(source, Mapping):
-        return lambda state: [_row(source, one) for one in _keys(state, game)]
-    array, sizes = as_array(source), _sizes(game)
-    if array.ndim != len(sizes) + 1:
-        raise ValueError(
-            f"a Q-table for {game.id} has an axis for each of {', '.join(sizes)} and the action, "
-            f"and this has shape {array.shape}"
-        )
-    return _indexer(array, game)
-
-
-def _sizes(game: Game) -> dict[str, int]:
-    parts = game.features()
-    if endless := [name for name, (space, _) in parts.items() if not hasattr(space, "n")]:
-        raise ValueError(f"no table can be indexed by {game.id}'s {endless[0]}: use a function")
-    return {name: len(shown) for name, (_, shown) in parts.items()}
-
-
-def _indexer(array: Any, game: Game) -> Callable[[State], Any]:
-    """Only the chips' axis may be short: no decision is made at the goal or past it."""
-    sizes = _sizes(game)
-    wrong = ValueError(
-        f"the array has shape {array.shape}, but {game.id} is indexed by "
-        + ", ".join(f"{name} ({size} values)" for name, size in sizes.items())
-        + ", in that order"
-    )
-    for (name, size), length in zip(sizes.items(), array.shape, strict=False):
-        if length != size and not (name == "chips" and length < size):
-            raise wrong
-
-    def look_up(state: State) -> Any:
-        try:
-            return array[tuple(state[name] for name in sizes)]
-        except IndexError:
-            raise wrong from None
-
-    return look_up
-
-
-def _keys(state: State, game: Game) -> list[Any]:
-    columns = [state[name].tolist() for name in _sizes(game)]
-    return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
-
-
-def _row(rows: Mapping[Any, Any], key: Any) -> Any:
-    # Indexing a defaultdict would write into it.
-    if key in rows:
-        row = rows[key]
-    elif default := getattr(rows, "default_factory", None):
-        row = default()
-    else:
-        raise ValueError(
-            f"the dict has no row for the state {key!r}. Add one, or give unvisited states a "
-            "default: collections.defaultdict(lambda: np.zeros(actions), your_dict)"
-        )
-    return [row[action] for action in range(len(row))] if isinstance(row, Mapping) else row
+def _asking(function: Callable[[Any], Any], game: Game) -> Callable[[State], Any]:
+    return lambda state: function(observe(game, state))
 
 
 def _checked(answer: Any, shape: tuple[int, ...], who: str) -> Floats:
