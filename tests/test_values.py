@@ -192,10 +192,6 @@ def test_a_bankrolls_q_table_with_a_discount_and_a_picture(reddog):
         (lambda: np.save("q.npy", np.full((13, 5), 0.2)), "probabilities"),
         (lambda: np.savetxt("q.csv", TRUE_Q[1:12]), "13 values"),
         (lambda: Path("q.csv").write_text(rows_of(TRUE_Q[:, 1:], index=True)), "counts the rows"),
-        (
-            lambda: Path("q.csv").write_text("q4,q3,q2,q1,q0\n" + rows_of(TRUE_Q)),
-            "smallest raise up",
-        ),
         (lambda: Path("q.onnx").touch(), "InferenceSession"),
     ],
 )

@@ -15,8 +15,8 @@ from reddog_agents.saved_policies import MODEL, NAMES, open_saved, policy_file
 from reddog_env import checks
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.policies import BUILT_IN
-from reddog_experiments.tables import NoHeadings, Strategy, read_strategies, read_table
-from reddog_experiments.tables.q_tables import read_array, read_q_sheet
+from reddog_experiments.tables import Strategy, read_strategies
+from reddog_experiments.tables.q_tables import read_array, read_strategy_or_values
 
 _NET = (
     'run grade(q_values(lambda seen: net(torch.as_tensor(seen))), "RedDogFlat-v0"). If it gives '
@@ -146,12 +146,7 @@ def _open_file(path: Path, game: Game, trust: bool, statistics: Path | None) -> 
         raise ValueError(f"name the policy in it, as {path.stem}:NAME")
     if suffix in (".npy", ".npz"):
         return read_array(path, game)
-    try:
-        return reddog_env.table(read_table(path))
-    except NoHeadings:
-        if (policy := read_q_sheet(path, game)) is None:
-            raise
-        return policy
+    return read_strategy_or_values(path, game)
 
 
 @contextmanager

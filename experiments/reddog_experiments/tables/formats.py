@@ -7,9 +7,8 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -22,11 +21,16 @@ from reddog_experiments.tables.number_formats import shown
 
 MAX_TABLE_BYTES = 1 * MB
 MAX_UNPACKED_BYTES = 16 * MB
-MAX_ROWS, MAX_COLUMNS = 10_000, 256
+MAX_ROWS, MAX_CELLS = 10_000, 2_560_000
 DELIMITERS = ";\t,| "
+_JSON = re.compile(r'\s*(\{|\[\s*[\[{\]\d"])')
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 # Words for a table as a whole. Any other key, such as "call", may say what its numbers are.
 TABLE_NAMES = r"(my|the|best|optimal)?[ _-]?(policy|strategy|plan|table|data|rows|spreads?)"
+
+
+class TooLarge(ValueError):
+    """A table is read whole or not at all."""
 
 
 @dataclass(frozen=True)
@@ -56,11 +60,30 @@ def read_sheets(path: Path, fits: Callable[[list[str]], bool]) -> list[Sheet]:
         return _workbook(contents)
     if contents.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("this is an old or locked Excel file: save it as .xlsx or .csv")
+    text = _text(contents)
+    return [Sheet("", _json(text) if _JSON.match(text) else _delimited(text, fits))]
+
+
+def read_json(path: Path) -> Any:
+    """As Python's own values, or None if the file is not JSON."""
+    check_size(path.stat().st_size, MAX_TABLE_BYTES)
+    contents = path.read_bytes()
+    text = "" if zipfile.is_zipfile(path) else _text(contents)
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    return _decoded(text, decoder) if _JSON.match(text) else None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a key comes twice")
+    return dict(pairs)
+
+
+def _text(contents: bytes) -> str:
     text = re.sub(r"(?m)^[ \t]*(```|//).*", "", decode(contents))  # Code fences and comments.
     if not text.strip():
         raise ValueError("the file is empty")
-    is_json = re.match(r'\s*(\{|\[\s*[\[{\]\d"])', text)
-    return [Sheet("", _json(text) if is_json else _delimited(text, fits))]
+    return text
 
 
 def decode(contents: bytes) -> str:
@@ -92,13 +115,12 @@ def _delimited(text: str, fits: Callable[[list[str]], bool]) -> list[Row]:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         try:
             rows = [
-                _row(f"row {reader.line_num}", cells, delimiter)
-                for cells in islice(reader, MAX_ROWS + 1)
+                _row(f"row {reader.line_num}", cells, delimiter) for cells in _within_limit(reader)
             ]
         except csv.Error as error:
             raise ValueError(f"row {reader.line_num}: {error}") from None
         if any(fits(row.cells) for row in rows):
-            return _within_limit(rows)
+            return rows
     if re.search("[\x01-\x08]", text):
         raise ValueError("the file is not text, nor an .xlsx workbook")
     return []
@@ -116,20 +138,37 @@ def _workbook(contents: bytes) -> list[Sheet]:
     try:
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(contents), read_only=True, data_only=True)
-            sheets = [Sheet(sheet.title, _sheet_rows(sheet)) for sheet in book.worksheets]
+            return [Sheet(sheet.title, _sheet_rows(sheet)) for sheet in book.worksheets]
+    except TooLarge:
+        raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
         raise ValueError(f"not a readable .xlsx workbook ({error})") from error
-    return [Sheet(sheet.name, _within_limit(sheet.rows)) for sheet in sheets]
 
 
 def _sheet_rows(sheet: Any) -> list[Row]:
     sheet.reset_dimensions()  # Some programs declare them wrongly.
-    rows = [cells[:MAX_COLUMNS] for cells in islice(sheet.iter_rows(), MAX_ROWS + 1)]
+    rows = list(_within_limit(_shown_row(cells) for cells in _counted(sheet.iter_rows())))
     width = max(map(len, rows), default=0)
+    check_cells(width * len(rows))
     return [
-        _row(f"row {number}", [*map(_shown, cells), *[""] * (width - len(cells))])
+        _row(f"row {number}", [*cells, *[""] * (width - len(cells))])
         for number, cells in enumerate(rows, 1)
     ]
+
+
+def _counted(rows: Iterable[Any]) -> Iterator[Any]:
+    """A small workbook can place one cell very far away, and so ask for all those before it."""
+    count = 0
+    for cells in rows:
+        count += len(cells) or 1
+        check_cells(count)
+        yield cells
+
+
+def _shown_row(cells: Any) -> list[Any]:
+    """Without the empty cells at its end, which may be there only for their colour."""
+    last = max((at for at, cell in enumerate(cells) if cell.value is not None), default=-1)
+    return [_shown(cell) for cell in cells[: last + 1]]
 
 
 def _shown(cell: Any) -> Any:
@@ -137,10 +176,18 @@ def _shown(cell: Any) -> Any:
     return shown(cell.value, cell.number_format or "") if is_number else cell.value
 
 
-def _within_limit(rows: list[Row]) -> list[Row]:
-    if len(rows) > MAX_ROWS and any(rows[-1].cells):
-        raise ValueError(f"the table is beyond the limit of {MAX_ROWS:,} rows")
-    return rows
+def _within_limit(rows: Iterable[list[Any]]) -> Iterator[list[Any]]:
+    """Reads to the end, so that only blank rows are ever left out."""
+    for number, cells in enumerate(rows):
+        if number < MAX_ROWS:
+            yield cells
+        elif any(cell is not None and str(cell).strip() for cell in cells):
+            raise TooLarge(f"the table is beyond the limit of {MAX_ROWS:,} rows")
+
+
+def check_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise TooLarge("the table has too many cells: keep only the answers")
 
 
 class _Object(list[tuple[str, Any]]):
@@ -150,16 +197,24 @@ class _Object(list[tuple[str, Any]]):
 def _json(text: str) -> list[Row]:
     decoder = json.JSONDecoder(object_pairs_hook=_Object, parse_float=str, parse_int=str)
     try:
-        values, rest = [], text.strip()
-        while rest:  # One value, or one on each line.
+        header, *entries = _within_limit(_json_rows(_decoded(text, decoder)))
+    except RecursionError as error:
+        raise ValueError(f"not valid JSON: {error}") from None
+    rows = [_row(f"entry {number}", cells) for number, cells in enumerate(entries, 1)]
+    return [_row("the keys", header), *rows]
+
+
+def _decoded(text: str, decoder: json.JSONDecoder) -> Any:
+    """One value, or a list of those on each line."""
+    values, rest = [], text.strip()
+    try:
+        while rest:
             value, end = decoder.raw_decode(rest)
             values.append(value)
             rest = rest[end:].lstrip()
-        header, *entries = _json_rows(values[0] if len(values) == 1 else values)
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"not valid JSON: {error}") from None
-    rows = [_row(f"entry {number}", cells) for number, cells in enumerate(entries, 1)]
-    return _within_limit([_row("the keys", header), *rows])
+    return values[0] if len(values) == 1 else values
 
 
 def _json_rows(value: Any, keys: tuple[str, ...] = ()) -> list[Any]:
@@ -213,8 +268,7 @@ def _records(objects: list[Any]) -> list[Any]:
         if len(record) < len(pairs):
             raise ValueError(f"entry {number}: a key comes twice")
     header = list(dict.fromkeys(key for record in records for key in record))
-    if len(header) * len(records) > MAX_COLUMNS * MAX_ROWS:
-        raise ValueError("the table has too many cells: keep only the answers")
+    check_cells(len(header) * len(records))
     return [header, *([record.get(key) for key in header] for record in records)]
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from reddog_env.rules import CONSECUTIVE, PAIR, SPREADS
 from reddog_experiments.tables.cells import heading, is_summary, spread_heading, spreads_in
-from reddog_experiments.tables.formats import MAX_COLUMNS, MAX_ROWS, Row, Sheet
+from reddog_experiments.tables.formats import Row, Sheet, check_cells
 
 MAX_FORGOTTEN = 2
 """Spreads that a header may lack, and still be known for one."""
@@ -111,8 +111,7 @@ def may_be_header(cells: list[str]) -> bool:
 
 def _turned(rows: list[Row]) -> list[Row]:
     width = max((len(row.cells) for row in rows), default=0)
-    if width * len(rows) > MAX_COLUMNS * MAX_ROWS:
-        raise ValueError("the table has too many cells: keep only the answers")
+    check_cells(width * len(rows))
     return [Row(f"column {at + 1}", [row.cell(at) for row in rows]) for at in range(width)]
 
 
