@@ -234,6 +234,29 @@ def test_a_changed_study_is_never_mixed_in(reddog, tmp_path, slow_study, change,
     assert rows(tmp_path / "study") == before
 
 
+@pytest.mark.parametrize("name", ["reddog_env", "reddog_agents", "site-packages/mine", "venv"])
+def test_the_users_code_is_known_by_where_it_is(reddog, tmp_path, monkeypatch, name):
+    (home := tmp_path / name).mkdir(parents=True)
+    monkeypatch.chdir(home)
+    if name == "venv":
+        monkeypatch.setattr(sys, "prefix", str(home))
+    (home / "own_rate.py").write_text("rate = 1")
+    (home / "reddog_mine.py").write_text(
+        "def learn(envs, steps, seed):\n    import own_rate\n    yield 'seven'\n"
+        "def train(env_id, steps, seed):\n    return 1 / 0\n"
+    )
+    line = "benchmark --agents reddog_mine:learn --seeds 1 --out study"
+    try:
+        assert reddog(line).status == 0
+        (home / "own_rate.py").write_text("rate = 2")
+        assert "differs in source" in reddog(line).err
+        trace = reddog("diagnose reddog_mine:train").err
+    finally:
+        sys.modules.pop("reddog_mine", None)
+    assert 'reddog_mine.py", line 5' in trace
+    assert trace.count('File "') == 1
+
+
 def test_a_study_may_grow_but_not_change_its_packages(reddog, tmp_path, slow_study, monkeypatch):
     for seeds in (1, 2):
         assert reddog(f"{slow_study} --seeds {seeds} --jobs 1 --out study").status == 0

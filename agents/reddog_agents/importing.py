@@ -2,6 +2,7 @@
 
 import re
 import sys
+import sysconfig
 from functools import reduce
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +10,8 @@ from traceback import extract_tb
 from typing import Any
 
 EXTRAS = {"sb3_contrib": "contrib", "distributed": "cluster"}
+PACKAGES = "reddog_env", "reddog_agents", "reddog_experiments"
+_PYTHONS_FOLDERS = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")]
 
 
 class Held(str):
@@ -67,6 +70,25 @@ def explain(error: BaseException) -> str:
 
 def is_own(file: Path) -> bool:
     """Whether a source file is the user's: not Python's, an installed library's, or ours."""
-    ours = {"reddog_env", "reddog_agents", "reddog_experiments"} & set(file.parts)
-    installed = file.is_relative_to(sys.prefix) or file.is_relative_to(sys.base_prefix)
-    return file.is_file() and not (ours or installed)
+    return file.is_file() and not (_lies_in(file, _library_folders()) or is_ours(file))
+
+
+def is_ours(file: Path) -> bool:
+    """Whether a file lies in one of our packages, as they were imported."""
+    packages = [sys.modules[name] for name in PACKAGES if name in sys.modules]
+    return _lies_in(file, [folder for package in packages for folder in package.__path__])
+
+
+def _library_folders() -> list[str]:
+    """Not all of `sys.prefix`, which after `python -m venv .` is the user's own folder."""
+    lent = [one for one in sys.path if str(one).endswith(("site-packages", "dist-packages"))]
+    return [*_PYTHONS_FOLDERS, *lent]
+
+
+def _lies_in(file: Path, folders: list[str]) -> bool:
+    """Both as they are named and through links, of which some installers make their folders."""
+    return any(
+        place(file).is_relative_to(place(Path(folder)))
+        for place in (Path.absolute, Path.resolve)
+        for folder in folders
+    )

@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from reddog_agents.diagnosis.behaviour import read_behaviour
 from reddog_agents.diagnosis.findings import Finding, conclusion
 from reddog_agents.diagnosis.report import Diagnosis
 from reddog_agents.diagnosis.values import read_values
+from reddog_agents.importing import is_ours
 from reddog_env import PolicyLike, checks
 from reddog_env.arrays import Floats
 from reddog_env.games import probes
@@ -111,5 +113,5 @@ def _trained(
 def _trace(error: BaseException) -> str:
     """Without our own frames."""
     trace = traceback.TracebackException.from_exception(error)
-    trace.stack[:] = [frame for frame in trace.stack if "reddog_" not in frame.filename]
+    trace.stack[:] = [frame for frame in trace.stack if not is_ours(Path(frame.filename))]
     return "".join(trace.format()).rstrip()

@@ -50,8 +50,7 @@ def loaded_modules() -> Modules:
 
 
 def is_editable(file: Path) -> bool:
-    installed = {"site-packages", "dist-packages"} & set(file.parts)
-    return file.suffix == ".py" and not installed and is_own(file)
+    return file.suffix == ".py" and is_own(file)
 
 
 def locate(name: str) -> Path | None:
