@@ -81,7 +81,17 @@ def test_no_code_in_a_model_file_is_run(reddog, tmp_path, field):
     assert not (tmp_path / "ran").exists()
     if field != "policy.pth":
         reddog("grade model.zip --trust")
-        assert (tmp_path / "ran").exists()
+        assert (tmp_path / "ran").exists() == (field != "lr_schedule")
+
+
+def test_only_the_network_of_a_trusted_model_needs_its_modules(reddog):
+    model = PPO("MlpPolicy", "RedDog-v0")
+    model.save("model.zip")
+    gone = {":serialized:": base64.b64encode(b"cgone_zoo\nSchedule\n.").decode()}
+    rewritten("model.zip", dict.fromkeys(["lr_schedule", "learning_rate", "clip_range"], gone))
+    assert reddog("grade model.zip --trust --json").json["regret"] == grade(model).regret
+    rewritten("model.zip", {"policy_class": gone})
+    assert "needs the module gone_zoo" in reddog("grade model.zip --trust").err
 
 
 def test_a_large_goal_is_not_taken_for_a_large_network(reddog):

@@ -4,6 +4,7 @@ The library's own `load` unpickles parts of the file. Here those parts are only 
 network is built from a short list of known classes, and given the tensors.
 """
 
+import base64
 import io
 import json
 import pickle
@@ -15,7 +16,6 @@ from typing import Any
 
 import torch
 from gymnasium import spaces
-from stable_baselines3.common.save_util import json_to_data
 from stable_baselines3.common.sb2_compat.rmsprop_tf_like import RMSpropTFLike
 from stable_baselines3.common.torch_layers import CombinedExtractor, FlattenExtractor
 from stable_baselines3.common.vec_env import VecNormalize
@@ -97,7 +97,7 @@ def load_model(
         data = json.loads(text)
         model = _described(data, normalizer)
         view_of(model, game)  # Before a network is built to the size of its spaces.
-        kind, keywords = _trusted(text) if trust else _known(data, model)
+        kind, keywords = _trusted(data) if trust else _known(data, model)
         if data.get("use_sde"):
             keywords["use_sde"] = True
         # ARS has no gradients, and so its policies take no learning rate.
@@ -106,6 +106,11 @@ def load_model(
         model.policy.load_state_dict(_tensors(tensors))
     except ValueError:
         raise
+    except ModuleNotFoundError as error:
+        raise ValueError(
+            f"the model's network needs the module {error.name}: install it, or add its folder to "
+            "PYTHONPATH"
+        ) from error
     except Exception as error:  # zipfile, pickle and torch each have errors of their own.
         cause = " ".join(str(error).split())[:200]
         raise ValueError(f"not a readable Stable-Baselines3 model ({cause})") from error
@@ -153,9 +158,13 @@ def _known(data: dict[str, Any], model: SavedModel) -> tuple[Any, dict[str, Any]
     return classes[name], keywords
 
 
-def _trusted(text: str) -> tuple[Any, dict[str, Any]]:
-    data = json_to_data(text)
-    return data["policy_class"], data["policy_kwargs"]
+def _trusted(data: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Only what builds the network is unpickled. A schedule may be from a module that is gone."""
+    kind, keywords = (
+        pickle.loads(base64.b64decode(one[":serialized:"])) if ":serialized:" in one else one
+        for one in (data["policy_class"], data["policy_kwargs"])
+    )
+    return kind, keywords
 
 
 def _tensors(stored: bytes) -> Any:
