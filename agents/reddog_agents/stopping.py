@@ -1,11 +1,17 @@
 """Lets a signal end a training, but never the grading and saving that follow it."""
 
+import os
 import signal
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 STOPS = [one for one in signal.Signals if one.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_taken: dict[signal.Signals, tuple[Any, Any]] = {}
+"""For each signal that we handle, our handler and the one before it."""
+_forking = threading.local()
 
 
 class Catcher:
@@ -47,12 +53,13 @@ def catching(*, fatal: bool) -> Iterator[Catcher]:
     usual = [signal.default_int_handler, *([signal.SIG_DFL] if fatal else [])]
     taken = [one for one in STOPS if handlers[one] in usual]
     for one in taken:
-        signal.signal(one, catcher)
+        take(one, catcher)
     try:
         yield catcher
     finally:
         for one in taken:
             signal.signal(one, handlers[one])
+            _taken.pop(one, None)
 
 
 @contextmanager
@@ -65,3 +72,30 @@ def uninterrupted() -> Iterator[None]:
     finally:
         if catcher.caught:
             signal.raise_signal(catcher.caught)
+
+
+def take(number: signal.Signals, handler: Callable[[int, object], None]) -> None:
+    """Handle a signal in this process alone: a forked child gets the earlier handler back."""
+    _taken[number] = handler, signal.getsignal(number)
+    signal.signal(number, handler)
+
+
+def _before_fork() -> None:
+    """A signal must wait until the child has its own handlers, or it would be lost."""
+    _forking.mask = signal.pthread_sigmask(signal.SIG_BLOCK, list(_taken))
+
+
+def _after_fork() -> None:
+    signal.pthread_sigmask(signal.SIG_SETMASK, _forking.mask)
+
+
+def _in_child() -> None:
+    for number, (ours, earlier) in _taken.items():
+        if signal.getsignal(number) is ours:
+            signal.signal(number, earlier)
+    _taken.clear()
+    _after_fork()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_in_child)

@@ -12,11 +12,13 @@ from queue import SimpleQueue
 from threading import Event, Thread
 from typing import Any, BinaryIO
 
+from reddog_agents.stopping import take
+
 
 def serve() -> None:
     # Ctrl-C is only noted: it is for the study to say which runs may finish.
     interrupted = Event()
-    signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    take(signal.SIGINT, lambda *_: interrupted.set())
     # The pipes are ours alone: a learner reads nothing, and what it prints goes to stderr.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
