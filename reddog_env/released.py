@@ -35,6 +35,7 @@ MOVED = {
     "reddog_agents.lookup": "reddog_agents.policy_files",
     "reddog_agents.lookup:load_lookup": "reddog_agents.policy_files:load_table",
     "reddog_agents.runs:MODEL": "reddog_agents.saved_policies:MODEL",
+    "reddog_agents.runs:write_text": "reddog_agents.files:write_file",
     "reddog_agents.training:follow": "reddog_agents.training:run_recipe",
     "reddog_agents.watching": "reddog_agents.monitoring",
     "reddog_experiments.charts": "reddog_agents.charts",

@@ -2,11 +2,14 @@
 
 import errno
 import json
+import multiprocessing
 import os
 import pickle
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +17,9 @@ import pytest
 from PIL import Image
 
 import truth
-from reddog_agents import train
+from reddog_agents import load, train
 from reddog_agents.folders import reserved
-from reddog_env import batched
+from reddog_env import batched, grade
 from reddog_env.grading import grade_in
 
 TRAIN = "train test_saving:learner --steps 10"
@@ -121,6 +124,117 @@ def test_a_learner_that_raises_keeps_its_last_policy(reddog, near_the_end, event
     assert raised.value.run.record.steps == 9
     assert hands_kept(reddog, str(raised.value).split("saved in ")[1]) == 9
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
+
+
+def spoiled(envs, steps, seed, at):
+    """Yields a policy that cannot be graded after `at` steps."""
+    for step in range(1, steps + 1):
+        envs.step(np.array([0]))
+        yield "no such policy" if step == at else "always"
+
+
+@pytest.mark.parametrize(("env_id", "at"), [("RedDog-v0", 4), ("RedDogBankroll-v0", 6)])
+@pytest.mark.filterwarnings("error")
+def test_a_policy_that_cannot_be_graded_leaves_the_curve_and_the_record(reddog, env_id, at):
+    failed = reddog(f"train test_saving:spoiled --env {env_id} --steps 6 --set at={at} --out run")
+    assert (failed.status, failed.out, "holds no policy" in failed.err) == (2, "", True)
+    assert names("run") == FILES - {"policy.npz"}
+    record = load("run").record
+    assert [point.steps for point in record.curve] == list(range(1, at))
+    assert (record.steps, record.interrupted) == (at - 1, True)
+    assert "no such policy" in record.failure
+    assert record.grade.regret == grade("always", env_id).regret
+
+
+def test_a_policy_that_cannot_be_saved_leaves_the_rest(near_the_end, monkeypatch, tmp_path):
+    monkeypatch.setattr("reddog_agents.saved_policies.save_table", None)
+    with pytest.warns(UserWarning, match="policy could not be saved"):
+        train(learner, steps=3).save(tmp_path)
+    assert load(tmp_path).grade.regret == REGRET
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "neural-q --env RedDogMemory-v0 --set learning_rate=50 --set batch_size=16",
+        "dqn --set learning_rate=1e30 --set learning_starts=0 --set batch_size=64",
+        "a2c --set learning_rate=1e38",
+    ],
+)
+def test_a_network_that_diverges_says_so_and_is_not_saved(reddog, near_the_end, flags):
+    failed = reddog(f"train {flags} --steps 20000 --set n_envs=256 --out run")
+    assert (failed.status, failed.out, "diverged" in failed.err) == (2, "", True)
+    assert not [*Path().glob("run/*.npz"), *Path().glob("run/*.zip")]
+
+
+def idler(envs, steps, seed, pause):
+    while True:
+        envs.step(np.array([4]))
+        yield from ["always"] * pause
+
+
+def test_a_learner_may_pause_but_not_stop_stepping(reddog, near_the_end):
+    assert reddog("train test_saving:idler --steps 3 --set pause=6000").status == 0
+    failed = reddog("train test_saving:idler --steps 3 --set pause=20000 --out run")
+    assert (failed.status, "without calling envs.step" in failed.err) == (2, True)
+    assert hands_kept(reddog, "run") == 1
+
+
+def test_a_training_that_outgrows_the_memory_is_saved(reddog, near_the_end, monkeypatch):
+    monkeypatch.setenv("REDDOG_MEMORY_GB", "0.5")
+    megabytes = []
+
+    def hoard():
+        held = []
+        for _ in range(200):
+            with suppress(Exception):
+                held.append(np.ones(5 * 10**6, np.uint8))
+                time.sleep(0.002)
+            megabytes.append(5)
+
+    near_the_end(hoard)
+    failed = reddog(f"{TRAIN} --out run")
+    assert (failed.status, "limit of 0.5 GB" in failed.err) == (2, True)
+    assert sum(megabytes) < 700
+    assert hands_kept(reddog, "run") == 9
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "neural-q --env RedDogMemory-v0 --set memory=lstm --set width=20000",
+        "recurrent-ppo --env RedDogMemory-v0 --set policy_kwargs.lstm_hidden_size=20000",
+        "--set n_envs=2 --set batch_size=2 --set policy_kwargs.net_arch=[20000,20000]",
+    ],
+)
+def test_a_huge_layer_is_refused_before_it_is_filled(reddog, flags):
+    refused = reddog(f"train {flags}")
+    assert (refused.status, "00,000,000 weights" in refused.err) == (2, True)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
+def test_a_learners_child_can_be_terminated(reddog, near_the_end):
+    child = multiprocessing.get_context("fork").Process(target=time.sleep, args=(5,))
+
+    def fork():
+        child.start()
+        child.terminate()
+        child.join()
+
+    near_the_end(fork)
+    assert reddog(TRAIN).status == 0
+    assert child.exitcode == -signal.SIGTERM
+
+
+@pytest.mark.parametrize("line", [TRAIN, "benchmark --agents ucb --seeds 1 --steps 9"])
+def test_what_a_system_leaves_in_a_folder_does_not_put_it_in_use(reddog, near_the_end, line):
+    Path("out/.ipynb_checkpoints").mkdir(parents=True)
+    for name in (".DS_Store", "._notes", "Thumbs.db", "Desktop.ini", ".gitkeep", ".env"):
+        Path("out", name).touch()
+    assert "in use" in reddog(f"{line} --out out").err
+    Path("out/.env").unlink()
+    assert reddog(f"{line} --out out").status == 0
+    assert Path("out/.DS_Store").exists()
 
 
 def test_a_failure_at_the_start_leaves_nothing(reddog, tmp_path):

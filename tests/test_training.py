@@ -197,7 +197,7 @@ def test_a_users_prints_stay_out_of_json(reddog, tmp_path):
         ("--env RedDogBankroll-v0 --chips 45000 --goal 90000 --hands 1 --ante 1", "flat twin"),
         ("--env RedDogShoe-v0 --decks 100 --set n_envs=8388608", "the tables"),
         ("--set n_steps=100000", "n_steps"),
-        ("--set policy_kwargs.net_arch=[20000,20000]", "net_arch"),
+        ("--set policy_kwargs.net_arch=[200000]", "net_arch"),
         ("dqn --steps 1000000000 --set buffer_size=1000000000", "buffer_size"),
     ],
 )

@@ -1,24 +1,37 @@
 """The folders that runs are saved in: reserving one, and finding another if it fails."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from fnmatch import fnmatch
 from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from reddog_agents.files import write_file
+
 RUNS = Path("runs")
 LOCK = ".reddog.lock"
 ROOM = 2**18
 """Bytes that a folder must take before a training starts: about what a preset's run needs."""
+CLUTTER = (
+    *(".DS_Store", "._*", ".localized", "Icon\r", "Thumbs.db", "desktop.ini", ".directory"),
+    *("lost+found", ".ipynb_checkpoints", ".gitkeep", ".gitignore", ".keep", ".*.tmp", LOCK),
+)
+"""What systems, tools and killed runs leave in a folder that its owner would call empty."""
+
+
+def names_in(folder: Path) -> list[str]:
+    """What a folder holds, less the clutter."""
+    names = sorted(one.name for one in folder.iterdir())
+    return [name for name in names if not any(fnmatch(name.lower(), c.lower()) for c in CLUTTER)]
 
 
 @contextmanager
 def reserved(folder: Path) -> Iterator[Path]:
     """Hold a new or empty folder against other runs. A killed process holds nothing."""
-    if folder.exists() and (not folder.is_dir() or {one.name for one in folder.iterdir()} - {LOCK}):
+    if folder.exists() and (not folder.is_dir() or names_in(folder)):
         raise FileExistsError(f"{folder} is already in use: name a new or empty folder")
     with ExitStack() as undo:
         try:
@@ -51,11 +64,10 @@ def fill(folder: Path, files: Mapping[str, bytes]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as undo:
         for name, contents in files.items():
-            with (folder / name).open("xb") as file:
-                undo.callback(_tidy, folder / name)
-                file.write(contents)
-                file.flush()
-                os.fsync(file.fileno())
+            if (folder / name).exists():
+                raise FileExistsError(f"cannot write {folder / name}: it exists already")
+            write_file(folder / name, contents)
+            undo.callback(_tidy, folder / name)
         undo.pop_all()
 
 

@@ -43,6 +43,8 @@ class Curve:
     def __init__(self, game: Game, total: int, every: int | None = None) -> None:
         self.game, self.total, self.every = game, total, every
         self.points: list[Point] = []
+        self.grade: Grade | None = None
+        """The whole grade behind the last point."""
 
     def due(self, steps: int) -> bool:
         if not self.points:
@@ -57,6 +59,7 @@ class Curve:
         if self.points and self.points[-1].steps == steps:
             self.points.pop()
         self.points.append(Point.of(grade, steps, paid))
+        self.grade = grade
         return self.points[-1]
 
 

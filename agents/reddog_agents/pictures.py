@@ -30,7 +30,7 @@ def draw_run(run: Run, file: Path | IO[bytes]) -> None:
 def picture_of(run: Run) -> Figure:
     record, game = run.record, run.record.make_game()
     key = key_of(game)
-    figure = _PICTURES[key.picture](run, key)
+    figure = _PICTURES[key.picture if run._has_policy else "history"](run, key)
     title = f"{record.agent} on {describe(game)}, after {count(hands_in(record.steps, game))} hands"
     figure.suptitle(f"{title}\n{verdict(record.grade, game)}", parse_math=False)
     return figure

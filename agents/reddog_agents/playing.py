@@ -21,6 +21,15 @@ def playable(policy: Any, game: Game, seed: int) -> Any:
     return (PlayableFunction if callable(policy) else Playable)(policy, game, seed)
 
 
+def absent(why: str, game: Game) -> "Playable":
+    """In place of a run's policy. The record is still worth having, so only a use of this fails."""
+
+    def refuse(game: Game) -> Policy:
+        raise ValueError(why)
+
+    return Playable(Adapter(refuse), game, 0)
+
+
 def is_q_network(policy: Any, game: Game) -> bool:
     """Whether it is a `QPolicy` on the game's own spaces, without the wait for torch to load."""
     kind = type(policy._source if isinstance(policy, Playable) else policy)

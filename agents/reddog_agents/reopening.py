@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from reddog_agents.playing import playable
+from reddog_agents.playing import absent, playable
 from reddog_agents.runs import RECORD, Run, read_record
 from reddog_agents.saved_policies import NAMES, open_saved, policy_file
-from reddog_env import Adapter, Game
-from reddog_env.policies import Policy
 
 
 def load(folder: str | Path, *, trust: bool = False) -> Run:
@@ -22,7 +20,8 @@ def load(folder: str | Path, *, trust: bool = False) -> Run:
     record = read_record(folder / RECORD)
     game = record.make_game()
     if not (path := policy_file(folder)):
-        return Run(playable(_absent(folder), game, record.seed), record, {})
+        why = f"{folder} holds no policy: it has none of {', '.join(NAMES)}"
+        return Run(absent(why, game), record, {})
     try:
         policy = open_saved(path, game, trust)
     except ValueError as error:
@@ -30,12 +29,3 @@ def load(folder: str | Path, *, trust: bool = False) -> Run:
     if policy is None:
         raise ValueError(f"{path} is damaged, or is not a policy that a run saved")
     return Run(playable(policy, game, record.seed), record, {path.name: path.read_bytes()})
-
-
-def _absent(folder: Path) -> Adapter:
-    """The record is still worth having, so only a use of the policy fails."""
-
-    def refuse(game: Game) -> Policy:
-        raise ValueError(f"{folder} holds no policy: it has none of {', '.join(NAMES)}")
-
-    return Adapter(refuse)

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from reddog_agents.archives import MB, check_size
 from reddog_agents.decisions import Decisions
+from reddog_agents.files import write_file
 from reddog_agents.folders import fill, fill_spare, reserved
 from reddog_agents.importing import explain
 from reddog_agents.monitoring import Point
@@ -33,8 +33,8 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 MAX_JSON_BYTES = 16 * MB
 RECORD, CURVE, PICTURE = "run.json", "curve.csv", "learning.png"
-_OPTIONAL = {"regret_by_decision", "critic_bias", "critic_rmse", "critic_note"}
-"""Fields of a grade that a record need not have."""
+_OPTIONAL = {"regret_by_decision", "critic_bias", "critic_rmse", "critic_note", "failure"}
+"""Fields that a record need not have."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +54,8 @@ class Record:
     grade: Grade
     sampled_grade: Grade | None
     curve: list[Point]
+    failure: str | None = None
+    """The error that ended the training, if one did."""
 
     def __repr__(self) -> str:
         return f"Record({self.brief()})"
@@ -73,6 +75,8 @@ class Record:
             "Seconds": f"{self.seconds:.1f}",
             "Seed": str(self.seed),
         }
+        if self.failure:
+            named["Ended by"] = self.failure
         if sampled := self.sampled_grade:
             named["Regret when it samples its actions"] = with_error(sampled.regret, sampled.stderr)
         heading = title(f"{self.agent} on {describe(game)}")
@@ -114,6 +118,10 @@ class Run:
     def grade(self) -> Grade:
         return self.record.grade
 
+    @property
+    def _has_policy(self) -> bool:
+        return self._policy_files != {}
+
     def plot(self) -> "Figure":
         """How its regret fell, and its raises beside the best ones."""
         from reddog_agents.pictures import picture_of
@@ -144,7 +152,11 @@ class Run:
     def _policy(self) -> dict[str, bytes]:
         if self._policy_files is not None:
             return self._policy_files
-        return policy_files(self.policy, self.record.make_game(), self.grade, self._decisions)
+        try:
+            return policy_files(self.policy, self.record.make_game(), self.grade, self._decisions)
+        except Exception as error:  # Saving plays or pickles the user's code.
+            warnings.warn(f"the policy could not be saved: {explain(error)}", stacklevel=2)
+            return {}
 
     def _picture(self) -> dict[str, bytes]:
         from reddog_agents.pictures import draw_run
@@ -185,20 +197,7 @@ def reading(path: Path, version: int = FORMAT_VERSION) -> Iterator[dict[str, Any
 
 
 def write_json(path: Path, contents: dict[str, Any]) -> None:
-    write_text(path, _as_json(contents))
-
-
-def write_text(path: Path, text: str) -> None:
-    """A reader finds the whole file or none, even if the writer is killed."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_file(path, _as_json(contents))
 
 
 def _as_json(contents: dict[str, Any]) -> str:

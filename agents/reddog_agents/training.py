@@ -11,26 +11,30 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from reddog_agents.decisions import grade_and_note
+from reddog_agents.divergence import check_finite
 from reddog_agents.folders import RUNS, fill_spare
 from reddog_agents.importing import explain, is_sb3, resolve
+from reddog_agents.memory import OverLimit, within_limit
 from reddog_agents.monitoring import Curve, Look, Meter, Point
-from reddog_agents.playing import is_q_network, playable
+from reddog_agents.playing import absent, is_q_network, playable
 from reddog_agents.progress import Report, progress_line
 from reddog_agents.recipes import Recipe, recipe_for
 from reddog_agents.runs import Record, Run, versions
 from reddog_agents.stopping import catching
 from reddog_agents.threads import one_thread
 from reddog_agents.wording import slug
-from reddog_env import checks, sampled
+from reddog_env import Grade, checks, sampled
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.grading import grade_in
 from reddog_env.vector import RedDogVectorEnv
 
 MAX_SEED = 2**32 - 1
+MAX_IDLE_YIELDS = 10_000
+"""Only steps use up the budget, so a learner that takes none would never end."""
 
 
 class TrainingError(ValueError):
-    """An algorithm raised. `run` is what it had learned by then, if anything."""
+    """A training failed. `run` is what it had learned by then, if anything."""
 
     def __init__(self, message: str, run: Run | None = None) -> None:
         super().__init__(message)
@@ -57,7 +61,7 @@ def train(
     terminal or a notebook, a line shows the progress, unless `progress` is false.
 
     `steps` and `settings` override the preset's. Ctrl-C ends the training early, and the run that
-    is returned says so. If the algorithm raises, or SIGTERM or SIGHUP ends the process, the run so
+    is returned says so. If the training fails, or SIGTERM or SIGHUP ends the process, the run so
     far is saved under runs/. The same seed gives the same run.
     """
     game = make_game(env_id, **options)
@@ -91,86 +95,131 @@ def _rescue(run: Run, recipe: Recipe, game: Game) -> str:
 
 def run_recipe(recipe: Recipe, game: Game, seed: int, report: Report = lambda *_: None) -> Run:
     """Train and grade. Ctrl-C lets the grading finish, and marks the run as interrupted."""
-    seed, curve = checks.whole("seed", seed, 0, MAX_SEED), Curve(game, recipe.steps)
-    trainer: Trainer | None = None
-
-    def look(policy: Any) -> Point | None:
-        assert trainer
-        steps, paid = trainer.meter.steps, trainer.meter.paid
-        point = curve.add(playable(policy, game, seed), steps, paid) if curve.due(steps) else None
-        report(steps, curve.points)
-        return point
-
-    def finish(interrupted: bool) -> Run:
-        assert trainer
-        return _graded(recipe, seed, trainer, curve, time.perf_counter() - start, interrupted)
-
+    training = _Training(recipe, game, checks.whole("seed", seed, 0, MAX_SEED), report)
     with catching(fatal=False) as signals:
         try:
-            with signals.breakable():
-                kind = _trainer_for(resolve(recipe.algorithm))
-                start = time.perf_counter()
-                trainer = kind(recipe, game, seed)
-                trainer.learn(look)
-        except KeyboardInterrupt:
-            if trainer is None or trainer.policy is None:
-                raise
-            return finish(interrupted=True)
+            try:
+                with signals.breakable():
+                    within_limit(training.learn)
+            except KeyboardInterrupt:
+                if training.policy is None:
+                    raise
+                return training.graded(interrupted=True)
+            run = training.graded(interrupted=False)
         except (Exception, SystemExit) as error:
-            # Algorithms raise all kinds of errors, and seldom say who they are.
-            failure = TrainingError(f"{recipe.agent} failed: {explain(error)}")
-            if any(point.steps for point in curve.points):
-                with suppress(Exception):  # The policy may be what broke.
-                    failure.run = finish(interrupted=True)
+            failure = training.failure(error)
             if not signals.caught:
                 raise failure from error
             warnings.warn(str(failure), stacklevel=2)  # The signal is what the caller must see.
             if not failure.run:
                 raise KeyboardInterrupt from error
             return failure.run
-        run = finish(interrupted=False)
     return replace(run, record=replace(run.record, interrupted=bool(signals.caught)))
 
 
 def run_unwatched(recipe: Recipe, game: Game, seed: int) -> Any:
     """Train, and return the policy ungraded."""
-    trainer = _trainer_for(resolve(recipe.algorithm))(recipe, game, seed)
-    trainer.learn(lambda policy: None)
-    return trainer.policy
+    training = _Training(recipe, game, seed, lambda *_: None)
+    within_limit(lambda: training.learn(lambda policy: None))
+    return training.policy
 
 
-def _graded(
-    recipe: Recipe, seed: int, trainer: "Trainer", curve: Curve, seconds: float, interrupted: bool
-) -> Run:
-    game, policy, meter = curve.game, trainer.policy, trainer.meter
-    played = playable(policy, game, seed)
-    decisions, sampled_grade = None, None
-    with one_thread():
-        if is_sb3(policy) or is_q_network(policy, game):
-            grade = grade_in(game, played)
-        else:
-            grade, decisions = grade_and_note(game, policy)
-        if is_q_network(policy, game):  # It never samples.
-            sampled_grade = grade
-        elif hasattr(policy, "predict"):
-            sampled_grade = grade_in(game, sampled(policy))
-    earlier = [point for point in curve.points if point.steps < meter.steps]
-    record = Record(
-        game=game.id,
-        options=game.options,
-        agent=recipe.agent,
-        algorithm=str(recipe.algorithm),
-        settings=recipe.settings,
-        seed=seed,
-        steps=meter.steps,
-        seconds=seconds,
-        interrupted=interrupted,
-        versions=versions(),
-        grade=grade,
-        sampled_grade=sampled_grade,
-        curve=[*earlier, Point.of(grade, meter.steps, meter.paid)],
-    )
-    return Run(played, record, _decisions=decisions)
+class _Training:
+    """A training under way, and the run that can be made of it at any moment."""
+
+    def __init__(self, recipe: Recipe, game: Game, seed: int, report: Report) -> None:
+        self.recipe, self.game, self.seed, self.report = recipe, game, seed, report
+        self.curve, self.seconds = Curve(game, recipe.steps), 0.0
+        # Now, so that torch is loaded when the watch on memory begins.
+        self.kind = _trainer_for(resolve(recipe.algorithm))
+        self.trainer: Trainer | None = None
+
+    @property
+    def policy(self) -> Any:
+        return self.trainer.policy if self.trainer else None
+
+    def learn(self, look: Look | None = None) -> None:
+        start = time.perf_counter()
+        try:
+            self.trainer = self.kind(self.recipe, self.game, self.seed)
+            self.trainer.learn(look or self._look)
+        finally:
+            self.seconds = time.perf_counter() - start
+
+    def _look(self, policy: Any) -> Point | None:
+        assert self.trainer
+        meter, point = self.trainer.meter, None
+        if self.curve.due(meter.steps):
+            check_finite(policy)
+            point = self.curve.add(playable(policy, self.game, self.seed), meter.steps, meter.paid)
+        self.report(meter.steps, self.curve.points)
+        return point
+
+    def graded(self, interrupted: bool) -> Run:
+        assert self.trainer
+        game, policy, meter = self.game, self.policy, self.trainer.meter
+        check_finite(policy)
+        played, decisions = playable(policy, game, self.seed), None
+        with one_thread():
+            if is_sb3(policy) or is_q_network(policy, game):
+                grade = grade_in(game, played)
+            else:
+                grade, decisions = grade_and_note(game, policy)
+            # A Q-network never samples.
+            sampled_grade = grade if is_q_network(policy, game) else _sampled_grade(policy, game)
+        earlier = [point for point in self.curve.points if point.steps < meter.steps]
+        curve = [*earlier, Point.of(grade, meter.steps, meter.paid)]
+        record = self._record(grade, sampled_grade, curve, interrupted)
+        return Run(played, record, _decisions=decisions)
+
+    def failure(self, error: BaseException) -> TrainingError:
+        """The error, with as much of the run as is worth keeping."""
+        try:
+            check_finite(self.policy)
+        except ValueError as divergence:  # Whatever was raised only followed from this.
+            error = divergence
+        # Algorithms raise all kinds of errors, and seldom say who they are.
+        message = f"{self.recipe.agent} failed: {explain(error)}"
+        has_learned = any(point.steps for point in self.curve.points)
+        if not self.curve.grade or not (has_learned or isinstance(error, OverLimit)):
+            return TrainingError(message)
+        try:
+            run = self.graded(interrupted=True)
+        except (Exception, SystemExit):
+            record = self._record(self.curve.grade, None, self.curve.points, interrupted=True)
+            message += (
+                ". Its last policy cannot be graded, so the run holds no policy, and ends with the "
+                f"grade after {record.steps:,} steps"
+            )
+            run = Run(absent(message, self.game), record, {})
+        return TrainingError(message, replace(run, record=replace(run.record, failure=message)))
+
+    def _record(
+        self, grade: Grade, sampled_grade: Grade | None, curve: list[Point], interrupted: bool
+    ) -> Record:
+        return Record(
+            game=self.game.id,
+            options=self.game.options,
+            agent=self.recipe.agent,
+            algorithm=str(self.recipe.algorithm),
+            settings=self.recipe.settings,
+            seed=self.seed,
+            steps=curve[-1].steps,
+            seconds=self.seconds,
+            interrupted=interrupted,
+            versions=versions(),
+            grade=grade,
+            sampled_grade=sampled_grade,
+            curve=curve,
+        )
+
+
+def _sampled_grade(policy: Any, game: Game) -> Grade | None:
+    try:
+        return grade_in(game, sampled(policy)) if hasattr(policy, "predict") else None
+    except Exception as error:  # The greedy grade and the policy are still good.
+        warnings.warn(f"the run has no sampled grade: {explain(error)}", stacklevel=2)
+        return None
 
 
 class Trainer(Protocol):
@@ -197,6 +246,7 @@ class LearnerTrainer:
     def learn(self, look: Look) -> None:
         if not isinstance(self.policies, Iterator):
             raise ValueError("a learner must yield its policy, not return it")
+        steps, idle = 0, 0
         while True:
             with one_thread():  # Asked anew each time, as a learner may load torch as it goes.
                 try:
@@ -206,6 +256,12 @@ class LearnerTrainer:
                 if self.meter.steps >= self.steps:
                     break
                 look(self.policy)
+            steps, idle = self.meter.steps, idle + 1 if self.meter.steps == steps else 0
+            if idle >= MAX_IDLE_YIELDS:
+                raise ValueError(
+                    f"it yielded {idle:,} times in a row without calling envs.step. Play the envs "
+                    "that it is given, or yield less often"
+                )
         if self.policy is None:
             raise ValueError("a learner must yield at least one policy")
 

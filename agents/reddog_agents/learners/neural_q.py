@@ -96,6 +96,8 @@ class QPolicy:
         self, seen: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Any, Any]:
         values, state = self.values(seen, state)
+        if np.isnan(values).any():
+            raise ValueError("it diverged: its values are NaN. Try a lower learning_rate")
         return values.argmax(1), state
 
 

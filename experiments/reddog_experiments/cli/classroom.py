@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
+from reddog_agents.files import write_file
 from reddog_agents.recipes import recipe_for
-from reddog_agents.runs import write_text
 from reddog_env.games import Hand, make_game
 from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import Seed, console, with_game_flags
 from reddog_experiments.cli.train import Steps, train_with_progress
 
 
-@with_game_flags("env", "penetration", "pot", "post")
+@with_game_flags("env", "penetration", "max_ante", "pot", "post")
 def classroom(
     flags: GameFlags,
     out: Annotated[
@@ -38,7 +38,7 @@ def classroom(
         raise OSError(f"cannot write {out}: {error.strerror}") from error
     game = make_game(**{k: v for k, v in flags.options.items() if k in Hand.option_names()})
     run = train_with_progress(recipe_for("ppo", game, steps), game, seed)
-    write_text(out, page(flags.options, run.record))
+    write_file(out, page(flags.options, run.record))
     console().print(f"Wrote {out} ({out.stat().st_size / 1000:.0f} kB): open it in any browser.")
 
 

@@ -10,6 +10,7 @@ import typer
 from reddog_agents.diagnosis import TrainError
 from reddog_agents.diagnosis import diagnose as run_diagnosis
 from reddog_agents.diagnosis.subjects import subject_for
+from reddog_agents.files import write_figure
 from reddog_experiments.cli.common import BAD_INPUT, FELL_SHORT, Json, Seed, emit
 from reddog_experiments.cli.train import Settings, read_settings
 
@@ -57,5 +58,5 @@ def diagnose(
     else:
         print(found)
     if plot:
-        found.plot().savefig(plot, dpi=110)
+        write_figure(plot, found.plot())
     raise typer.Exit(0 if found.verdict == "healthy" else FELL_SHORT)

@@ -11,6 +11,7 @@ import typer
 
 import reddog_env
 from reddog_agents.decisions import NOTE, Replay
+from reddog_agents.files import write_figure
 from reddog_agents.wording import (
     describe,
     printable,
@@ -131,7 +132,7 @@ def grade(
         write_report(report, entries, len(errors), not hide_names, seed)
         print(f"Wrote {printable(str(report))}: open it in any browser.", file=sys.stderr)
     if plot and entries:
-        entries[0].grade.plot().savefig(plot, dpi=110)
+        write_figure(plot, entries[0].grade.plot())
     short = [entry for entry in entries if check and entry.grade.regret > (tolerance or 0)]
     for entry in short:
         complain(f"{entry.name}: regret {figure(entry.grade.regret)} exceeds {tolerance or 0:g}")

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from reddog_agents.decisions import NOTE
-from reddog_agents.folders import fill, fill_spare, new_folder, reserved
+from reddog_agents.folders import fill, fill_spare, names_in, new_folder, reserved
 from reddog_agents.monitoring import Point
 from reddog_agents.progress import Report
 from reddog_agents.recipes import PRESETS, Recipe, recipe_for
@@ -81,8 +81,9 @@ def train(
     if as_json:
         names = "agent", "options", "seed", "steps", "seconds", "interrupted"
         facts = {name: getattr(record, name) for name in names}
+        facts |= {"failure": record.failure} if record.failure else {}
         emit({"env": game.id, "out": str(folder)} | facts | record.grade.to_dict())
-    else:
+    elif run._has_policy:  # The grade of a policy that is gone would pass for the result.
         _show(run, recipe, game, folder)
     if problems:
         complain(f"{'; '.join(problems)}. The run is saved in {folder}")
@@ -109,7 +110,7 @@ def _train_and_save(
         try:
             fill(folder, files)
         except OSError as error:
-            problems.append(f"cannot save in {folder}: {error.strerror}")
+            problems.append(str(error))
             return run, fill_spare(folder, files), problems
         return run, folder, problems
 
@@ -174,6 +175,6 @@ def _show(run: Run, recipe: Recipe, game: Game, folder: Path) -> None:
     played = f"{hands_in(record.steps, game):,} hands in {record.seconds:.1f} s{stopped}"
     out.print(f"{record.agent} on {describe(game)}: {played}", style="bold")
     show_grade(record.grade, game, "Learned")
-    out.print(f"Saved in {folder}: {', '.join(sorted(one.name for one in folder.iterdir()))}")
+    out.print(f"Saved in {folder}: {', '.join(names_in(folder))}")
     if (folder / DECISIONS).exists():
         out.print(f"Only the learner's code can play this policy, so {NOTE}.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 
 from reddog_agents import wording
-from reddog_agents.runs import write_text
+from reddog_agents.files import write_file
 from reddog_experiments.ranking.entries import Entry, ranks
 from reddog_experiments.ranking.luck import CONTESTS, HANDS, play_contests
 
@@ -46,4 +46,4 @@ def write_report(path: Path, entries: list[Entry], unread: int, names: bool, see
         words=wording,
     )
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_text(path, page)
+    write_file(path, page)

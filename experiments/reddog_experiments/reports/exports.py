@@ -1,11 +1,13 @@
 """A study's results for other tools: a spreadsheet, and rliable."""
 
 import csv
+import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from reddog_agents.files import write_file
 from reddog_agents.runs import Record, write_json
 from reddog_agents.wording import describe
 from reddog_experiments.reports.statistics import hands_to_optimal
@@ -23,11 +25,12 @@ Scores = dict[int, float]
 
 
 def write_results(path: Path, study: list[Results]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, COLUMNS)
-        writer.writeheader()
-        for results in study:
-            writer.writerows({k: _inert(v) for k, v in row.items()} for row in _rows(results))
+    sheet = io.StringIO()
+    writer = csv.DictWriter(sheet, COLUMNS)
+    writer.writeheader()
+    for results in study:
+        writer.writerows({k: _inert(v) for k, v in row.items()} for row in _rows(results))
+    write_file(path, sheet.getvalue())
 
 
 def _rows(results: Results) -> Iterator[dict[str, Any]]:

@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from reddog_agents import wording
 from reddog_agents.charts import plain_axes, regret_axes
 from reddog_agents.descriptions import description, help_given
+from reddog_agents.files import write_file
 from reddog_agents.runs import Record
 from reddog_env.plots import RED, new_figure
 from reddog_env.rules import SPREADS
@@ -41,7 +42,7 @@ def write_page(path: Path, title: str, boards: list[Board]) -> None:
         description=description,
         help_given=help_given,
     )
-    path.write_text(page, encoding="utf-8")
+    write_file(path, page)
 
 
 def _charts(board: Board) -> list[str]:

@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from reddog_agents.files import write_file
 from reddog_agents.importing import resolve
 from reddog_experiments.studies.orders import Code, Order, Outcome
 from reddog_experiments.studies.worker import Worker
@@ -78,7 +79,7 @@ def _perform(parcel: bytes) -> Outcome:
     with TemporaryDirectory() as folder:
         for name, source in code.items():
             (file := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(source)
+            write_file(file, source)
         worker = Worker(Code([folder], sent=True), timeout, lambda: task.state != "cancelled")
         with closing(worker):
             return worker.perform(order)

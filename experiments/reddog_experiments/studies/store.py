@@ -9,6 +9,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from reddog_agents.folders import names_in
 from reddog_agents.runs import FORMAT_VERSION, Record, reading, versions, write_json
 from reddog_agents.wording import slug
 from reddog_env.games import Game, make_game
@@ -39,8 +40,8 @@ class Results:
 @contextmanager
 def open_study(folder: Path, entrants: list[Entrant]) -> Iterator[None]:
     """Start a study in a new folder, or resume this very study, and keep other commands out."""
-    held = {one.name for one in folder.iterdir() if one.suffix != ".tmp"} if folder.exists() else {}
-    if PLAN not in held and any(name != LOCK for name in held):
+    held = set(names_in(folder)) - {LOCK} if folder.exists() else set()
+    if held and PLAN not in held:
         raise FileExistsError(f"{folder} is in use, and holds no study: name a new or empty --out")
     folder.mkdir(parents=True, exist_ok=True)
     try:

@@ -1,0 +1,40 @@
+"""The one way that files are written: whole, or not at all."""
+
+import io
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def write_file(path: Path, text: str | bytes) -> None:
+    """If the disk fills or the writer is killed, what was there before is left as it was."""
+    target = Path(os.path.realpath(path))  # A link stays a link.
+    draft = target.with_name(f".{uuid4().hex}.tmp")
+    try:
+        if target.exists() and not target.is_file():
+            raise OSError("it is not an ordinary file")
+        with draft.open("xb") as file:
+            file.write(text.encode() if isinstance(text, str) else text)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(OSError):  # There may be no earlier file, or a disk without permissions.
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise type(error)(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_figure(path: Path, figure: "Figure") -> None:
+    """In the format that the suffix names. A name without one gets .png."""
+    path, image = path if path.suffix else Path(f"{path}.png"), io.BytesIO()
+    figure.savefig(image, format=path.suffix[1:].lower(), dpi=110)
+    write_file(path, image.getvalue())
