@@ -1,10 +1,12 @@
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 
 import truth
+from reddog_env.games import make_game
 
 SEVEN = "spread,raise\n1-6,0\n7+,1\n"
 
@@ -238,3 +240,31 @@ def test_discounted_odds_are_not_called_chances(reddog):
     out = reddog("odds --env RedDogBankroll-v0 --hands 2 --gamma 0.5").out
     assert ("gamma=0.5" in out, "of the time" in out) == (True, False)
     assert "gamma=0" in reddog("odds --env RedDogShoe-v0 --gamma 0.5").err
+
+
+def test_classroom_takes_every_game_flag_that_its_help_offers(reddog):
+    from reddog_experiments.classroom import check
+
+    offered = set(re.findall(r"^  --([\w-]+)", reddog("classroom --help").out, re.M))
+    options = make_game().options | make_game("RedDogBankroll-v0").options
+    assert offered - {"out", "seed", "steps"} == {name.replace("_", "-") for name in options}
+    check(options)
+
+
+@pytest.mark.parametrize("word", ["0.1", "2", "fast"])
+def test_watch_says_that_it_wants_a_policy(reddog, word):
+    refused = reddog(f"play --watch {word}")
+    assert refused.status == 2
+    assert all(part in refused.err for part in ("--watch", "policy", "optimal"))
+
+
+@pytest.mark.parametrize(("missing", "line"), [("typer", "odds"), ("jinja2", "classroom")])
+def test_a_missing_package_gets_one_line(tmp_path, missing, line):
+    program = (
+        f"import sys, runpy; sys.modules[{missing!r}] = None;"
+        "runpy.run_module('reddog_experiments', run_name='__main__')"
+    )
+    command = [sys.executable, "-c", program, line]
+    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    [complaint] = said.stderr.splitlines()
+    assert (said.returncode, missing in complaint, "pip install" in complaint) == (2, True, True)

@@ -110,7 +110,10 @@ def open_policy(
     if is_reference(source):
         return resolve(source)
     if path.suffix or len(path.parts) > 1 or source.startswith("."):
-        raise FileNotFoundError("there is no such file or folder")
+        raise FileNotFoundError(
+            f"there is no such file or folder. Name a policy: {', '.join(BUILT_IN)}, a run folder, "
+            "a file or a module:name"
+        )
     try:
         name = checks.known("policy", source.lower(), BUILT_IN)
     except ValueError as error:

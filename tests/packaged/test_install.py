@@ -56,3 +56,5 @@ def test_the_light_install_plays_and_grades_without_torch(tmp_path):
         subprocess.run([tmp_path / "bin" / pip, *words], cwd=ROOT, check=True)
 
     subprocess.run([tmp_path / "bin/python", "-c", WITHOUT_TORCH], cwd=tmp_path, check=True)
+    said = subprocess.run([tmp_path / "bin/reddog"], capture_output=True, text=True)
+    assert (said.returncode, "light install" in said.stderr) == (2, True)

@@ -41,7 +41,7 @@ def play(
     if watch is None:
         return play_session(flags.game(), Person(screen), screen, seed, deals, coach)
     game = flags.over(stored) if (stored := stored_game(watch)) else flags.game()
-    with blaming(watch):
+    with blaming(f"--watch {watch}"):
         policy = bind(open_policy(watch, game, trust, statistics), game)
     if deals is None and not game.commentary.one_episode:
         deals = DEALS_WATCHED
