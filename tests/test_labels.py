@@ -51,6 +51,7 @@ def zeros():
         [row for _, row in FRAME.iloc[SEEN, ::-1].iterrows()],
         dict(FRAME.iloc[:, ::-1].iterrows()),
         LONG,
+        LONG.assign(visits=3),
         LONG.set_index(["action", "spread"])["q"],
         LONG.pivot(index="spread", columns="action"),
         LONG.pivot(index="action", columns="spread", values="q"),
@@ -146,6 +147,11 @@ def test_labelled_files(reddog, save):
         ),
         (lambda: FRAME.iloc[SEEN, :4].to_csv("q.csv", header=False), "counts the rows"),
         (lambda: FRAME.iloc[:, :4].to_json("q.json", orient="index"), "no number for action 4"),
+        (lambda: FRAME.iloc[:, ::-1].to_csv("q.csv", index_label="gap"), "'gap' names no action"),
+        (
+            lambda: FRAME.to_csv("q.csv", index_label="gap", header=["8", "6", "4", "2", "0"]),
+            "row 1: 'gap' is no number",
+        ),
         (lambda: np.savez("q.npz", q=Q[SEEN], states=SEEN), "another order"),
     ],
 )

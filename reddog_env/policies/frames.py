@@ -79,6 +79,10 @@ def entries(frame: Frame, parts: Sequence[str], raises: Floats | None) -> list[E
     named = frame.columns({*parts, *STATE_HEADINGS})
     action = [] if raises is None else frame.columns(ACTION_HEADINGS)
     rest = [at for at in range(len(frame.headings)) if at not in {*index, *named, *action}]
+    if named and action:  # One column holds the numbers, so any others are notes.
+        rest = [
+            at for at in rest if set(heading(frame.headings[at]).split()) <= VALUE_WORDS
+        ] or rest
     titles = [frame.headings[at] for at in rest]
     if raises is not None and not named and len(action or index) == 1 and len(rest) > 1:
         down = [row[(action or index)[0]] for row in frame.rows]

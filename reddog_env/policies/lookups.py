@@ -180,7 +180,8 @@ def _cells(held: Any, count: int) -> list[tuple[Hashable, Any]] | None:
         return None
     if array.shape != (count,):
         raise ValueError(f"a row needs a number for each of {count} actions, not {held!r:.200}")
-    return [(_Position(action), cell) for action, cell in enumerate(array.tolist())]
+    cells = held if isinstance(held, list | tuple) else array.tolist()
+    return [(_Position(action), cell) for action, cell in enumerate(cells)]
 
 
 def _split_action(key: Any, parts: int) -> tuple[labels.Tokens, Hashable]:

@@ -139,7 +139,7 @@ def _from_sheet(path: Path, game: Game) -> Any:
             )
     cells, places = [row.cells for row in rows], [row.place for row in rows]
     if not headings:
-        headings = _implied_headings(cells, game)
+        headings = _implied_headings(rows, game)
     elif len(headings) == width - 1:  # R gives the names of its rows no heading.
         headings = ["", *headings]
     return Frame(headings, cells, places)
@@ -160,7 +160,7 @@ def _tidied(rows: list[Row]) -> list[Row]:
         if len(filled) > 1 or any(map(_is_number, filled)):
             last = max(at for at, cell in enumerate(cells) if cell)
             tidy = [one.replace(",", ".") if _is_number(one) else one for one in cells[: last + 1]]
-            kept.append(Row(row.place, [cell.lstrip("# ") for cell in tidy]))
+            kept.append(Row(row.place, [tidy[0].lstrip("# "), *tidy[1:]]))
     margin = min(
         (next(at for at, one in enumerate([*row.cells, "."]) if one) for row in kept), default=0
     )
@@ -171,28 +171,38 @@ def _split(rows: list[Row], game: Game) -> tuple[list[str], list[Row]]:
     """The headings, if there are any, and the rows under them. Headings may be numbers too."""
     start = next(at for at, row in enumerate(rows) if _may_be_row(row.cells))
     cells = rows[start].cells
+    raises = game.actions.raises
     is_header = (
         labels.heading(cells[0]) == ""
         or not _STATES.union(_ACTIONS, game.features()).isdisjoint(map(labels.heading, cells))
-        or labels.names_every_action(cells, game.actions.raises)
+        or labels.names_every_action(cells[-len(raises) :], raises)
     )
     start += is_header
     return rows[start - 1].cells if start else [], rows[start:]
 
 
-def _implied_headings(cells: list[list[str]], game: Game) -> list[str]:
+def _implied_headings(rows: list[Row], game: Game) -> list[str]:
     """A column for each action, in order, perhaps after one of states."""
-    count, width = len(game.actions.raises), len(cells[0])
+    count, width = len(game.actions.raises), len(rows[0].cells)
     if width not in (count, count + 1):
         raise ValueError(
             f"without headings, a Q-table has a column for each of {count} actions, and this has "
             f'{width}. A strategy table needs the two headings "spread" and "raise"'
         )
-    first = sorted(float(row[0]) for row in cells if _is_number(row[0]))
+    # Anything but a row of numbers for each state may be headings that were not recognised.
+    for row in rows:
+        odd = [cell for cell in row.cells if not _is_number(cell)]
+        if odd:
+            raise ValueError(
+                f"{row.place}: {odd[0]!r:.40} is no number and no known heading. Head the table as "
+                'in "spread", "a0", "a1"…'
+            )
+    first = sorted(float(row.cells[0]) for row in rows)
     if width == count and len(first) > 1 and (np.diff(first) == 1).all():
         raise ValueError("the first column counts the rows: is a column of values missing?")
-    if width == count and len(game.features()) == 1:
-        row_lookup(np.zeros((len(cells), count)), game)  # Rows without labels must all be there.
+    if len(game.features()) > 1:
+        raise ValueError(f"a Q-table needs columns headed {', '.join(game.features())}")
+    row_lookup(np.zeros((len(rows), count)), game)  # Checks the number of rows.
     return ["state"] * (width - count) + [f"a{action}" for action in range(count)]
 
 
