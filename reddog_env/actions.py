@@ -32,6 +32,14 @@ class Choices(NamedTuple):
         shared = raises[0].ndim == 1
         return cls(raises[0] if shared else np.concatenate(raises), np.concatenate(chances))
 
+    @classmethod
+    def from_rows(cls, rows: Floats) -> "Choices":
+        return cls(*np.hsplit(rows, 2))
+
+    def as_rows(self) -> Floats:
+        """A row for each state: its raises, and then their chances."""
+        return np.hstack(np.broadcast_arrays(*self))
+
     def select(self, rows: Any) -> "Choices":
         return Choices(
             self.raises if self.raises.ndim == 1 else self.raises[rows], self.chances[rows]
@@ -185,12 +193,16 @@ class WholeFloats:
             return actions
         self._patience -= array.size
         self._largest = max(self._largest, array.max(initial=0))
-        if self._patience <= 0 and self._largest == 1 and self._actions.raises[1] < 1:
+        if self._patience <= 0:
+            self.refuse_if_unclear()
+        return array.astype(np.int64)
+
+    def refuse_if_unclear(self) -> None:
+        if self._largest == 1 and self._actions.raises[1] < 1:
             raise ValueError(
                 "the policy gives only 0.0 and 1.0, which could be actions or raises. For actions, "
                 f"give integers: a full raise is {len(self._actions.raises) - 1}"
             )
-        return array.astype(np.int64)
 
 
 @cache

@@ -30,7 +30,8 @@ def look_up(table: NDArray[Entry], indices: Any) -> NDArray[Entry]:
 def as_array(numbers: Any) -> NDArray[Any]:
     """Also for a torch tensor with a gradient, or on another device, which NumPy refuses."""
     if hasattr(numbers, "detach"):
-        numbers = (numbers.double() if numbers.is_floating_point() else numbers).numpy(force=True)
+        tensor = numbers.detach().cpu()  # First, since Apple's MPS has no float64.
+        numbers = (tensor.double() if tensor.is_floating_point() else tensor).numpy(force=True)
     elif isinstance(numbers, list | tuple) and not {int, float}.issuperset(map(type, numbers)):
         numbers = [as_array(one) for one in numbers]
     return np.asarray(numbers)

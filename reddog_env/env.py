@@ -1,8 +1,9 @@
 """The Gymnasium environment behind every id."""
 
-from collections.abc import Mapping
+import inspect
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import gymnasium as gym
 from gymnasium.error import ResetNeeded
@@ -20,6 +21,8 @@ from reddog_env.streams import check_seed, draw_seed, narrow
 
 NO_HAND = {"first": NO_CARD, "second": NO_CARD, "third": NO_CARD, "raise": 0.0}
 """The info of a reset. It has a step's keys, as dataset tools require, and gives nothing away."""
+
+Answer = TypeVar("Answer")
 
 
 class RedDogEnv(gym.Env[Any, Any]):
@@ -88,6 +91,15 @@ class RedDogEnv(gym.Env[Any, Any]):
         """Which actions differ from one another in the hand on the table."""
         self._need_reset("action_masks")
         return self.game.action_masks(self._state())
+
+    def examine_wrappers(self, examine: Callable[..., Answer], *arguments: object) -> Answer:
+        """In a vector env's worker: `examine(env, *arguments)`, with the wrappers still on `env`.
+
+        A worker can only be asked to call a method, and an env cannot see its own wrappers. So
+        the outermost one is found among the worker's variables.
+        """
+        held = inspect.stack(0)[1].frame.f_locals.values()
+        return examine(next(one for one in held if isinstance(one, gym.Env)), *arguments)
 
     @cached_property
     def P(self) -> Transitions:

@@ -27,6 +27,8 @@ MOVED = {
     "reddog_env.games.hand:Stepped": "reddog_env.games:Stepped",
     "reddog_env.grades": "reddog_env.grading.results",
     "reddog_env.grades:Ledger": "reddog_env.grading.ledger:Ledger",
+    "reddog_env.layers": "reddog_env.audit.known",
+    "reddog_env.policies.base:Script": "reddog_env.policies.base:RecordedEpisodes",
     "reddog_env.models": "reddog_env.policies.models",
     "reddog_env.networks": "reddog_env.policies.networks",
     "reddog_env.playing": "reddog_env.policies.rollouts",

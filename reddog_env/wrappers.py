@@ -1,7 +1,6 @@
 """Wrappers that charge each action its exact regret, while any library trains."""
 
-from contextlib import closing
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import gymnasium as gym
 import numpy as np
@@ -9,10 +8,10 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv, VectorWrapper
 
 from reddog_env.arrays import Floats, State, select
+from reddog_env.audit import Change, Env, audit
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
 from reddog_env.keys import key_of
-from reddog_env.layers import kinds_of, layers_of
 from reddog_env.vector import RedDogVectorEnv
 
 if TYPE_CHECKING:
@@ -20,11 +19,6 @@ if TYPE_CHECKING:
 
 MAX_POINTS = 1024
 PIECE = 8192
-
-_CHANGE_ACTIONS = {"ActionWrapper", "VectorActionWrapper", "RepeatAction", "MaxAndSkipObservation"}
-"""Those of Gymnasium's wrappers that play another action than they are given, or play it again."""
-_ONLOOKERS = {"Monitor", "RecordRegret", "RecordVectorRegret"}
-"""Wrappers from outside Gymnasium whose `step` is known to pass the action on."""
 
 
 class Paid(NamedTuple):
@@ -87,10 +81,13 @@ class RecordRegret(gym.Wrapper[Any, Any, Any, Any], _Recorder, RecordConstructor
     """
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
-        self._core = _single_core(env)
+        if isinstance(env, VectorEnv):
+            raise TypeError("RecordRegret takes a single env: use RecordVectorRegret for a batch")
+        game = _audited_game(env)
+        self._core = cast(RedDogEnv, env.unwrapped)
         RecordConstructorArgs.__init__(self)
         gym.Wrapper.__init__(self, env)
-        _Recorder.__init__(self, self._core.game)
+        _Recorder.__init__(self, game)
 
     def step(self, action: Any) -> Any:
         state, raised = self._core.state(), self._core.game.actions.read(action)
@@ -112,9 +109,8 @@ class RecordVectorRegret(VectorWrapper, _Recorder):  # Older Gymnasium takes no 
                 f"RecordVectorRegret takes a Gymnasium vector env, not {type(envs).__name__}: "
                 "put RecordRegret around each single env"
             )
-        _check_wrappers(envs)
-        core = envs.unwrapped
-        self._core = core if isinstance(core, RedDogVectorEnv) else _SeparateEnvs(core)
+        game, core = _audited_game(envs), envs.unwrapped
+        self._core = core if isinstance(core, RedDogVectorEnv) else _SeparateEnvs(core, game)
         self._costs = np.zeros(envs.num_envs)
         VectorWrapper.__init__(self, envs)
         _Recorder.__init__(self, self._core.game)
@@ -141,20 +137,10 @@ class RecordVectorRegret(VectorWrapper, _Recorder):  # Older Gymnasium takes no 
 class _SeparateEnvs:
     """Asks the envs of a sync or async vector env what the native one knows of its tables."""
 
-    def __init__(self, envs: VectorEnv) -> None:
-        if isinstance(envs, SyncVectorEnv):
-            games = {_single_core(env).game for env in envs.envs}
-        elif isinstance(envs, AsyncVectorEnv):
-            for make in envs.env_fns:  # Wrappers in another process cannot be looked at.
-                with closing(make()) as twin:
-                    _single_core(twin)
-            games = set(envs.get_attr("game"))
-        else:
-            raise TypeError(f"regret can be recorded only in this package's games, not in {envs}")
-        if len(games) > 1:
-            raise ValueError("these envs play different games: put RecordRegret around each")
-        self.game: Game = games.pop()
-        self._envs = envs
+    def __init__(self, envs: VectorEnv, game: Game) -> None:
+        if not isinstance(envs, SyncVectorEnv | AsyncVectorEnv):
+            raise TypeError(f"the tables of {envs} cannot be seen: a learner's regret is hidden")
+        self._envs, self.game = envs, game
 
     def state(self) -> State:
         states = self._envs.call("state")
@@ -167,31 +153,12 @@ class _SeparateEnvs:
         return np.array(self._envs.get_attr("stepped"))
 
 
-def _single_core(env: Any) -> RedDogEnv:
-    core = getattr(env, "unwrapped", env)
-    if isinstance(core, VectorEnv):
-        raise TypeError("RecordRegret takes a single env: use RecordVectorRegret for a vector env")
-    if not isinstance(core, RedDogEnv):
-        raise TypeError(f"regret can be recorded only in an env of this package, not in {env!r}")
-    _check_wrappers(env)
-    return core
-
-
-def _check_wrappers(env: Any) -> None:
-    for layer in layers_of(env):
-        if layer is env.unwrapped:
-            return
-        if not _passes_actions_on(layer):
-            raise ValueError(
-                f"{type(layer).__name__} changes, or may change, the action on its way to the "
-                "game, so the wrong one would be charged: put the recorder inside that wrapper"
-            )
-
-
-def _passes_actions_on(layer: Any) -> bool:
-    kind = type(layer)
-    if kind in (gym.wrappers.ClipAction, gym.wrappers.vector.ClipAction):
-        return True  # The continuous games clip in the same way.
-    author = next(parent for parent in kind.__mro__ if "step" in vars(parent))
-    known = author.__module__.startswith("gymnasium.") or author.__name__ in _ONLOOKERS
-    return known and not kinds_of(layer) & _CHANGE_ACTIONS
+def _audited_game(env: Env) -> Game:
+    found = audit(env)
+    game = found.only_game("put RecordRegret around each env of this package")
+    finding = found.first(Change.ACTIONS | Change.UNKNOWN)
+    if finding:
+        raise ValueError(
+            f"{finding}, so the wrong action might be charged: put the recorder inside that wrapper"
+        )
+    return game

@@ -213,7 +213,6 @@ def test_an_env_may_stand_for_its_id():
         (lambda: gym.make_vec("RedDogBankroll-v0", max_episode_steps=5), "changes"),
         (lambda: gym.wrappers.ClipReward(gym.make("RedDog-v0"), -1, 1), "ClipReward changes"),
         (lambda: gym.wrappers.NormalizeReward(gym.make("RedDog-v0")), "NormalizeReward changes"),
-        (lambda: type("Own", (gym.Wrapper,), {})(gym.make("RedDog-v0")), "Own changes"),
         (lambda: gym.make("CartPole-v1").unwrapped, "an env of one game"),
     ],
 )

@@ -119,7 +119,7 @@ def test_a_shoe_is_not_taken_for_four_stacked_hands(reddog):
 def test_other_wrappers_are_refused(reddog):
     env = gym.make(FLAT)
     model = trained(A2C, TransformObservation(env, lambda seen: 1 - seen, env.observation_space))
-    with pytest.raises(ValueError, match="behind TransformObservation"):
+    with pytest.raises(ValueError, match="TransformObservation changes the observations"):
         grade(model, FLAT)
     assert "does not show" in reddog(f"grade model.zip --env {FLAT}").err
     trained(A2C, RescaleAction(gym.make("RedDogContinuous-v0"), np.float32(0), np.float32(1)))

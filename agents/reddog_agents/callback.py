@@ -5,6 +5,7 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
 from reddog_agents.monitoring import Curve, Point
 from reddog_env import checks
+from reddog_env.policies import adapt
 
 REGRET, GRADED_AT, TIMESTEPS = "grade/regret", "grade/timesteps", "time/total_timesteps"
 
@@ -27,6 +28,7 @@ class RegretCallback(BaseCallback):
         except AttributeError:
             raise ValueError("RegretCallback needs a model that trains on a Red Dog env") from None
         self._curve = Curve(game, self.locals["total_timesteps"], self.every)
+        self._player = adapt(self.model)  # Its env is audited once, not at each point.
         if self.model.num_timesteps:  # It goes on from an earlier call of learn.
             self._curve.points = self.points
         self.points = self._curve.points
@@ -43,7 +45,7 @@ class RegretCallback(BaseCallback):
         return True
 
     def _grade(self) -> None:
-        log(self.logger, self._curve.add(self.model, self.model.num_timesteps))
+        log(self.logger, self._curve.add(self._player, self.model.num_timesteps))
 
 
 def log(logger: Logger, point: Point) -> None:

@@ -3,7 +3,7 @@
 It stands in for a policy that only its own code could play, and gives the same grade again.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
@@ -15,8 +15,8 @@ from reddog_env import Adapter, Game, Grade
 from reddog_env.actions import Choices
 from reddog_env.games import make_game
 from reddog_env.grading import grade_in
-from reddog_env.policies import Policy, bind
-from reddog_env.policies.base import Script
+from reddog_env.policies import Memory
+from reddog_env.policies.base import RecordedEpisodes, Recording
 from reddog_env.policies.functions import checked
 from reddog_env.streams import Numbers
 
@@ -29,7 +29,7 @@ _REMEDY = "train it again in Python, and use the run.policy that reddog_agents.t
 class Decisions:
     """Batches of episodes: their seeds, and what was done in them."""
 
-    batches: list[tuple[Numbers, Script]]
+    batches: list[tuple[Numbers, RecordedEpisodes]]
 
     def save(self, file: IO[bytes], game: Game) -> None:
         seeds, scripts = zip(*self.batches, strict=True)
@@ -46,12 +46,8 @@ class Decisions:
 
 def grade_and_note(game: Game, policy: Any) -> tuple[Grade, Decisions]:
     """Decisions are noted as they are graded, since a random policy would not make them again."""
-    batches: list[tuple[Numbers, Script]] = []
-    watched = replace(bind(policy, game), witness=lambda *batch: batches.append(batch))
-    grade = grade_in(game, Adapter(lambda _: watched))
-    # The first episodes may only have probed it for a memory.
-    while sum(len(seeds) for seeds, _ in batches) > (grade.episodes or 0):
-        del batches[0]
+    batches: list[tuple[Numbers, RecordedEpisodes]] = []
+    grade = grade_in(game, policy, keep=lambda *batch: batches.append(batch))
     return grade, Decisions(batches)
 
 
@@ -76,11 +72,12 @@ def load_decisions(path: Path) -> Replay:
             f"for anything else, {_REMEDY}"
         )
 
-    def script(seeds: Numbers) -> Script:
+    def episodes(seeds: Numbers) -> RecordedEpisodes:
         if not starts.keys() >= set(seeds.tolist()):
             refuse()
-        return Script(np.array([starts[seed] for seed in seeds.tolist()]), raised, choices)
+        return RecordedEpisodes(
+            np.array([starts[seed] for seed in seeds.tolist()]), raised, choices
+        )
 
-    return Replay(
-        lambda game: Policy(refuse, remembers=True, script=script) if game == played else refuse()
-    )
+    recording = Recording(refuse, Memory.PER_TABLE, episodes=episodes)
+    return Replay(lambda game: recording if game == played else refuse())

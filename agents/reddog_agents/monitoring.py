@@ -10,6 +10,7 @@ from gymnasium.vector import VectorEnv
 from reddog_env import Adapter, Game, Grade, RecordVectorRegret
 from reddog_env.grading import grade_in
 from reddog_env.policies import bind
+from reddog_env.policies.base import Values
 
 CURVE_EPISODES = 1024
 """For each point of a curve that must be estimated. They are the same episodes every time."""
@@ -54,7 +55,7 @@ class Curve:
 
     def add(self, policy: Any, steps: int, paid: float | None = None) -> Point:
         # A point holds no errors of value, so no time goes on them.
-        player = Adapter(lambda game: replace(bind(policy, game), critic=None, q_values=None))
+        player = Adapter(lambda game: replace(bind(policy, game), values=Values()))
         grade = grade_in(self.game, player, CURVE_EPISODES, CURVE_SEED)
         if self.points and self.points[-1].steps == steps:
             self.points.pop()

@@ -8,7 +8,7 @@ import numpy as np
 from reddog_env import Adapter, Game
 from reddog_env.actions import Choices
 from reddog_env.arrays import State, select
-from reddog_env.policies import Policy, bind
+from reddog_env.policies import Memory, Policy, bind
 
 
 def playable(policy: Any, game: Game, seed: int) -> Any:
@@ -72,12 +72,14 @@ class Playable(Adapter):
         A policy with a memory starts afresh when `state` is None or `episode_start` is true.
         """
         seen, is_single = self._batch(observation)
-        if (policy := self._policy).forget:
+        policy = self._policy
+        if policy.memory.can_reset:
             starts = np.asarray(state is None) | np.asarray(episode_start, bool)
-            if len(seen["spread"]) > 1 and not (policy.side_by_side and np.ptp(1 * starts) == 0):
+            in_step = policy.memory is Memory.PER_TABLE and np.ptp(1 * starts) == 0
+            if len(seen["spread"]) > 1 and not in_step:
                 raise ValueError("this policy has a memory of one table: play one env at a time")
             if starts.any():
-                policy.forget()
+                policy.reset()
             state = ()  # The memory stays within the policy.
         actions = self._actions(policy.choose(seen), deterministic)
         return actions[0] if is_single else actions, state

@@ -9,7 +9,7 @@ from reddog_agents.archives import MAX_MODEL_BYTES, check_archive
 from reddog_env import Adapter, Game, PolicyLike
 from reddog_env.actions import Choices
 from reddog_env.arrays import Floats, State
-from reddog_env.policies import Policy, bind
+from reddog_env.policies import Memory, Policy, bind
 from reddog_env.policies.functions import checked
 
 FORMAT_VERSION = 2
@@ -50,7 +50,7 @@ def read_table(file: Path | IO[bytes], name: str) -> Adapter:
             except KeyError:
                 raise mismatch from None
 
-        return Policy(choose, pure=True)
+        return Policy(choose, Memory.NONE)
 
     return Adapter(bind_to)
 

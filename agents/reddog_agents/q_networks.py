@@ -15,7 +15,7 @@ from reddog_env import Adapter, Game
 from reddog_env.actions import Choices
 from reddog_env.arrays import Floats, State
 from reddog_env.games import make_game
-from reddog_env.policies import Policy, bind
+from reddog_env.policies import Memory, Policy, bind
 from reddog_env.policies.rollouts import rollout
 from reddog_env.policies.views import observe
 from reddog_env.streams import split_seed
@@ -31,9 +31,9 @@ class PlayableNetwork(Playable):
         Adapter.__init__(self, self._bind)
 
     def _bind(self, game: Game) -> Policy:
-        """With no memory it is pure, and so is played side by side without being probed."""
+        """A memory would show in its `state`, so without one it need not be probed."""
         policy = bind(self._source, game)
-        return replace(policy, pure=not policy.remembers)
+        return policy if policy.memory.is_certain else replace(policy, memory=Memory.NONE)
 
     def predict(
         self,
@@ -64,7 +64,7 @@ class PlayableNetwork(Playable):
             return Choices.certain(game.actions.raises[values.argmax(axis=1)])
 
         seeds, rng = split_seed(0, episodes), np.random.default_rng(0)
-        for rows, state, _ in rollout(Policy(choose, side_by_side=True), game, seeds, rng):
+        for rows, state, _ in rollout(Policy(choose, Memory.PER_TABLE), game, seeds, rng):
             yield state, values[rows]
 
 

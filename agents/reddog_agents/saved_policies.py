@@ -16,9 +16,9 @@ from reddog_agents.playing import is_q_network
 from reddog_agents.policy_files import load_table, read_table, save_table
 from reddog_env import Game, Grade
 from reddog_env.grading import grade_in
-from reddog_env.grading.probing import is_steady
+from reddog_env.grading.probing import probed
 from reddog_env.keys import listed_key_of
-from reddog_env.policies import bind
+from reddog_env.policies import Memory, bind
 
 MODEL, NETWORK, TABLE, DECISIONS = NAMES = "model.zip", "network.npz", "policy.npz", "decisions.npz"
 MAX_OBSERVATIONS = 1_000_000
@@ -61,8 +61,7 @@ def _tabulates(file: io.BytesIO, policy: Any, game: Game, grade: Grade) -> bool:
     sizes = {name: getattr(space, "n", math.inf) for name, (space, _) in game.features().items()}
     if listed_key_of(game) or math.prod(sizes.values()) > MAX_OBSERVATIONS:
         return False
-    bound = bind(policy, game)
-    if bound.remembers or not (bound.pure or is_steady(bound, game)):
+    if probed(bind(policy, game), game).memory is not Memory.NONE:
         return False
     grid = np.indices(list(map(int, sizes.values()))).reshape(len(sizes), -1)
     save_table(file, policy, game, dict(zip(sizes, grid, strict=True)))

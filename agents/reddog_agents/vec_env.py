@@ -39,6 +39,7 @@ class RedDogVecEnv(VecEnv):
         self.batch: Any = RedDogVectorEnv(
             n_envs, env_id, "Disabled", render_mode, max_episode_steps=max_episode_steps, **options
         )
+        self.max_episode_steps = self.batch.max_episode_steps
         self._fixed: dict[str, Any] = {
             "game": self.game,
             "render_mode": render_mode,

@@ -83,4 +83,6 @@ def verdict(grade: Grade, game: Game) -> str:
         if grade.exact:
             return "Optimal: the exact regret is 0."
         return f"No mistake in {grade.episodes:,} {game.episode}s: the estimated regret is 0."
+    if not grade.regret:
+        return f"Not optimal, but gamma={grade.gamma:g} discounts its mistakes away: {regret}."
     return f"Not optimal: {regret}."

@@ -71,6 +71,10 @@ class Bankroll(RedDog):
         return self.hands
 
     @property
+    def most_steps(self) -> float:
+        return self.hands
+
+    @property
     def base_stake(self) -> int:
         return self.ante
 

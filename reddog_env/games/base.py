@@ -1,5 +1,6 @@
 """What every game provides: its options, its spaces, and the tables that play it."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
@@ -59,6 +60,11 @@ class Game(CardRules, Description):
     @abstractmethod
     def length(self) -> int:
         """Roughly how many hands an episode may take."""
+
+    @property
+    def most_steps(self) -> float:
+        """No episode takes more, so a time limit of this many changes nothing."""
+        return 1 if self.single_step else math.inf
 
     @abstractmethod
     def features(self) -> dict[str, Feature]:

@@ -64,6 +64,10 @@ class Shoe(Stepped, RedDog):
     def length(self) -> int:
         return math.ceil((52 * self.decks - self.cut) / 3)
 
+    @property
+    def most_steps(self) -> float:
+        return math.ceil((52 * self.decks - self.cut + 1) / 2) * len(self.decisions)
+
     def features(self) -> dict[str, Feature]:
         each = 4 * self.decks
         unseen = spaces.Box(0, each, (13,), np.int64), scaled(each + 1, each)

@@ -1,18 +1,19 @@
 """Grades any policy against the answer key."""
 
-from dataclasses import replace
 from typing import Any
 
 from reddog_env import checks
-from reddog_env.games import DEFAULT_ID, Game
+from reddog_env.audit import EnvLike
+from reddog_env.games import Game
 from reddog_env.grading.estimating import estimate
 from reddog_env.grading.evaluation import Evaluation, evaluate
 from reddog_env.grading.exact import compute
-from reddog_env.grading.probing import is_steady
+from reddog_env.grading.probing import probed
 from reddog_env.grading.results import Grade, Mistake, Progress, SpreadGrade
-from reddog_env.grading.subjects import EnvLike, game_of
+from reddog_env.grading.subjects import game_of
 from reddog_env.keys import key_of, listed_key_of
-from reddog_env.policies import PolicyLike, bind
+from reddog_env.policies import Memory, PolicyLike, adapt, bind
+from reddog_env.policies.rollouts import OnEpisodes
 from reddog_env.streams import check_seed
 
 __all__ = [
@@ -31,7 +32,7 @@ MAX_EPISODES = 10_000_000
 
 def grade(
     policy: PolicyLike,
-    env_id: EnvLike = DEFAULT_ID,
+    env_id: EnvLike | None = None,
     *,
     gamma: float = 1,
     episodes: int | None = None,
@@ -47,13 +48,15 @@ def grade(
         policy: A function from one observation to one action, an object with Stable-Baselines3's
             `predict` (played greedily), a built-in name such as "seven", or an adapter such as
             `table` or `stateful`. Its `reset()`, if it has one, is called before each episode.
-        env_id: The game's id, or an env of that game.
+        env_id: The game's id, or an env of that game. By default it is the game of the env that
+            a model is attached to, or else "RedDog-v0".
         gamma: The discount. The first step's reward is not discounted.
         episodes: How many to play, where the grade is an estimate.
         seed: Chooses those episodes.
         options: The game's options, such as `decks=6`.
     """
-    return grade_in(game_of(env_id, options, policy), policy, episodes, seed, gamma=gamma)
+    adapter = adapt(policy)
+    return grade_in(game_of(env_id, options, adapter), adapter, episodes, seed, gamma=gamma)
 
 
 def grade_in(
@@ -63,14 +66,17 @@ def grade_in(
     seed: int = 0,
     progress: Progress = lambda share: None,
     gamma: float = 1,
+    keep: OnEpisodes | None = None,
 ) -> Grade:
+    """`grade`, in a game that is already made. `keep` is shown the episodes of an estimate."""
     if episodes is not None:
         episodes = checks.whole("episodes", episodes, 2, MAX_EPISODES)
-    seed, bound, listed = check_seed(seed), bind(policy, game), listed_key_of(game, gamma)
-    # A function that will only be played, and in turn, has no need to be steady.
-    matters = listed or not bound.raise_on or bound.refusal or bound.critic
-    if matters and not (bound.pure or bound.remembers) and is_steady(bound, game):
-        bound = replace(bound, pure=True)
-    if bound.pure and listed:
+    seed, listed = check_seed(seed), listed_key_of(game, gamma)
+    bound = bind(policy, game, gamma)
+    # Skip the probe for a function that would be played one episode at a time in any case.
+    only_played = bound.act_one and not (listed or bound.values.critic)
+    if bound.memory is Memory.OUT_OF_REACH or not only_played:
+        bound = probed(bound, game)
+    if listed and bound.memory is Memory.NONE:
         return compute(bound, listed, progress)
-    return estimate(bound, key_of(game, gamma), episodes, seed, progress)
+    return estimate(bound, key_of(game, gamma), episodes, seed, progress, keep)

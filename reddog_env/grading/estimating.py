@@ -16,7 +16,7 @@ from reddog_env.grading.values import ValueErrors
 from reddog_env.keys import Key
 from reddog_env.keys.moments import Moments
 from reddog_env.policies import Policy
-from reddog_env.policies.rollouts import Turn, rollout
+from reddog_env.policies.rollouts import OnEpisodes, Turn, rollout
 from reddog_env.streams import split_seed
 
 LANES = 4096
@@ -26,7 +26,12 @@ HANDS, MAX_HANDS = 200_000, 4_000_000
 
 
 def estimate(
-    policy: Policy, key: Key, episodes: int | None, seed: int, progress: Progress
+    policy: Policy,
+    key: Key,
+    episodes: int | None,
+    seed: int,
+    progress: Progress,
+    keep: OnEpisodes | None,
 ) -> Grade:
     """A seed deals the same episodes to every policy."""
     ledger, rng, played = Ledger(key), np.random.default_rng(seed), Moments()
@@ -34,7 +39,7 @@ def estimate(
     while (done := played.count / episodes if episodes else _share_done(played, key)) < 1:
         progress(done)
         lanes = min(LANES, episodes - played.count) if episodes else LANES
-        turns = rollout(policy, key.game, split_seed(seed, lanes, played.count), rng)
+        turns = rollout(policy, key.game, split_seed(seed, lanes, played.count), rng, keep)
         played.add(_sums_by_episode(turns, ledger, errors, lanes))
     best, regret = key.optimal_value(played), played.mean("regret")
     return Grade(
@@ -69,7 +74,7 @@ def _sums_by_episode(
     key, sums = ledger.key, defaultdict[str, Floats](lambda: np.zeros(episodes))
     for step, (rows, state, choices) in enumerate(turns):
         discount = key.gamma**step
-        regrets = ledger.add(state, choices, np.full(len(rows), discount))
+        regrets = ledger.add(state, choices, np.ones(len(rows)), np.full(len(rows), discount))
         for name, figure in ({"regret": regrets} | key.tally(state)).items():
             sums[name][rows] += discount * figure
         sums["decisions"][rows] += 1

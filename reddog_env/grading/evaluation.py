@@ -5,12 +5,13 @@ from typing import Any
 
 from reddog_env.actions import Choices
 from reddog_env.arrays import Floats
-from reddog_env.games import DEFAULT_ID, Game
-from reddog_env.grading.probing import is_steady
-from reddog_env.grading.subjects import EnvLike, game_of
+from reddog_env.audit import EnvLike
+from reddog_env.games import Game
+from reddog_env.grading.probing import probed
+from reddog_env.grading.subjects import game_of
 from reddog_env.keys import listed_key_of
 from reddog_env.keys.base import Returns
-from reddog_env.policies import PolicyLike, bind
+from reddog_env.policies import Memory, PolicyLike, adapt, bind
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -56,21 +57,23 @@ class Evaluation:
 
 
 def evaluate(
-    policy: PolicyLike, env_id: EnvLike = DEFAULT_ID, *, gamma: float = 1, **options: Any
+    policy: PolicyLike, env_id: EnvLike | None = None, *, gamma: float = 1, **options: Any
 ) -> Evaluation:
     """All that the key knows of a policy without a memory, in a game whose states can be listed.
 
     Args:
         policy: Anything that `grade` takes.
-        env_id: The game's id, or an env of that game.
+        env_id: The game's id, or an env of that game; by default, as for `grade`.
         gamma: The discount. The first step's reward is not discounted.
         options: The game's options.
     """
-    game = game_of(env_id, options, policy)
-    if not (key := listed_key_of(game, gamma)):
+    adapter = adapt(policy)
+    game = game_of(env_id, options, adapter)
+    key = listed_key_of(game, gamma)
+    if not key:
         raise ValueError(f"{game.id} has too many states to list: reddog_env.grade estimates there")
-    bound = bind(policy, game)
-    if not bound.pure and (bound.remembers or not is_steady(bound, game)):
+    bound = probed(bind(adapter, game, gamma), game)
+    if bound.memory is not Memory.NONE:
         raise ValueError(
             "the policy has a memory or is random, so it has no one answer for each state: give "
             "its probabilities through reddog_env.stochastic, or let reddog_env.grade estimate"

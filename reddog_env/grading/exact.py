@@ -12,16 +12,19 @@ def compute(policy: Policy, key: ExactKey, progress: Progress) -> Grade:
     ledger, errors, regret, stages = Ledger(key), ValueErrors(policy, key), 0.0, []
     for stage in key.walk(policy.choose_afresh):
         # Summed over decisions, regret is best - value, but rounding cannot hide a 0 or fake one.
-        regret += float(stage.visits @ ledger.add(stage.states, stage.choices, stage.visits))
+        regrets = ledger.add(stage.states, stage.choices, stage.met, stage.visits)
+        regret += float(stage.visits @ regrets)
         ledger.keep_costliest()
-        errors.add_q_values(stage.states, stage.visits)
-        if policy.critic:  # Its truth is worked out backwards, once the whole policy is known.
+        errors.add_q_values(stage.states, stage.met)
+        if (
+            policy.values.critic
+        ):  # Its truth is worked out backwards, once the whole policy is known.
             stages.append(stage)
         progress(stage.progress)
     if stages:
         v, _ = key.own_values(Choices.concatenate([one.choices for one in reversed(stages)]))
         for one in stages:
-            errors.add_critic(one.states, v[key.index(one.states)], one.visits)
+            errors.add_critic(one.states, v[key.index(one.states)], one.met)
     return Grade(
         value=stage.value if regret else float(key.value),
         optimal_value=float(key.value),

@@ -10,7 +10,7 @@ from reddog_env.rules import SPREADS
 
 MISTAKES_KEPT = 20
 _SUMS = "weight", "chosen", "best", "cost"
-"""How often a decision is met; and that times the raise made, the best raise, and the regret."""
+"""How often a decision is met; that times the raise made, and the best; its part of the regret."""
 
 
 class Ledger:
@@ -22,15 +22,18 @@ class Ledger:
         self._by_spread = {name: np.zeros(SPREADS.stop) for name in _SUMS}
         self._wrong: list[State] = []
 
-    def add(self, state: State, choices: Choices, weights: Floats) -> Floats:
-        """Enter a batch of decisions, and return the regret of each."""
+    def add(self, state: State, choices: Choices, met: Floats, visits: Floats) -> Floats:
+        """Enter a batch of decisions, and return the regret of each.
+
+        `met` is how often each comes up, and `visits` the same with each step discounted.
+        """
         game, best = self.key.game, self.key.best_raise(state)
         regrets = choices.mean(self.key.cost(state, choices.raises))
         sums = {
-            "weight": weights,
-            "chosen": weights * choices.mean(game.amounts(state, choices.raises)),
-            "best": weights * game.amounts(state, best[:, None])[:, 0],
-            "cost": weights * regrets,
+            "weight": met,
+            "chosen": met * choices.mean(game.amounts(state, choices.raises)),
+            "best": met * game.amounts(state, best[:, None])[:, 0],
+            "cost": visits * regrets,
         }
         self._by_kind += np.bincount(game.decision(state), sums["cost"], len(self._by_kind))
         for name, totals in self._by_spread.items():
@@ -38,7 +41,7 @@ class Ledger:
         # One situation may call for different raises, as in a shoe: those are different mistakes.
         situation = {name: state[name] for name in self.key.situation}
         situation["best_action"] = game.actions.raises.searchsorted(best)
-        self._wrong.append(select(situation | sums, sums["cost"] > 0))
+        self._wrong.append(select(situation | sums, met * regrets > 0))
         self.flawless &= not len(self._wrong[-1]["cost"])
         return regrets
 

@@ -4,12 +4,14 @@ Asking out of order would ruin a memory that cannot be reset. So the policy is f
 ordinary play, and only one that shows no memory there is asked out of order.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from reddog_env.actions import Choices
 from reddog_env.arrays import Floats, State, select
 from reddog_env.games import Game
-from reddog_env.policies import Policy
+from reddog_env.policies import Memory, Policy
+from reddog_env.policies.resetting import REMEDY
 from reddog_env.policies.rollouts import by_episode, rollout
 from reddog_env.streams import split_seed
 
@@ -20,26 +22,34 @@ ROUNDING = 1e-5
 """A network's float32 sums may round differently at another place in a batch."""
 
 
-def is_steady(policy: Policy, game: Game) -> bool:
-    """Whether it always gives one observation the same answer. If not, it is still fit to play."""
-    steady = _is_steady(policy, game)
-    if policy.refusal and not steady:
-        raise ValueError(policy.refusal)
-    return steady
+def probed(policy: Policy, game: Game) -> Policy:
+    """`policy`, marked as having no memory if it always gives one observation the same answer."""
+    if policy.memory is Memory.NONE or policy.memory.is_certain:
+        return policy
+    if _is_steady(policy, game):
+        return replace(policy, memory=Memory.NONE)
+    if policy.memory is Memory.OUT_OF_REACH:
+        raise ValueError(
+            "the policy has a memory or is random, and has a reset() that is not ours to call: "
+            + REMEDY
+        )
+    return policy
 
 
 def _is_steady(policy: Policy, game: Game) -> bool:
-    quick = policy.raise_on or policy.side_by_side or game.single_step
+    quick = policy.act_one or game.single_step
     seeds = split_seed(0, max((PROBE_HANDS if quick else SLOW_PROBE_HANDS) // game.length, 6))
     # The first episodes come again at the end, so that randomness shows even if no state recurs.
     seeds = np.append(seeds, seeds[: len(seeds) // 2])
     states, choices = by_episode(rollout(policy, game, seeds, np.random.default_rng(0)))
-    if not _agree(states, answers := _rows(choices), game):
+    answers = choices.as_rows()
+    if not _agree(states, answers, game):
         return False
     order = np.random.default_rng(0).permutation(len(answers))
-    if np.allclose(_rows(policy.choose_afresh(select(states, order))), answers[order], 0, ROUNDING):
+    shuffled = policy.choose_afresh(select(states, order)).as_rows()
+    if np.allclose(shuffled, answers[order], 0, ROUNDING):
         return True
-    if policy.can_restart or game.single_step:
+    if policy.memory.can_reset or game.single_step:
         return False
     raise ValueError(
         "the policy answered differently when it was asked out of order, which may have upset a "
@@ -53,7 +63,3 @@ def _agree(states: State, answers: Floats, game: Game) -> bool:
     order = np.lexsort(observations.T)
     repeats = ~np.diff(observations[order], axis=0).any(axis=1)
     return bool((abs(np.diff(answers[order], axis=0))[repeats] <= ROUNDING).all())
-
-
-def _rows(choices: Choices) -> Floats:
-    return np.hstack(np.broadcast_arrays(*choices))

@@ -9,7 +9,7 @@ from reddog_env.actions import Choices
 from reddog_env.arrays import Floats, State, concatenate, select
 from reddog_env.grading.results import Comparison
 from reddog_env.keys import Key
-from reddog_env.policies import Policy
+from reddog_env.policies import Memory, Policy
 
 POINTS_KEPT = 2000
 
@@ -26,29 +26,29 @@ class ValueErrors:
         self._largest_q_error: float | None = None
         self._points: list[State] = []
 
-    def add_q_values(self, state: State, visits: Floats) -> None:
-        if not self.policy.q_values:
+    def add_q_values(self, state: State, met: Floats) -> None:
+        if not self.policy.values.q:
             return
-        learned, true = self.policy.q_values(state), self.key.values(state)
+        learned, true = self.policy.values.q(state), self.key.values(state)
         # -inf is how people rule out the actions that do not differ.
         differ = self.key.game.action_masks(state)
         errors = abs(learned - true)[differ | np.isfinite(learned)]
         self._largest_q_error = max(self._largest_q_error or 0.0, float(errors.max()))
-        if not self.policy.critic:
-            weights = differ * (visits / differ.sum(axis=1))[:, None]
+        if not self.policy.values.critic:
+            weights = differ * (met / differ.sum(axis=1))[:, None]
             self._add(learned[differ], true[differ], weights[differ])
 
-    def add_critic(self, state: State, true: Floats, visits: Floats) -> None:
-        if self.policy.critic:
-            self._add(self.policy.critic(state), true, visits)
+    def add_critic(self, state: State, true: Floats, met: Floats) -> None:
+        if self.policy.values.critic:
+            self._add(self.policy.values.critic(state), true, met)
 
     def add_played(self, state: State, choices: Choices) -> None:
         """For decisions that came up in play, as far as their true values are known."""
         # Asking again would upset a memory.
-        if self.policy.pure and not self.key.unknown_values:
+        if self.policy.memory is Memory.NONE and not self.key.unknown_values:
             once = np.ones(len(choices.chances))
             self.add_q_values(state, once)
-            if self.policy.critic and not self.key.looks_ahead:
+            if self.policy.values.critic and not self.key.looks_ahead:
                 self.add_critic(state, choices.mean(self.key.worth(state, choices.raises)), once)
 
     def _add(self, learned: Floats, true: Floats, weights: Floats) -> None:
@@ -70,20 +70,20 @@ class ValueErrors:
         return fields | {
             "critic_bias": self._errors / self._weight,
             "critic_rmse": (self._squares / self._weight) ** 0.5,
-            "comparison": Comparison("V" if self.policy.critic else "Q*", **points),
+            "comparison": Comparison("V" if self.policy.values.critic else "Q*", **points),
         }
 
     def _note(self) -> str | None:
-        policy, key = self.policy, self.key
-        if not (policy.critic or policy.q_values):
-            return policy.critic_note or None
+        values, key = self.policy.values, self.key
+        if not (values.critic or values.q):
+            return values.note or None
         if key.unknown_values:
             return key.unknown_values
         if not self._weight:
             return "The true values of a policy with a memory, or a random one, are not known."
-        notes = [policy.critic_note]
-        if policy.gamma not in (None, key.gamma) and not key.game.single_step:
+        notes = [values.note]
+        if values.gamma not in (None, key.gamma) and not key.game.single_step:
             notes += [
-                f"It learned with gamma={policy.gamma:g}: grade with that to judge its values."
+                f"It learned with gamma={values.gamma:g}: grade with that to judge its values."
             ]
         return " ".join(notes).strip() or None

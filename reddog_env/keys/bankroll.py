@@ -90,7 +90,7 @@ class BankrollKey(ExactKey):
         return float(self.chances[state["hands_left"], min(state["chips"], self.game.goal)])
 
     def walk(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
-        holding, hands = self._start(), self.game.hands
+        holding, hands, value = self._start(), self.game.hands, 0.0
         span = max(STAGE_SIZE // self.q_table[0].size, 1)
         for first in range(hands, 0, -span):
             last = max(first - span + 1, 1)
@@ -102,9 +102,11 @@ class BankrollKey(ExactKey):
             chosen, held = self._laid_out(choices, reachable), np.zeros(reachable.shape)
             for hand in reversed(range(len(reachable))):
                 held[hand], holding = holding, self._move_on(holding, chosen[hand])
-                holding[:-1] *= self.gamma
-            visits = np.outer(held[reachable], self._spread_chances).ravel()
-            yield Stage(states, choices, visits, float(holding[-1]), 1 - (last - 1) / hands)
+                value += self.gamma ** (hands - last - hand) * float(holding[-1])
+                holding[-1] = 0  # The goal pays once.
+            met = np.outer(held[reachable], self._spread_chances).ravel()
+            visits = met * self.gamma ** (hands - states["hands_left"])
+            yield Stage(states, choices, met, visits, value, 1 - (last - 1) / hands)
 
     def index(self, state: State) -> Ints:
         places: Ints = self._places[state["hands_left"], state["chips"]] + state["spread"]

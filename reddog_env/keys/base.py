@@ -25,8 +25,10 @@ class Stage(NamedTuple):
 
     states: State
     choices: Choices
+    met: Floats
+    """How often an episode meets each state."""
     visits: Floats
-    """How often an episode meets each state, with each step discounted."""
+    """The same, with each step discounted."""
     value: float
     """The expected reward of this stage and those before it."""
     progress: float

@@ -1,25 +1,31 @@
 """Policies in the forms that people hold them, and how each is bound to a game."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from reddog_env import checks
 from reddog_env.games import Game
-from reddog_env.policies.base import Adapter, Model, Policy, PolicyLike
-from reddog_env.policies.baselines import BUILT_IN
-from reddog_env.policies.functions import batched, plain, stateful, stochastic
+from reddog_env.policies.base import Adapter, Memory, Model, Policy, PolicyLike
+from reddog_env.policies.baselines import BUILT_IN, BestPlay
+from reddog_env.policies.caching import asking_once
+from reddog_env.policies.functions import batched, check_function, plain, stateful, stochastic
 from reddog_env.policies.models import greedy, sampled
+from reddog_env.policies.resetting import fit_to_episodes
 from reddog_env.policies.tabular import table
 from reddog_env.policies.values import action_array, adding_critic, q_values
 
 __all__ = [
     "BUILT_IN",
     "Adapter",
+    "Memory",
     "Model",
     "Policy",
     "PolicyLike",
+    "adapt",
     "batched",
     "bind",
+    "memoryless",
     "q_values",
     "sampled",
     "stateful",
@@ -29,22 +35,41 @@ __all__ = [
 ]
 
 
-def bind(policy: PolicyLike, game: Game) -> Policy:
+def bind(policy: PolicyLike, game: Game, gamma: float = 1) -> Policy:
+    """`policy`, ready to play `game`. Only the built-in best play depends on `gamma`."""
+    bound = adapt(policy).bind(game)
+    if isinstance(bound.choose, BestPlay):
+        return replace(bound, choose=BestPlay(game, gamma))
+    return fit_to_episodes(bound, game)
+
+
+def adapt(policy: PolicyLike) -> Adapter:
+    """The adapter that suits the form in which a policy was given."""
     if isinstance(policy, Adapter):
-        return policy.bind(game)
+        return policy
     if isinstance(policy, str):
-        return BUILT_IN[checks.known("policy", policy, BUILT_IN)].bind(game)
+        return BUILT_IN[checks.known("policy", policy, BUILT_IN)]
     if hasattr(policy, "predict"):
-        return greedy(policy).bind(game)
+        return greedy(policy)
     if callable(policy):
-        return plain(policy).bind(game)
+        return plain(policy)
     if hasattr(policy, "shape") or isinstance(policy, list):
-        return action_array(policy).bind(game)
+        return action_array(policy)
     raise TypeError(
         f"a policy is a function, a model with predict, or a built-in name, not {policy!r:.200}; "
         "a table of raises goes through reddog_env.table(), and a dict of Q-values through "
         "reddog_env.q_values()"
     )
+
+
+def memoryless(policy: PolicyLike) -> Adapter:
+    """Your word that the answer of `policy` depends on the observation alone.
+
+    In one grade it is asked once for each distinct observation. It is neither probed nor reset.
+    """
+    is_model = hasattr(policy, "predict") and not isinstance(policy, Adapter)
+    inner = greedy(policy, may_probe=False) if is_model else adapt(policy)
+    return Adapter(lambda game: asking_once(inner.bind(game), game), inner.attachment)
 
 
 def with_critic(policy: PolicyLike, function: Callable[[Any], Any]) -> Adapter:
@@ -54,6 +79,6 @@ def with_critic(policy: PolicyLike, function: Callable[[Any], Any]) -> Adapter:
         policy: Anything that `grade` takes.
         function: From a batch of observations to `(batch,)` state values.
     """
-    if not callable(function):
-        raise TypeError(f"with_critic() needs a function of a batch of observations: {function!r}")
-    return Adapter(lambda game: adding_critic(bind(policy, game), function, game))
+    check_function("with_critic", function)
+    inner = adapt(policy)
+    return Adapter(lambda game: adding_critic(inner.bind(game), function, game), inner.attachment)

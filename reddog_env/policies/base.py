@@ -2,17 +2,81 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
 from reddog_env.actions import Choices
 from reddog_env.arrays import Floats, Ints, State
+from reddog_env.audit import Audit, Env
 from reddog_env.games import Game
 from reddog_env.streams import Numbers
 
 
-class Script(NamedTuple):
+class Memory(Enum):
+    """What a policy's answer may depend on, beside the observation."""
+
+    NONE = auto()
+    """Nothing: it may be asked about any states, in any order."""
+    UNKNOWN = auto()
+    """It may have a memory, which we have no way to clear."""
+    OUT_OF_REACH = auto()
+    """It may have a memory, and has a `reset()` that is not ours to call."""
+    TOLD = auto()
+    """It may have a memory, and its `predict` is told after `reset` that episodes begin."""
+    RESETTABLE = auto()
+    """It may have a memory, and has a `reset()` of its own, which is called for each episode."""
+    PER_EPISODE = auto()
+    """It remembers one episode at a time, until `reset`."""
+    PER_TABLE = auto()
+    """It remembers an episode for each row of its batch, until `reset`."""
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether it is known to have one."""
+        return self in (Memory.PER_EPISODE, Memory.PER_TABLE)
+
+    @property
+    def can_reset(self) -> bool:
+        return self.is_certain or self in (Memory.TOLD, Memory.RESETTABLE)
+
+
+class Values(NamedTuple):
+    """What a policy has learned of the states' worth."""
+
+    q: Callable[[State], Floats] | None = None
+    critic: Callable[[State], Floats] | None = None
+    """Its estimates of its own state values."""
+    gamma: float | None = None
+    """The discount that it learned with, if it says."""
+    note: str = ""
+    """What must be said beside its values, or why they cannot be read."""
+
+
+def nothing_to_reset() -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Policy:
+    """`choose` gives, for a batch of states, the raises that it may make and their chances."""
+
+    choose: Callable[[State], Choices]
+    memory: Memory = Memory.UNKNOWN
+    reset: Callable[[], None] = nothing_to_reset
+    """Tells it that new episodes begin."""
+    act_one: Callable[[Any], float] | None = None
+    """Its raise on one observation, if that is quicker than a batch of one."""
+    values: Values = Values()  # noqa: RUF009  It cannot be changed.
+
+    def choose_afresh(self, states: State) -> Choices:
+        """`choose`, as if each state began an episode."""
+        self.reset()
+        return self.choose(states)
+
+
+class RecordedEpisodes(NamedTuple):
     """The decisions of some episodes, one whole episode after another."""
 
     starts: Ints
@@ -21,42 +85,19 @@ class Script(NamedTuple):
     choices: Choices
 
 
-@dataclass(frozen=True)
-class Policy:
-    """`choose` gives, for a batch of states, the raises that it may make and their chances."""
+@dataclass(frozen=True, kw_only=True)
+class Recording(Policy):
+    """Stands in for a policy in the episodes that it once played, and can do nothing else."""
 
-    choose: Callable[[State], Choices]
-    pure: bool = False
-    """Known to give the same answer whenever it is asked, so that it need not be asked twice."""
-    remembers: bool = False
-    """Known to have a memory."""
-    forget: Callable[[], None] | None = None
-    """Tells it that new episodes begin, if it can be told."""
-    can_restart: bool = False
-    """Whether `forget` reaches any memory that it may have."""
-    side_by_side: bool = False
-    """If it has a memory, it keeps one for each row of the batch."""
-    raise_on: Callable[[Any], float] | None = None
-    """Its raise on one observation, if that is quicker than a batch of one."""
-    refusal: str = ""
-    """What to say if it turns out to have a memory, where it could not be played rightly."""
-    q_values: Callable[[State], Floats] | None = None
-    critic: Callable[[State], Floats] | None = None
-    """Its estimates of its own state values."""
-    gamma: float | None = None
-    """The discount that it learned with, if it says."""
-    critic_note: str = ""
-    """What must be said beside its values, or why they cannot be read."""
-    witness: Callable[[Numbers, Script], None] | None = None
-    """Is shown the seeds of the episodes that it has played, and its decisions in them."""
-    script: Callable[[Numbers], Script] | None = None
-    """If it is only a record: its decisions in the episodes of these seeds."""
+    episodes: Callable[[Numbers], RecordedEpisodes]
+    """Its decisions in the episodes of these seeds."""
 
-    def choose_afresh(self, states: State) -> Choices:
-        """`choose`, as if each state began an episode."""
-        if self.forget:
-            self.forget()
-        return self.choose(states)
+
+class Attachment(NamedTuple):
+    """The env that a model is attached to, and its audit. Both are None if it has no env."""
+
+    env: Env | None
+    audit: Audit | None
 
 
 @dataclass(frozen=True)
@@ -64,6 +105,8 @@ class Adapter:
     """A policy that waits to be told its game: what `table`, `batched` and the like return."""
 
     bind: Callable[[Game], Policy]
+    attachment: Attachment | None = None
+    """For a model that has Stable-Baselines3's `get_env`."""
 
 
 class Model(Protocol):

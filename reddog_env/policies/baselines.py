@@ -1,19 +1,32 @@
 """The policies that go by name."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from reddog_env.actions import Choices
 from reddog_env.arrays import State
 from reddog_env.games import Game
-from reddog_env.keys import key_of
-from reddog_env.policies.base import Adapter, Policy
+from reddog_env.keys import Key, key_of
+from reddog_env.policies.base import Adapter, Memory, Policy
 from reddog_env.policies.tabular import table
 from reddog_env.rules import SPREADS
 
 
-def _optimal(game: Game) -> Policy:
-    key = key_of(game)
-    return Policy(lambda state: Choices.certain(key.best_raise(state)), pure=True)
+@dataclass(frozen=True)
+class BestPlay:
+    """The key's choices, which depend on the discount."""
+
+    game: Game
+    gamma: float = 1
+
+    def __call__(self, state: State) -> Choices:
+        return Choices.certain(self._key.best_raise(state))
+
+    @cached_property
+    def _key(self) -> Key:
+        return key_of(self.game, self.gamma)
 
 
 def _random(game: Game) -> Policy:
@@ -22,11 +35,11 @@ def _random(game: Game) -> Policy:
     def choose(state: State) -> Choices:
         return Choices(raises, np.tile(chances, (len(state["spread"]), 1)))
 
-    return Policy(choose, pure=True)
+    return Policy(choose, Memory.NONE)
 
 
 BUILT_IN = {
-    "optimal": Adapter(_optimal),
+    "optimal": Adapter(lambda game: Policy(BestPlay(game), Memory.NONE)),
     "seven": table({spread: int(spread >= 7) for spread in SPREADS}),
     "never": table(dict.fromkeys(SPREADS, 0)),
     "always": table(dict.fromkeys(SPREADS, 1)),

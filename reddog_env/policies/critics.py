@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reddog_env.arrays import as_state
+from reddog_env.audit import Audit, Change
 from reddog_env.games import Game
-from reddog_env.layers import kinds_of, layers_of
 from reddog_env.policies.views import kept_originals
 
 _SUPPLY = "attach its VecNormalize, or use --vec-normalize"
@@ -18,17 +18,22 @@ class Scale(NamedTuple):
     note: str = ""
 
 
-def reward_scale(model: Any, game: Game) -> Scale:
-    envs = model.get_env() if hasattr(model, "get_env") else None
-    for layer in layers_of(envs):
-        if kinds_of(layer) & {"RewardWrapper", "NormalizeReward"}:
-            return Scale(None, f"It learned from rewards that {type(layer).__name__} had changed.")
-    normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
-    if normalizer is not None:
-        return _normalized(normalizer, game) if normalizer.norm_reward else Scale(1.0)
+def reward_scale(model: Any, game: Game, found: Audit | None) -> Scale:
+    """`found` is the audit of the model's env, if it has one."""
+    changed = found and found.first(Change.REWARDS | Change.EPISODES)
+    if changed:
+        return Scale(None, f"Its values cannot be judged: in its env, {changed}.")
+    layers = found.repeatable if found else [getattr(model, "normalizer", None)]
+    scaling = [layer for layer in layers if layer and vars(layer).get("norm_reward")]
+    if len(scaling) > 1:
+        return Scale(None, "Its values cannot be judged: its rewards were normalised twice.")
+    if scaling:
+        return _normalized(scaling[0], game)
+    if getattr(model, "get_vec_normalize_env", lambda: None)() is not None:
+        return Scale(1.0)
     if kept_originals(model):
         return Scale(None, f"It may have learned from normalised rewards: {_SUPPLY}.")
-    if envs is None and _saw_the_same_twice(model):
+    if found is None and _saw_the_same_twice(model):
         return Scale(
             1.0, f"If it learned from normalised rewards, these figures are off: {_SUPPLY}."
         )

@@ -10,26 +10,42 @@ import numpy as np
 from reddog_env.actions import Choices, WholeFloats
 from reddog_env.arrays import Floats, State, as_array, unbatch
 from reddog_env.games import Game
-from reddog_env.policies.base import Adapter, Policy
-from reddog_env.policies.resetting import forgetting, resetting
+from reddog_env.policies.base import Adapter, Memory, Policy
+from reddog_env.policies.lookups import row_lookup
+from reddog_env.policies.resetting import resetting
 from reddog_env.policies.views import observe
+from reddog_env.rules import SPREADS
 
 
 def batched(function: Callable[[Any], Any]) -> Adapter:
     """A function from a batch of observations to a batch of actions."""
+    check_function("batched", function)
 
     def bind(game: Game) -> Policy:
         def build(act: Callable[[Any], Any]) -> Policy:
             whole = WholeFloats(game.actions)
-            return Policy(lambda state: chosen(game, whole(act(observe(game, state))), state))
+
+            def choose(state: State) -> Choices:
+                actions = whole(act(observe(game, state)))
+                _check_floats(whole, state)
+                return chosen(game, actions, state)
+
+            return Policy(choose)
 
         return resetting(build, function, game)
 
     return Adapter(bind)
 
 
-def stochastic(function: Callable[[Any], Any], *, batched: bool = False) -> Adapter:
-    """A function from an observation (or a batch, if `batched`) to each action's probability."""
+def stochastic(function: Any, *, batched: bool = False) -> Adapter:
+    """Each action's probability.
+
+    Args:
+        function: From an observation to its probabilities; or an array, dict or DataFrame of
+            them, laid out as a Q-table is.
+        batched: Whether the function takes a batch of observations.
+    """
+    check_not_adapted("stochastic", function)
 
     def bind(game: Game) -> Policy:
         if game.actions.continuous:
@@ -38,13 +54,20 @@ def stochastic(function: Callable[[Any], Any], *, batched: bool = False) -> Adap
                 "grade a function that gives an action, or a model through reddog_env.sampled"
             )
 
-        def choose(weigh: Callable[[Any], Any], state: State) -> Choices:
-            batch = observe(game, state)
-            rows = weigh(batch) if batched else [weigh(one) for one in unbatch(batch)]
+        def choose(rows: Callable[[State], Any], state: State) -> Choices:
             raises = game.actions.raises
-            return Choices(raises, checked(rows, (len(state["spread"]), len(raises))))
+            return Choices(raises, checked(rows(state), (len(state["spread"]), len(raises))))
 
-        return resetting(lambda weigh: Policy(partial(choose, weigh)), function, game)
+        def asking(weigh: Callable[[Any], Any]) -> Policy:
+            def rows(state: State) -> Any:
+                batch = observe(game, state)
+                return weigh(batch) if batched else [weigh(one) for one in unbatch(batch)]
+
+            return Policy(partial(choose, rows))
+
+        if callable(function):
+            return resetting(asking, function, game)
+        return Policy(partial(choose, row_lookup(function, game)), Memory.NONE)
 
     return Adapter(bind)
 
@@ -66,27 +89,50 @@ def stateful(make: Callable[[], Callable[[Any], Any]]) -> Adapter:
     def bind(game: Game) -> Policy:
         function: Any = None
 
-        def forget() -> None:
+        def reset() -> None:
             nonlocal function
-            if not callable(function := make()):
+            function = make()
+            if not callable(function):
                 raise TypeError(f"stateful()'s function must return a policy, not {function!r}")
 
         policy = _one_by_one(lambda observation: function(observation), game)
-        return forgetting(replace(policy, remembers=True), forget, game)
+        return replace(policy, memory=Memory.PER_EPISODE, reset=reset)
 
     return Adapter(bind)
+
+
+def check_function(adapter: str, function: object) -> None:
+    check_not_adapted(adapter, function)
+    if not callable(function):
+        raise TypeError(f"{adapter}() needs a function of a batch of observations: {function!r}")
+
+
+def check_not_adapted(adapter: str, source: object) -> None:
+    if isinstance(source, Adapter) and not callable(source):
+        raise TypeError(
+            f"{adapter}() was given another adapter. It goes innermost, as in "
+            f"memoryless({adapter}(...))"
+        )
 
 
 def _one_by_one(function: Callable[[Any], Any], game: Game) -> Policy:
     whole = WholeFloats(game.actions)
 
-    def raise_on(observation: Any) -> float:
+    def act_one(observation: Any) -> float:
         return game.actions.read(whole(function(observation)))
 
     def choose(state: State) -> Choices:
-        return Choices.certain(np.array([raise_on(one) for one in unbatch(observe(game, state))]))
+        raised = np.array([act_one(one) for one in unbatch(observe(game, state))])
+        _check_floats(whole, state)
+        return Choices.certain(raised)
 
-    return Policy(choose, raise_on=raise_on)
+    return Policy(choose, act_one=act_one)
+
+
+def _check_floats(whole: WholeFloats, state: State) -> None:
+    """Once it has answered for every spread, its floats will show no more than they have."""
+    if len(state["spread"]) >= len(SPREADS) and np.isin(SPREADS, state["spread"]).all():
+        whole.refuse_if_unclear()
 
 
 def chosen(game: Game, actions: Any, state: State) -> Choices:

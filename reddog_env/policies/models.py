@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,8 +9,9 @@ from gymnasium import spaces
 
 from reddog_env.actions import Choices
 from reddog_env.arrays import Floats, State, select
+from reddog_env.audit import Audit, audit
 from reddog_env.games import Game
-from reddog_env.policies.base import Adapter, Model, Policy
+from reddog_env.policies.base import Adapter, Attachment, Memory, Model, Policy, Values
 from reddog_env.policies.critics import reward_scale
 from reddog_env.policies.functions import chosen
 from reddog_env.policies.resetting import resetting
@@ -25,30 +25,47 @@ CHUNK = 2**21
 Answer = TypeVar("Answer")
 
 
-def greedy(model: Any) -> Adapter:
-    return Adapter(partial(_bind, model, deterministic=True))
+def greedy(model: Any, may_probe: bool = True) -> Adapter:
+    """A model as it plays with `deterministic=True`."""
+    return _adapter(model, True, may_probe)
 
 
 def sampled(model: Model) -> Adapter:
     """A model as it plays with `deterministic=False`. Unwrapped, a model is graded greedy."""
     if not hasattr(model, "predict"):
         raise TypeError(f"sampled() needs a model with a predict method, not {model!r}")
-    return Adapter(partial(_bind, model, deterministic=False))
+    return _adapter(model, False, True)
+
+
+def _adapter(model: Any, deterministic: bool, may_probe: bool) -> Adapter:
+    """The model's env is audited here, once, however often the adapter is bound."""
+    env = model.get_env() if hasattr(model, "get_env") else None
+    found = None if env is None else audit(env)
+
+    def bind(game: Game) -> Policy:
+        def own(source: Any) -> Policy:
+            return _own_model(Predictor(source, game, found, deterministic), may_probe)
+
+        if _is_stock(model):
+            return _stock_model(Predictor(model, game, found, deterministic), found)
+        return resetting(own, model, game)
+
+    return Adapter(bind, Attachment(env, found) if hasattr(model, "get_env") else None)
 
 
 class Predictor:
     """Calls `predict`, with masks if it takes them, and carries its memory from call to call."""
 
-    def __init__(self, model: Any, game: Game, deterministic: bool) -> None:
+    def __init__(self, model: Any, game: Game, found: Audit | None, deterministic: bool) -> None:
         self.model, self.game, self.deterministic = model, game, deterministic
         self.takes = inspect.signature(model.predict).parameters
-        self.view = view_of(model, game)
-        self.forget()
+        self.view = view_of(model, game, found)
+        self.reset()
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         self.memory: Any = None
         self.starting = True
-        self.view.forget()
+        self.view.reset()
 
     def __call__(self, state: State) -> Choices:
         offered = {
@@ -71,56 +88,54 @@ class Predictor:
         return chosen(self.game, actions, state)
 
 
-def _bind(model: Any, game: Game, deterministic: bool) -> Policy:
-    if not _is_stock(model):
-        return resetting(lambda own: _own_model(own, game, deterministic), model, game)
-    predictor = Predictor(model, game, deterministic)
-    stacks = bool(predictor.view.stacks)
+def _stock_model(predictor: Predictor, found: Audit | None) -> Policy:
     from reddog_env.policies.networks import Network, repeatable
 
+    model, game = predictor.model, predictor.game
     network = Network(model, game, predictor.view)
-    ask: Callable[[State], Choices] = predictor if deterministic else network.sampling
-    if network.is_recurrent or stacks:
+    ask: Callable[[State], Choices] = predictor if predictor.deterministic else network.sampling
+    if network.is_recurrent or predictor.view.stacks:
         ask = repeatable(predictor, network.policy) if network.is_recurrent else ask
-        return Policy(ask, remembers=True, forget=predictor.forget, side_by_side=True)
+        return Policy(ask, Memory.PER_TABLE, predictor.reset)
     chunk = max(CHUNK // max(spaces.flatdim(predictor.view.space), network.width), 1)
-    scale = reward_scale(model, game)
+    factor, note = reward_scale(model, game, found)
 
     def scaled(values: Callable[[State], Floats] | None) -> Callable[[State], Floats] | None:
-        if values is None or (factor := scale.factor) is None:
+        if values is None or factor is None:
             return None
         return _chunked(lambda state: factor * values(state), chunk, np.concatenate)
 
-    return Policy(
-        _chunked(ask, chunk, Choices.concatenate),
-        pure=True,
-        q_values=scaled(network.q_values),
-        critic=scaled(network.critic),
-        gamma=getattr(model, "gamma", None),
-        critic_note=scale.note if network.q_values or network.critic else "",
-    )
+    note = note if network.q_values or network.critic else ""
+    gamma = getattr(model, "gamma", None)
+    values = Values(scaled(network.q_values), scaled(network.critic), gamma, note)
+    # A network of the user's own may be noisy, or keep a memory.
+    memory = Memory.NONE if _from_library(network.policy._predict) else Memory.UNKNOWN
+    return Policy(_chunked(ask, chunk, Choices.concatenate), memory, values=values)
 
 
-def _own_model(model: Any, game: Game, deterministic: bool) -> Policy:
+def _own_model(predictor: Predictor, may_probe: bool) -> Policy:
     """Only a memory that `predict` hands back is sure to have a place for each of many tables."""
-    predictor = Predictor(model, game, deterministic)
-    told = not {"state", "episode_start"}.isdisjoint(predictor.takes)
-    if told and not hasattr(model, "reset"):
-        next(
-            rollout(Policy(predictor, pure=True), game, split_seed(0, 1), np.random.default_rng(0))
-        )
-    remembers = predictor.memory is not None or bool(predictor.view.stacks)
-    return Policy(
-        predictor,
-        remembers=remembers,
-        forget=predictor.forget,
-        can_restart=told,
-        side_by_side=remembers,
-    )
+    is_told = not {"state", "episode_start"}.isdisjoint(predictor.takes)
+    if is_told and may_probe and not hasattr(predictor.model, "reset"):
+        player, rng = Policy(predictor, Memory.NONE), np.random.default_rng(0)
+        next(rollout(player, predictor.game, split_seed(0, 1), rng))
+    if predictor.memory is not None or predictor.view.stacks:
+        return Policy(predictor, Memory.PER_TABLE, predictor.reset)
+    if not is_told:
+        return Policy(predictor)
+    return Policy(predictor, Memory.TOLD, predictor.reset)
 
 
 def _is_stock(model: Any) -> bool:
-    library = getattr(model.predict, "__module__", "").partition(".")[0]
+    """Whether the library's own code plays it, on a torch network. SBX's networks are JAX's."""
+    policy = getattr(model, "policy", model)
+    if not (_from_library(model.predict) and _from_library(getattr(policy, "predict", None))):
+        return False
+    return next(policy.parameters(), None) is not None
+
+
+def _from_library(method: object) -> bool:
+    library = getattr(method, "__module__", "").partition(".")[0]
     return library in ("stable_baselines3", "sb3_contrib")
 
 

@@ -61,7 +61,9 @@ class Network:
             mean, scale = _array(distribution.loc), _array(distribution.scale)
             return _squashed(mean, scale) if self.policy.squash_output else _clipped(mean, scale)
         if distribution is not None:
-            return Choices(actions.raises, _array(distribution.logits.double().softmax(dim=1)))
+            return Choices(
+                actions.raises, _array(distribution.logits.cpu().double().softmax(dim=1))
+            )
         best = chosen(
             self.game, self.policy.predict(self.observe(state), deterministic=True)[0], state
         )

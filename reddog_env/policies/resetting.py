@@ -1,57 +1,97 @@
-"""Calls a policy's own `reset()` before each episode, unless that would do harm."""
+"""Calls the `reset()` of a user's object before each episode, unless that would do harm."""
 
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 
 from reddog_env.actions import Choices
-from reddog_env.arrays import ALL, State, select
+from reddog_env.arrays import ALL, Floats, State, select
 from reddog_env.games import Game
-from reddog_env.policies.base import Policy
+from reddog_env.policies.base import Memory, Policy, nothing_to_reset
 from reddog_env.streams import Streams, split_seed
 
-_REMEDY = "reddog_env.stateful grades a policy with a memory, and a lambda one without"
+REMEDY = "reddog_env.stateful grades a policy with a memory, and reddog_env.memoryless one without"
+
+Answer = TypeVar("Answer")
 
 
-def resetting(build: Callable[[Any], Policy], source: Any, game: Game) -> Policy:
-    """`build(source)`, told of each new episode if `source` has a `reset()`."""
-    policy, reset = build(source), getattr(source, "reset", None)
-    if callable(reset) and _takes_nothing(reset):
-        if _wipes_what_it_learned(build, source, game):
-            raise ValueError(f"its reset() changes how the policy plays, for good: {_REMEDY}")
-        return forgetting(policy, reset, game)
-    if (reset or hasattr(getattr(source, "__self__", None), "reset")) and not game.single_step:
-        refusal = "the policy has a memory or is random, and has a reset() that is not ours to call"
-        return replace(policy, refusal=f"{refusal}: {_REMEDY}")
-    return policy
+def resetting(build: Callable[[Any], Policy], source: object, game: Game) -> Policy:
+    """`build(source)`, with the kind of memory that a `reset()` on `source` implies."""
+    policy = build(source)
+
+    def answers_of(twin: object) -> Callable[[State], Floats]:
+        copy = build(twin)
+        return lambda state: copy.choose(state).as_rows()
+
+    own_reset = safe_reset(source, answers_of, game)
+    if own_reset is nothing_to_reset:
+        has_one = hasattr(source, "reset") or hasattr(getattr(source, "__self__", None), "reset")
+        if has_one and not policy.memory.is_certain and not game.single_step:
+            return replace(policy, memory=Memory.OUT_OF_REACH)
+        return policy
+
+    def reset() -> None:
+        policy.reset()
+        own_reset()
+
+    memory = Memory.PER_EPISODE if policy.memory.is_certain else Memory.RESETTABLE
+    return replace(policy, memory=memory, reset=reset)
 
 
-def forgetting(policy: Policy, reset: Callable[[], Any], game: Game) -> Policy:
-    def forget() -> None:
-        if policy.forget:
-            policy.forget()
-        reset()
+def safe_reset(
+    source: Any, answers_of: Callable[[Any], Callable[[State], Floats]], game: Game
+) -> Callable[[], None]:
+    """The `reset()` of `source`, if it has one. Its first call is tried on a copy."""
+    if not _takes_nothing(getattr(source, "reset", None)):
+        return nothing_to_reset
+    does_harm = cache(lambda: _wipes_what_it_learned(source, answers_of, game))
 
-    def afresh(state: State) -> Choices:
+    def reset() -> None:
+        if does_harm():
+            raise ValueError(f"its reset() changes how the policy plays, for good: {REMEDY}")
+        source.reset()
+
+    return reset
+
+
+def fit_to_episodes(policy: Policy, game: Game) -> Policy:
+    """What the length of the game's episodes settles about a policy that is reset for each."""
+    if policy.memory not in (Memory.RESETTABLE, Memory.PER_EPISODE):
+        return policy
+    if game.keeps_shoe:  # It will be played anyway, and a count may take many shoes to show itself.
+        return replace(policy, memory=Memory.PER_EPISODE)
+    if not game.single_step:
+        return policy
+    # Each decision is a whole episode, which leaves nothing to remember. It may still be random.
+    q = policy.values.q and row_by_row(policy.values.q, policy.reset, np.concatenate)
+    choose = row_by_row(policy.choose, policy.reset, Choices.concatenate)
+    return Policy(choose, Memory.UNKNOWN, values=policy.values._replace(q=q))
+
+
+def row_by_row(
+    ask: Callable[[State], Answer],
+    reset: Callable[[], None],
+    join: Callable[[list[Answer]], Answer],
+) -> Callable[[State], Answer]:
+    """`ask`, with a reset before each state."""
+
+    def ask_each(state: State) -> Answer:
         answers = []
         for row in range(len(state["spread"])):
-            forget()
-            answers.append(policy.choose(select(state, slice(row, row + 1))))
-        return Choices.concatenate(answers)
+            reset()
+            answers.append(ask(select(state, slice(row, row + 1))))
+        return join(answers)
 
-    if game.single_step:  # Each decision is a whole episode, which leaves nothing to remember.
-        return Policy(afresh)
-    # In a shoe it will be played anyway, and a count may take many shoes to show itself.
-    remembers = policy.remembers or game.keeps_shoe
-    return replace(policy, forget=forget, can_restart=True, side_by_side=False, remembers=remembers)
+    return ask_each
 
 
-def _takes_nothing(function: Callable[..., Any]) -> bool:
+def _takes_nothing(function: Any) -> bool:
     try:
         inspect.signature(function).bind()
     except TypeError:
@@ -59,19 +99,18 @@ def _takes_nothing(function: Callable[..., Any]) -> bool:
     return True
 
 
-def _wipes_what_it_learned(build: Callable[[Any], Policy], source: Any, game: Game) -> bool:
-    """Tried on a copy: it shows no memory either before a reset or after, yet plays otherwise."""
+def _wipes_what_it_learned(
+    source: object, answers_of: Callable[[Any], Callable[[State], Floats]], game: Game
+) -> bool:
+    """Tried on a copy: it shows no memory either before a reset or after, yet answers otherwise."""
     tables = game.tables(Streams(split_seed(0, 200)))
     tables.start(ALL)
     with suppress(Exception):  # It may not be fit to copy, or to play before its first reset.
-        policy = build(twin := deepcopy(source))
-
-        def answers() -> list[Any]:
-            return [np.hstack(np.broadcast_arrays(*policy.choose(tables.state()))) for _ in (1, 2)]
-
-        before = answers()
+        twin: Any = deepcopy(source)
+        ask = answers_of(twin)
+        before = ask(tables.state()), ask(tables.state())
         twin.reset()
-        after = answers()
+        after = ask(tables.state()), ask(tables.state())
         steady = np.array_equal(*before) and np.array_equal(*after)
         return steady and not np.array_equal(before[0], after[0])
     return False

@@ -1,6 +1,6 @@
-"""Sits a policy at a batch of tables."""
+"""Plays a policy at a batch of tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from reddog_env.actions import Choices
 from reddog_env.arrays import ALL, Floats, Ints, State, as_state, concatenate, select
 from reddog_env.games import Game
-from reddog_env.policies.base import Policy, Script
+from reddog_env.policies.base import Memory, Policy, RecordedEpisodes, Recording
 from reddog_env.streams import Numbers, Streams, split_seed
 
 
@@ -20,16 +20,26 @@ class Turn(NamedTuple):
     choices: Choices
 
 
-def rollout(policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator) -> Iterator[Turn]:
+OnEpisodes = Callable[[Numbers, RecordedEpisodes], None]
+"""Is shown the seeds of some episodes that were played, and the decisions in them."""
+
+
+def rollout(
+    policy: Policy,
+    game: Game,
+    seeds: Numbers,
+    rng: np.random.Generator,
+    keep: OnEpisodes | None = None,
+) -> Iterator[Turn]:
     """One episode for each seed. `rng` makes the policy's random choices."""
-    if policy.script:
-        return _replay(game, seeds, *policy.script(seeds))
-    if policy.pure or policy.side_by_side or game.single_step:
-        return _side_by_side(policy, game, seeds, rng)
-    script = _in_turn(policy, game, seeds, rng)
-    if policy.witness:
-        policy.witness(seeds, script)
-    return _replay(game, seeds, *script)
+    if isinstance(policy, Recording):
+        return _replay(game, seeds, *policy.episodes(seeds))
+    if policy.memory in (Memory.NONE, Memory.PER_TABLE) or game.single_step:
+        return _side_by_side(policy, game, seeds, rng, keep)
+    episodes = _in_turn(policy, game, seeds, rng)
+    if keep:
+        keep(seeds, episodes)
+    return _replay(game, seeds, *episodes)
 
 
 def sample_play(policy: Policy, game: Game, episodes: int) -> tuple[State, Choices]:
@@ -44,50 +54,50 @@ def by_episode(turns: Iterable[Turn]) -> tuple[State, Choices]:
 
 
 def _side_by_side(
-    policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator
+    policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator, keep: OnEpisodes | None
 ) -> Iterator[Turn]:
     tables, rows = game.tables(Streams(seeds)), np.arange(len(seeds))
     tables.start(ALL)
-    if policy.forget:
-        policy.forget()
+    policy.reset()
     steps = []
     while len(rows):
         state = tables.state(rows)
         # A memory has a place for every table, so finished tables must stay in its batch.
-        if policy.side_by_side:
+        if policy.memory is Memory.PER_TABLE:
             choices = policy.choose(tables.state()).select(rows)
         else:
             choices = policy.choose_afresh(state)
         yield Turn(rows, state, choices)
         raised = choices.draw(rng)
-        if policy.witness:
+        if keep:
             steps.append((rows, raised.copy(), choices))
         rows = rows[~tables.play(rows, raised)[-1]]
-    if policy.witness:
-        policy.witness(seeds, _script_of(steps))
+    if keep:
+        keep(seeds, _recorded(steps))
 
 
-def _script_of(steps: list[tuple[Ints, Floats, Choices]]) -> Script:
+def _recorded(steps: list[tuple[Ints, Floats, Choices]]) -> RecordedEpisodes:
     rows, raised, choices = zip(*steps, strict=True)
     episodes = np.concatenate(rows)
     order, lengths = episodes.argsort(kind="stable"), np.bincount(episodes)
     made = np.concatenate(raised)[order], Choices.concatenate(choices).select(order)
-    return Script(lengths.cumsum() - lengths, *made)
+    return RecordedEpisodes(lengths.cumsum() - lengths, *made)
 
 
-def _in_turn(policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator) -> Script:
+def _in_turn(
+    policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator
+) -> RecordedEpisodes:
     """Each episode is played out before the next begins, as a memory of the policy's own needs."""
-    table, raise_on = game.table(), policy.raise_on
+    table, act_one = game.table(), policy.act_one
     starts, made, weighed = [], list[float](), list[Choices]()
     for seed in seeds.tolist():
         starts.append(len(made))
-        if policy.forget:
-            policy.forget()
+        policy.reset()
         table.seed(seed)
         seen, over = table.start(()), False
         while not over:
-            if raise_on:
-                made.append(raise_on(game.flatten(seen) if game.flat else seen))
+            if act_one:
+                made.append(act_one(game.flatten(seen) if game.flat else seen))
             else:
                 state = {name: np.array([part]) for name, part in as_state(seen).items()}
                 weighed.append(policy.choose(state))
@@ -95,7 +105,7 @@ def _in_turn(policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generato
             *_, over, seen = table.play(made[-1])
     raised = np.array(made)
     choices = Choices.concatenate(weighed) if weighed else Choices.certain(raised)
-    return Script(np.array(starts), raised, choices)
+    return RecordedEpisodes(np.array(starts), raised, choices)
 
 
 def _replay(

@@ -8,7 +8,7 @@ import numpy as np
 from reddog_env import checks
 from reddog_env.actions import Choices
 from reddog_env.games import Game
-from reddog_env.policies.base import Adapter, Policy
+from reddog_env.policies.base import Adapter, Memory, Policy
 from reddog_env.rules import PAIR, SPREADS
 
 
@@ -22,6 +22,6 @@ def table(raises: Mapping[int, Any]) -> Adapter:
 
     def bind(game: Game) -> Policy:
         raised = game.raises_by_spread(shares)
-        return Policy(lambda state: Choices.certain(raised[state["spread"]]), pure=True)
+        return Policy(lambda state: Choices.certain(raised[state["spread"]]), Memory.NONE)
 
     return Adapter(bind)

@@ -1,11 +1,12 @@
 """What a model was trained to see: a game's observations, perhaps flattened, normalised or stacked.
 
-This is the one check on models, whether they come from Python or from a file. It goes by the env
-that a model is attached to, or else by its spaces and the last observations that it kept.
+This is the one check on models, whether they come from Python or from a file. It goes by the audit
+of a model's env, or else by its spaces and the last observations that it kept.
 """
 
+import inspect
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -14,8 +15,8 @@ import numpy as np
 from gymnasium import spaces
 
 from reddog_env.arrays import State
+from reddog_env.audit import Audit, Change
 from reddog_env.games import IDS, Game, make_game
-from reddog_env.layers import kinds_of, layers_of
 
 _AS_A_FUNCTION = "grade a function that applies it and calls the model"
 _NORMALIZED = (
@@ -47,6 +48,8 @@ class View:
     space: spaces.Space[Any]
     can_show: Callable[[Any], bool]
     """Whether `encode` could have given this batch."""
+    is_flattened: bool = False
+    """Whether `encode` is Gymnasium's flattening, and not the game's own view."""
     wrappers: list[Callable[[Any], Any]] = field(default_factory=list)
 
     def __call__(self, state: State) -> Any:
@@ -59,35 +62,72 @@ class View:
     def stacks(self) -> list[Stack]:
         return [one for one in self.wrappers if isinstance(one, Stack)]
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         for stack in self.stacks:
             stack.stacked = None
 
 
-def view_of(model: Any, game: Game) -> View:
-    """How `model` must be shown `game`. Raises ValueError, with a remedy, if that is in doubt."""
-    if (actions := getattr(model, "action_space", None)) not in (None, game.actions.space()):
+def view_of(model: Any, game: Game, found: Audit | None = None) -> View:
+    """How `model` must be shown `game`, given the audit of its env if it has one.
+
+    Raises ValueError, with a remedy, if that is in doubt.
+    """
+    if found:
+        _check_wrappers(model, found)
+    actions = getattr(model, "action_space", None)
+    if actions not in (None, game.actions.space()):
         raise _mismatch("action_space", actions, game.actions.space(), game)
     view, frames = _encoding(getattr(model, "observation_space", game.observation_space()), game)
-    envs = model.get_env() if hasattr(model, "get_env") else None
     normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
-    if envs is None:
+    if found is None:
         view.wrappers = _inferred_wrappers(view, frames, normalizer)
     else:
-        view.wrappers = list(_attached_wrappers(envs))[::-1]
+        view.wrappers = [_repeated(layer) for layer in found.repeatable]
         if np.prod([stack.frames for stack in view.stacks]) != frames:
             raise _mismatch("observation_space", model.observation_space, view.space, game)
+        # Flattened into floats, a game of several parts may have its flat twin's space.
+        if found.first(Change.FLATTENS) and not (view.is_flattened or game.single_step):
+            raise ValueError(f"{found.first(Change.FLATTENS)}: {_AS_A_FUNCTION}")
+    _check_history(model, view, frames, game, normalizer, is_attached=found is not None)
+    return view
+
+
+def _check_wrappers(model: Any, found: Audit) -> None:
+    refused = Change.ACTIONS | Change.OBSERVATIONS
+    if "action_masks" in inspect.signature(model.predict).parameters:
+        refused |= Change.MASKS
+    changed, doubt = found.first(refused), found.first(Change.UNKNOWN)
+    if changed:
+        raise ValueError(f"in the model's env, {changed}: {_AS_A_FUNCTION}")
+    if doubt:
+        assumed = "" if found.games else ", and that the game is the one named (RedDog-v0 if none)"
+        warnings.warn(
+            f"in the model's env, {doubt}. This grade assumes that it changes nothing{assumed}",
+            stacklevel=2,
+        )
+
+
+def _repeated(layer: Any) -> Callable[[Any], Any]:
+    """What a `VecFrameStack` or a `VecNormalize` does to observations."""
+    is_stack = "stacked_obs" in vars(layer)
+    return Stack(layer.stacked_obs.n_stack) if is_stack else layer.normalize_obs
+
+
+def _check_history(
+    model: Any, view: View, frames: int, game: Game, normalizer: Any, is_attached: bool
+) -> None:
+    """The env that it has now, if any, need not be the one that it trained on."""
     last = getattr(model, "_last_obs", None)
     if normalizer is not None and normalizer.norm_obs:
         if model.num_timesteps and _is_fresh(normalizer):
             raise ValueError(f"the model's VecNormalize has seen nothing yet; {_NORMALIZED}")
-        if envs is None and frames == 1 and last is not None and view.can_show(last):
+        if not is_attached and frames == 1 and last is not None and view.can_show(last):
             raise ValueError("the model did not train on normalised observations")
     elif last is not None:
         _check_last_observations(last, view, frames, game)
     elif normalizer is None and kept_originals(model):
         raise ValueError(f"the model trained behind VecNormalize; {_NORMALIZED}")
-    elif envs is None and frames > 1 and _is_some_games(model.observation_space):
+    elif not is_attached and frames > 1 and _is_some_games(model.observation_space):
         raise _mismatch("observation_space", model.observation_space, view.space, game)
     elif (
         normalizer is None and game.flat and getattr(model, "_last_original_obs", None) is not None
@@ -97,7 +137,6 @@ def view_of(model: Any, game: Game) -> View:
             f"VecNormalize, this grade is wrong: {_NORMALIZED}",
             stacklevel=2,
         )
-    return view
 
 
 def _encoding(space: spaces.Space[Any], game: Game) -> tuple[View, int]:
@@ -107,12 +146,14 @@ def _encoding(space: spaces.Space[Any], game: Game) -> tuple[View, int]:
     if space == own.space:
         return own, 1
     flat_space = spaces.flatten_space(plain.observation_space())
-    flattened = View(partial(_flatten, plain), flat_space, partial(_within, flat_space))
+    flattened = View(partial(_flatten, plain), flat_space, partial(_within, flat_space), True)
     for view in (own, flattened):
         if isinstance(space, spaces.Box) and isinstance(box := view.space, spaces.Box):
             frames = space.low.size // box.low.size
             low, high = (np.repeat(bound, max(frames, 1)) for bound in (box.low, box.high))
-            if space == spaces.Box(low, high, dtype=box.dtype.type):
+            # In a game of one hand the two layouts are the same, so any type of number will do.
+            kind = (space if game.single_step else box).dtype.type
+            if space == spaces.Box(low, high, dtype=kind):
                 return view, frames
     raise _mismatch("observation_space", space, own.space, game)
 
@@ -140,27 +181,6 @@ def _inferred_wrappers(view: View, frames: int, normalizer: Any) -> list[Callabl
     if stack and normalizer.observation_space.shape == (frames * spaces.flatdim(view.space),):
         return [*stack, normalizer.normalize_obs]
     raise ValueError(f"the statistics are of {normalizer.observation_space}, not of this model's")
-
-
-def _attached_wrappers(envs: Any) -> Iterator[Callable[[Any], Any]]:
-    """Those of a Stable-Baselines3 env that change observations, from the outside in."""
-    for layer in layers_of(envs):
-        kinds = kinds_of(layer)
-        if "VecNormalize" in kinds:
-            yield layer.normalize_obs
-        elif "VecFrameStack" in kinds:
-            yield Stack(layer.stacked_obs.n_stack)
-        elif "FlattenObservation" in kinds or _changes_nothing(layer):
-            continue
-        elif kinds & {"ObservationWrapper", "ActionWrapper", "FrameStackObservation"}:
-            raise ValueError(f"the model plays behind {type(layer).__name__}: {_AS_A_FUNCTION}")
-
-
-def _changes_nothing(layer: Any) -> bool:
-    return bool(kinds_of(layer) & {"DtypeObservation", "RescaleAction"}) and all(
-        getattr(layer, name) == getattr(layer.env, name)
-        for name in ("observation_space", "action_space")
-    )
 
 
 def _check_last_observations(last: Any, view: View, frames: int, game: Game) -> None:

@@ -64,7 +64,7 @@ def diagnose(
     for call in range(MAX_CALLS):
         budget = steps * 2 ** len(findings)
         policy, raises, values = _trained(train, game, budget, seed + call)
-        gamma = policy.gamma if gamma is None else gamma
+        gamma = policy.values.gamma if gamma is None else gamma
         key = ProbeKey(game, USUAL_GAMMA if gamma is None else gamma)
         if game.hands is probes.CHOICE_HANDS:
             findings.append(read_behaviour(key, raises, gamma, budget))
@@ -97,9 +97,9 @@ def _trained(
             raise TypeError(f"{trained!r} is text")
         policy = bind(trained, game)
         choices = policy.choose_afresh(states)
-        values = policy.critic(states) if policy.critic else None
-        if values is None and policy.q_values:
-            rows = policy.q_values(states)
+        values = policy.values.critic(states) if policy.values.critic else None
+        if values is None and policy.values.q:
+            rows = policy.values.q(states)
             # Where the action changes nothing, the greedy one is tried most, and so known best.
             values = rows.max(axis=1)
     except Exception as error:

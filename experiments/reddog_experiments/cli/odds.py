@@ -23,7 +23,7 @@ def odds(flags: GameFlags, gamma: Gamma = 1, as_json: Json = False) -> None:
     def grade(play: str | Mapping[int, float]) -> Grade:
         policy = play if isinstance(play, str) else table(play)
         with waiting("working it out") as progress:
-            return grade_in(game, policy, progress=progress, gamma=gamma if key.looks_ahead else 1)
+            return grade_in(game, policy, progress=progress, gamma=gamma)
 
     summary = key.summary(grade)
     if as_json:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.table import Table
 
 from reddog_agents.wording import percent, share_won, verdict
-from reddog_env import Counting, Game, Grade, Mistake
+from reddog_env import Counting, Game, Grade, Mistake, SpreadGrade
 from reddog_env.keys import listed_key_of
 from reddog_env.wording import figure, with_error
 from reddog_experiments.cli.common import console, grid
@@ -36,14 +36,17 @@ def _spreads(grade: Grade, game: Game, heading: str) -> Table:
     for row in grade.spreads:
         sizes, mark = (
             (f"{size:.{places}f}" for size in (row.chosen, row.best)),
-            _mark(row.cost, game),
+            _mark(row, grade, game),
         )
         style = "yellow" if mark == "wrong" else None
         rows.add_row(str(row.spread), *sizes, figure(row.cost), mark, style=style)
     return rows
 
 
-def _mark(cost: float, game: Game) -> str:
+def _mark(row: SpreadGrade, grade: Grade, game: Game) -> str:
+    cost = row.cost
+    if not (cost or grade.gamma or game.single_step or grade.is_optimal):
+        return ""  # Its mistakes after the first step cost nothing here.
     if cost > 0:
         # In a longer game a spread holds many situations, and few of them may be wrong.
         return "wrong" if game.single_step else ""

@@ -85,8 +85,8 @@ class Agent:
     def _ask(self, session: Session) -> float:
         batch = {name: np.array([part]) for name, part in session.state.items()}
         with blaming(self._name):
-            if session.starting and self._policy.forget:
-                self._policy.forget()
+            if session.starting:
+                self._policy.reset()
             return float(self._policy.choose(batch).draw(self._rng)[0])
 
     def _wait(self, seconds: float) -> None:

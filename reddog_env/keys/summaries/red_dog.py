@@ -12,6 +12,7 @@ from reddog_env.rules import CONSECUTIVE, PAIR, SPREADS
 from reddog_env.wording import with_error
 
 if TYPE_CHECKING:
+    from reddog_env.grading import Grade
     from reddog_env.keys import BankrollKey, HandKey
 
 
@@ -53,7 +54,8 @@ def _cells(odds: Odds) -> list[str]:
 
 def shoe(one_hand: "HandKey", grade: Grader) -> Summary:
     best = grade("optimal")
-    assert best.counting
+    if not best.counting:
+        return _discounted_shoe(one_hand, best)
     counting = {k: v for k, v in asdict(best.counting).items() if k.startswith(("hands", "gain"))}
     figures = {"shoes": best.episodes, "value": best.value, "value_stderr": best.value_stderr}
     hands = best.counting.hands_per_shoe
@@ -70,6 +72,17 @@ def shoe(one_hand: "HandKey", grade: Grader) -> Summary:
         Grid(["", f"Antes a shoe ({hands:.1f} hands)", "Antes a hand"], rows, labels=1),
     ]
     return hand(one_hand).extended({"shoe": figures | counting}, blocks)
+
+
+def _discounted_shoe(one_hand: "HandKey", best: "Grade") -> Summary:
+    """The counting figures are for whole shoes, and have no meaning under a discount."""
+    figures = {"shoes": best.episodes, "value": best.value, "value_stderr": best.value_stderr}
+    worth = with_error(best.value, best.value_stderr)
+    blocks: list[Block] = [
+        title(f"Through the shoe with gamma={best.gamma:g}, over {best.episodes:,} shoes"),
+        Text(f"Only the first step counts, and the best play is worth {worth} antes."),
+    ]
+    return hand(one_hand).extended({"shoe": figures}, blocks)
 
 
 def bankroll(key: "BankrollKey", one_hand: "HandKey", grade: Grader) -> Summary:

@@ -1,0 +1,117 @@
+"""The one audit of envs: which game an env plays, and what its wrappers change.
+
+A layer is safe only if it is recognised, or if a copy of it changes nothing in a trial. Grading,
+the recorders and the critics each decide which of the findings they can live with.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeAlias
+
+import gymnasium as gym
+from gymnasium.vector import VectorEnv, VectorWrapper
+
+from reddog_env.audit.changes import Change, Finding
+from reddog_env.audit.known import batch_kind, kinds_of, known_changes, limit_changes
+from reddog_env.audit.trial import TRIAL_STEPS, try_copy
+from reddog_env.env import RedDogEnv
+from reddog_env.games import Game
+
+__all__ = ["Audit", "Change", "Env", "EnvLike", "Finding", "audit"]
+
+
+class VecEnv(Protocol):
+    """Stable-Baselines3's kind of env."""
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]: ...
+
+
+Env: TypeAlias = gym.Env[Any, Any] | VectorEnv | VecEnv
+EnvLike: TypeAlias = str | Env
+"""An id, or a single or batched env."""
+
+
+@dataclass
+class Audit:
+    games: set[Game] = field(default_factory=set)
+    """Those that its tables play: none if it is not one of ours, or cannot be seen into."""
+    findings: list[Finding] = field(default_factory=list)
+    """From the inside out."""
+    repeatable: list[Any] = field(default_factory=list)
+    """Its `VecNormalize` and `VecFrameStack` layers, from the inside out."""
+
+    def first(self, changes: Change) -> Finding | None:
+        """The innermost layer that makes any of these changes, with only those named."""
+        for finding in self.findings:
+            if finding.changes & changes:
+                return finding._replace(changes=finding.changes & changes)
+        return None
+
+    def only_game(self, remedy: str) -> Game:
+        if len(self.games) > 1:
+            raise ValueError(f"these envs play different games: {remedy}")
+        if not self.games:
+            raise TypeError(f"this is not an env of one game of ours. {self.findings[0]}: {remedy}")
+        return next(iter(self.games))
+
+
+def audit(env: Env, steps: int = TRIAL_STEPS) -> Audit:
+    """Look through every layer of `env`. `steps` is the length of each trial. It raises nothing."""
+    inner = _inside(env)
+    if inner is None:
+        return _audit_core(env, steps)
+    found = audit(inner, steps)
+    game = next(iter(found.games), None)
+    changes, is_recognised = known_changes(env, game)
+    finding = Finding(type(env).__name__, changes)
+    if not is_recognised:
+        tried = try_copy(env, _layers(inner), game, steps)
+        finding = tried._replace(changes=changes | tried.changes)
+    if finding.changes:
+        found.findings.append(finding)
+    if changes & (Change.NORMALIZES | Change.STACKS):
+        found.repeatable.append(env)
+    return found
+
+
+def _inside(env: Any) -> Any:
+    if isinstance(env, gym.Wrapper | VectorWrapper):
+        return env.env
+    return env.venv if "VecEnvWrapper" in kinds_of(env) else None
+
+
+def _layers(env: Env | None) -> list[Any]:
+    return [] if env is None else [env, *_layers(_inside(env))]
+
+
+def _audit_core(env: Any, steps: int) -> Audit:
+    """For what is left under the wrappers: one table, or a batch."""
+    kind, name = batch_kind(env), type(env).__name__
+    if kind == "ours":
+        changes = limit_changes(getattr(env, "max_episode_steps", None), env.game)
+        return Audit({env.game}, [Finding(name, changes)] if changes else [])
+    each = max(steps // getattr(env, "num_envs", 1), steps // 20)
+    if kind == "in this process":
+        return _joined([audit(one, each) for one in env.envs])
+    if kind == "in other processes":
+        return _audit_workers(env, each)
+    game = getattr(env, "game", None)
+    doubt = Finding(name, Change.UNKNOWN, "it plays by code of its own")
+    return Audit({game} if isinstance(game, Game) else set(), [doubt])
+
+
+def _audit_workers(envs: Any, steps: int) -> Audit:
+    """Each worker audits its own env. An error would end the worker, so none may be risked."""
+    ask = envs.call if isinstance(envs, VectorEnv) else envs.env_method
+    method = RedDogEnv.examine_wrappers.__name__
+    if envs.closed:
+        doubt = "it is closed"
+    elif not all(ask("has_wrapper_attr", method)):
+        doubt = "its envs are not this package's"
+    else:
+        return _joined(ask(method, audit, steps))
+    return Audit(set(), [Finding(type(envs).__name__, Change.UNKNOWN, doubt)])
+
+
+def _joined(audits: list[Audit]) -> Audit:
+    findings = dict.fromkeys(finding for one in audits for finding in one.findings)
+    return Audit({game for one in audits for game in one.games}, list(findings))
