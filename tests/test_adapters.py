@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -104,6 +105,13 @@ def test_so_is_one_in_a_shoe():
 def test_a_word_that_cannot_be_kept(policy, message):
     with pytest.raises((ValueError, TypeError), match=message):
         grade(policy())
+
+
+def test_the_labels_on_what_a_function_returns_are_read():
+    backwards = pd.DataFrame(TRUE_Q).iloc[:, ::-1]
+    assert grade(memoryless(q_values(lambda seen: backwards.loc[seen]))).q_error == pytest.approx(0)
+    chances = pd.DataFrame(np.eye(5)[TRUE_Q.argmax(axis=1)]).iloc[:, ::-1]
+    assert grade(memoryless(stochastic(lambda spread: chances.loc[spread]))).is_optimal
 
 
 def test_probabilities_may_be_an_array():

@@ -253,7 +253,7 @@ def test_the_callback_tries_a_wrapper_only_once():
     callback = RegretCallback(every=5)
     from_eight(hand(Counts)).learn(30, callback)
     assert len(callback.points) > 5
-    assert len(stepped) < 2 * 10_000
+    assert len(stepped) < 2 * 5000
 
 
 def test_a_library_model_without_torch_weights():
@@ -269,7 +269,7 @@ def jax_like(self, seen, deterministic=False):
 
 
 def value_through(model, envs):
-    """Each table is dealt each spread, and the raise that reaches the game is read from its info."""
+    """Deals each table each spread, and reads from its info the raise that reached the game."""
     raised = []
     for spread in range(1, 12):
         envs.set_options({"cards": [2, 3 + spread, 2]})
@@ -285,7 +285,7 @@ def value_through(model, envs):
     ]
 
 
-HARMLESS = [Logs, Monitor, wrappers.RecordEpisodeStatistics, RecordRegret, ScalesRewards]
+HARMLESS = [Logs, Monitor, wrappers.OrderEnforcing, RecordRegret, ScalesRewards]
 HARMFUL = [StepsZero, CallsAtEleven, ShiftsSpread, flipped]
 
 

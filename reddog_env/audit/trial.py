@@ -23,7 +23,7 @@ from reddog_env.audit.known import PLAYING_METHODS
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
 
-TRIAL_STEPS = 10_000
+TRIAL_STEPS = 5000
 _SAME_ACTION_SHARE = 0.25
 """Of episodes, those played with one action throughout, which may last longer than random ones."""
 
@@ -138,6 +138,8 @@ class _Trial:
         self._reset(**{"seed": 0} if self._is_gymnasiums else {})
         action, repeats = sample(), False
         for _ in range(steps):
+            if Change.ACTIONS in self.changes:  # Nothing can be graded behind it.
+                return
             if self._step(action):
                 repeats = rng.random() < _SAME_ACTION_SHARE
                 action = sample()
@@ -169,16 +171,15 @@ class _Trial:
         passed_on = [name for name, _ in calls] == ["step"] and _same(action, calls[0][1])
         self._note(Change.ACTIONS, not passed_on)
         self._note(Change.REWARDS, not _same(reward, paid))
-        over = np.any(ends, axis=0)
-        self._note(
-            Change.EPISODES, not (_same(ends[0], ended[0]) and _same(over, np.any(ended, 0)))
-        )
+        # Gymnasium gives `terminated` and `truncated`, and Stable-Baselines3 only `done`.
+        over, was_over = ends[0] | ends[-1], ended[0] | ended[-1]
+        self._note(Change.EPISODES, not (_same(ends[0], ended[0]) and _same(over, was_over)))
         self._compare_observations(seen)
-        return bool(over.any() or np.any(ended))
+        return bool(np.count_nonzero(over | was_over))
 
     def _compare_observations(self, seen: Any) -> None:
         shown = self.spy.answer[0]
-        if self.changes & Change.FLATTENS or not _same(seen, shown):
+        if Change.FLATTENS in self.changes or not _same(seen, shown):
             is_single = isinstance(self.twin, gym.Wrapper)
             flattens = is_single and _same(seen, spaces.flatten(self.spy.observation_space, shown))
             self.changes |= Change.FLATTENS if flattens else Change.OBSERVATIONS
@@ -205,6 +206,8 @@ def _without_info(answer: Any) -> tuple[Any, ...]:
 
 def _same(one: Any, other: Any) -> bool:
     """Equal but for their type, or for rounding to float32."""
+    if isinstance(one, int | float | np.generic) and type(one) is type(other) and one == other:
+        return True  # The usual case, and many times quicker.
     if isinstance(one, dict) or isinstance(other, dict):
         both = isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys()
         return both and all(_same(part, other[name]) for name, part in one.items())

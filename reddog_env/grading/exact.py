@@ -16,9 +16,7 @@ def compute(policy: Policy, key: ExactKey, progress: Progress) -> Grade:
         regret += float(stage.visits @ regrets)
         ledger.keep_costliest()
         errors.add_q_values(stage.states, stage.met)
-        if (
-            policy.values.critic
-        ):  # Its truth is worked out backwards, once the whole policy is known.
+        if policy.values.critic:  # Its truth is worked out backwards, from the whole policy.
             stages.append(stage)
         progress(stage.progress)
     if stages:

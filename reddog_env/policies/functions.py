@@ -11,7 +11,7 @@ from reddog_env.actions import Choices, WholeFloats
 from reddog_env.arrays import Floats, State, as_array, unbatch
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Memory, Policy
-from reddog_env.policies.lookups import row_lookup
+from reddog_env.policies.lookups import in_action_order, row_lookup
 from reddog_env.policies.resetting import resetting
 from reddog_env.policies.views import observe
 from reddog_env.rules import SPREADS
@@ -61,7 +61,8 @@ def stochastic(function: Any, *, batched: bool = False) -> Adapter:
         def asking(weigh: Callable[[Any], Any]) -> Policy:
             def rows(state: State) -> Any:
                 batch = observe(game, state)
-                return weigh(batch) if batched else [weigh(one) for one in unbatch(batch)]
+                answers = weigh(batch) if batched else [weigh(one) for one in unbatch(batch)]
+                return in_action_order(answers, game)
 
             return Policy(partial(choose, rows))
 

@@ -99,6 +99,18 @@ def row_lookup(source: Any, game: Game) -> Callable[[State], Any]:
     return _indexer(array, game)
 
 
+def in_action_order(rows: Any, game: Game) -> Any:
+    """What a function gave for a batch, with any labels on its actions read."""
+    if hasattr(rows, "iloc") and rows.ndim == 2:
+        rows = [row for _, row in rows.iterrows()]
+    if not isinstance(rows, list) or not any(labelled_row(row) for row in rows[:1]):
+        return rows
+    cells = [labelled_row(row) or [] for row in rows]
+    named = dict.fromkeys(label for row in cells for label, _ in row)
+    actions = labels.read_actions(named, game.actions.raises)
+    return [_ordered(row, None, actions, game, "that was asked about") for row in cells]
+
+
 def read_labelled(source: Any, game: Game) -> Labelled | None:
     """A number for each state and action. None for an array, which has no labels."""
     parts, raises = list(_sizes(game)), game.actions.raises

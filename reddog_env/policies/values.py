@@ -12,7 +12,7 @@ from reddog_env.arrays import Floats, State, as_array, select
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Memory, Policy, Values, nothing_to_reset
 from reddog_env.policies.functions import check_not_adapted, chosen
-from reddog_env.policies.lookups import action_lookup, row_lookup
+from reddog_env.policies.lookups import action_lookup, in_action_order, row_lookup
 from reddog_env.policies.resetting import resetting, row_by_row, safe_reset
 from reddog_env.policies.views import observe
 
@@ -53,7 +53,9 @@ def q_values(source: Any) -> Adapter:
             return Policy(Greedy(q, game), memory, values=Values(q=q))
 
         def asking(function: Callable[[Any], Any]) -> Policy:
-            return greedy(lambda state: function(observe(game, state)), Memory.UNKNOWN)
+            return greedy(
+                lambda state: in_action_order(function(observe(game, state)), game), Memory.UNKNOWN
+            )
 
         if callable(source):
             return resetting(asking, source, game)
