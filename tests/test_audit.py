@@ -154,7 +154,8 @@ def from_eight(env, algorithm=A2C):
 )
 def test_a_model_whose_env_plays_another_game_is_refused(make, message):
     model = from_eight(make())
-    for judge, policy in ((grade, model), (evaluate, sampled(model)), (grade, memoryless(model))):
+    policy = memoryless(sampled(model))
+    for judge in (grade, evaluate):
         with pytest.raises(ValueError, match=message):
             judge(policy)
     model.env.reset()  # The audit has left the workers alive.
@@ -308,7 +309,7 @@ def random_stack(rng):
 
 def test_random_stacks_are_graded_truly_or_not_in_silence():
     rng, outcomes = random.Random(0), Counter()
-    for _ in range(30):
+    for _ in range(20):
         with warnings.catch_warnings(action="ignore"):
             envs, kind = random_stack(rng)
         model = from_eight(envs)

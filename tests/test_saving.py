@@ -99,9 +99,9 @@ def test_sigterm_ends_a_script_once_its_run_is_saved(reddog, tmp_path):
 
 
 def test_ctrl_c_during_the_last_grading_is_deferred(reddog, near_the_end, monkeypatch):
-    def impatient(*arguments):
+    def impatient(*arguments, **keywords):
         signal.raise_signal(signal.SIGINT)
-        return grade_in(*arguments)
+        return grade_in(*arguments, **keywords)
 
     monkeypatch.setattr("reddog_agents.decisions.grade_in", impatient)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -8,50 +8,15 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
 
 import gymnasium as gym
-from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector import AsyncVectorEnv, VectorWrapper
 
-from reddog_env.audit.changes import Change, Finding
+from reddog_env.audit.findings import Audit, Change, Env, EnvLike, Finding
 from reddog_env.audit.known import batch_kind, kinds_of, known_changes, limit_changes
 from reddog_env.audit.trial import TRIAL_STEPS, try_copy
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
 
 __all__ = ["Audit", "Change", "Env", "EnvLike", "Finding", "audit"]
-
-
-class VecEnv(Protocol):
-    """Stable-Baselines3's kind of env."""
-
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]: ...
-
-
-Env: TypeAlias = gym.Env[Any, Any] | VectorEnv | VecEnv
-EnvLike: TypeAlias = str | Env
-"""An id, or a single or batched env."""
-
-
-@dataclass
-class Audit:
-    games: set[Game] = field(default_factory=set)
-    """Those that its tables play: none if it is not one of ours, or cannot be seen into."""
-    findings: list[Finding] = field(default_factory=list)
-    """From the inside out."""
-    repeatable: list[Any] = field(default_factory=list)
-    """Its `VecNormalize` and `VecFrameStack` layers, from the inside out."""
-
-    def first(self, changes: Change) -> Finding | None:
-        """The innermost layer that makes any of these changes, with only those named."""
-        for finding in self.findings:
-            if finding.changes & changes:
-                return finding._replace(changes=finding.changes & changes)
-        return None
-
-    def only_game(self, remedy: str) -> Game:
-        if len(self.games) > 1:
-            raise ValueError(f"these envs play different games: {remedy}")
-        if not self.games:
-            raise TypeError(f"this is not an env of one game of ours. {self.findings[0]}: {remedy}")
-        return next(iter(self.games))
 
 
 def audit(env: Env, steps: int = TRIAL_STEPS) -> Audit:
@@ -101,7 +66,7 @@ def _audit_core(env: Any, steps: int) -> Audit:
 
 def _audit_workers(envs: Any, steps: int) -> Audit:
     """Each worker audits its own env. An error would end the worker, so none may be risked."""
-    ask = envs.call if isinstance(envs, VectorEnv) else envs.env_method
+    ask = envs.call if isinstance(envs, AsyncVectorEnv) else envs.env_method
     method = RedDogEnv.examine_wrappers.__name__
     if envs.closed:
         doubt = "it is closed"

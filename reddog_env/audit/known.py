@@ -6,7 +6,7 @@ wrapper is known too. Classes go by name, so that no library need be loaded to t
 
 from typing import Any, Literal
 
-from reddog_env.audit.changes import Change
+from reddog_env.audit.findings import Change
 from reddog_env.games import Game
 
 _LIBRARIES = {"gymnasium", "stable_baselines3", "reddog_env", "reddog_agents"}

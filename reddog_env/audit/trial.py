@@ -18,7 +18,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorWrapper
 
 from reddog_env.arrays import as_array
-from reddog_env.audit.changes import Change, Finding
+from reddog_env.audit.findings import Change, Finding
 from reddog_env.audit.known import PLAYING_METHODS
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game

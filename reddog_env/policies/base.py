@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from reddog_env.actions import Choices
 from reddog_env.arrays import Floats, Ints, State
-from reddog_env.audit import Audit, Env
+from reddog_env.audit.findings import Audit, Env
 from reddog_env.games import Game
 from reddog_env.streams import Numbers
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reddog_env.arrays import as_state
-from reddog_env.audit import Audit, Change
+from reddog_env.audit.findings import Audit, Change
 from reddog_env.games import Game
 from reddog_env.policies.views import kept_originals
 

@@ -52,8 +52,8 @@ def as_frame(source: Any, parts: Sequence[str]) -> Frame | None:
     if isinstance(source, Frame):
         return source
     if isinstance(source, Mapping):
-        names = {*parts, *STATE_HEADINGS}
-        is_columns = any(isinstance(key, str) and heading(key) in names for key in source)
+        headings = {*parts, *STATE_HEADINGS}
+        is_columns = any(isinstance(key, str) and heading(key) in headings for key in source)
         return _from_columns(source) if is_columns else None
     if hasattr(source, "iloc"):
         return _from_pandas(source, parts)

@@ -74,7 +74,7 @@ def read_actions(labels: Iterable[Hashable], raises: Floats) -> dict[Hashable, i
     first = int(numbers == set(range(1, count + 1)))
     shares = raises / raises[-1]
     readings = []
-    for scale in (np.arange(count) + first, shares):
+    for scale in (np.arange(count, dtype=float) + first, shares):
         found = {
             label: _position(number, shares if is_share else scale)
             for label, (number, is_share) in said.items()

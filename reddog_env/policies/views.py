@@ -15,7 +15,7 @@ import numpy as np
 from gymnasium import spaces
 
 from reddog_env.arrays import State
-from reddog_env.audit import Audit, Change
+from reddog_env.audit.findings import Audit, Change
 from reddog_env.games import IDS, Game, make_game
 
 _AS_A_FUNCTION = "grade a function that applies it and calls the model"
