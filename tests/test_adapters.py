@@ -114,6 +114,16 @@ def test_the_labels_on_what_a_function_returns_are_read():
     assert grade(memoryless(stochastic(lambda spread: chances.loc[spread]))).is_optimal
 
 
+def test_a_function_may_write_each_answer_over_the_last():
+    row = np.zeros(5)
+
+    def seven(spread):
+        row[:] = np.eye(5)[4 * (spread >= 7)]
+        return row
+
+    assert grade(stochastic(seven)).is_optimal
+
+
 def test_probabilities_may_be_an_array():
     assert grade(stochastic(np.full((13, 5), 0.2))).value == pytest.approx(-49 / 325)
 

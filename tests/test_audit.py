@@ -26,6 +26,7 @@ from stable_baselines3.common.vec_env import (
 import truth
 from reddog_agents import RedDogVecEnv, RegretCallback
 from reddog_env import RecordRegret, evaluate, grade, memoryless, sampled, with_critic
+from reddog_env.env import RedDogEnv
 
 HAND, BANKROLL = "RedDog-v0", "RedDogBankroll-v0"
 FROM_EIGHT = float(truth.best_value(1) - truth.value(lambda spread: spread >= 8))
@@ -241,6 +242,40 @@ def test_masks_of_the_users_own_are_not_passed_over():
     timid = ActionMasker(hand(), lambda env: np.arange(5) < 2)
     with pytest.raises(ValueError, match="ActionMasker changes the action masks"):
         grade(from_eight(timid, MaskablePPO))
+
+
+def test_nor_are_those_of_a_batch():
+    class VecMasks(VecLogs):
+        def env_method(self, name, *arguments, **keywords):
+            return [np.arange(5) < 2] * self.num_envs
+
+    with pytest.raises(ValueError, match="VecMasks changes the action masks"):
+        grade(from_eight(VecMasks(RedDogVecEnv()), MaskablePPO))
+
+
+def test_a_subclass_of_the_env_is_tried_too():
+    class Remembers(RedDogEnv):
+        def step(self, action):
+            self.last = action
+            return super().step(action)
+
+    class Calls(RedDogEnv):
+        def step(self, action):
+            return super().step(0)
+
+    assert grade("never", RecordRegret(Remembers(decks=6))) == grade("never", decks=6)
+    with pytest.raises(ValueError, match="Calls changes the actions"):
+        grade(from_eight(Calls()))
+
+
+def test_a_normalizer_that_may_not_be_undone_says_so():
+    class Tenth(VecNormalize):
+        def normalize_reward(self, reward):
+            return reward / 10
+
+    assert grade(from_eight(Tenth(RedDogVecEnv(), norm_obs=False))).critic_bias is None
+    resting = VecNormalize(RedDogVecEnv(), training=False, norm_obs=False, norm_reward=False)
+    assert "switched off" in grade(from_eight(resting)).critic_note
 
 
 def test_the_callback_tries_a_wrapper_only_once():

@@ -4,8 +4,8 @@ A layer is safe only if it is recognised, or if a copy of it changes nothing in 
 the recorders and the critics each decide which of the findings they can live with.
 """
 
-from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 import gymnasium as gym
 from gymnasium.vector import AsyncVectorEnv, VectorWrapper
@@ -59,9 +59,13 @@ def _audit_core(env: Any, steps: int) -> Audit:
         return _joined([audit(one, each) for one in env.envs])
     if kind == "in other processes":
         return _audit_workers(env, each)
+    if isinstance(env, RedDogEnv):
+        tried = try_copy(env, [], env.game, steps)
+        return Audit({env.game}, [tried] if tried.changes else [])
     game = getattr(env, "game", None)
     doubt = Finding(name, Change.UNKNOWN, "it plays by code of its own")
-    return Audit({game} if isinstance(game, Game) else set(), [doubt])
+    tables = [audit(one, each) for one in getattr(env, "envs", ())]
+    return _joined([*tables, Audit({game} if isinstance(game, Game) else set(), [doubt])])
 
 
 def _audit_workers(envs: Any, steps: int) -> Audit:
@@ -77,6 +81,6 @@ def _audit_workers(envs: Any, steps: int) -> Audit:
     return Audit(set(), [Finding(type(envs).__name__, Change.UNKNOWN, doubt)])
 
 
-def _joined(audits: list[Audit]) -> Audit:
+def _joined(audits: Sequence[Audit]) -> Audit:
     findings = dict.fromkeys(finding for one in audits for finding in one.findings)
     return Audit({game for one in audits for game in one.games}, list(findings))

@@ -10,7 +10,7 @@ from reddog_env.audit.findings import Change
 from reddog_env.games import Game
 
 _LIBRARIES = {"gymnasium", "stable_baselines3", "reddog_env", "reddog_agents"}
-PLAYING_METHODS = "step", "step_async", "step_wait", "reset", "action_masks"
+PLAYING_METHODS = "step", "step_async", "step_wait", "reset", "action_masks", "env_method"
 
 _ONLOOKERS = (
     *("Wrapper", "VectorWrapper", "VecEnv", "VecEnvWrapper", "OrderEnforcing", "PassiveEnvChecker"),

@@ -29,7 +29,10 @@ _SAME_ACTION_SHARE = 0.25
 
 
 def try_copy(layer: Any, inside: list[Any], game: Game | None, steps: int) -> Finding:
-    """What `layer` changes in about so many steps. `inside` lists the layers under it."""
+    """What `layer` changes in about so many steps.
+
+    `inside` lists the layers under it, and is empty for a subclass of the env itself.
+    """
     name, trial, quiet = type(layer).__name__, None, io.StringIO()
     if game is None:
         return Finding(name, Change.UNKNOWN, "the game under it is not known")
@@ -37,8 +40,9 @@ def try_copy(layer: Any, inside: list[Any], game: Game | None, steps: int) -> Fi
         return Finding(name, Change.UNKNOWN, "one of its methods was replaced")
     with redirect_stdout(quiet), redirect_stderr(quiet), warnings.catch_warnings(action="ignore"):
         try:
-            spy = _Spy(_stand_in(layer, inside[0], game))
-            trial = _Trial(_copy_around(spy, layer, inside), spy, game)
+            spy = _Spy(_stand_in(layer, inside[0], game) if inside else _bare_env(game, None))
+            twin = _copy_around(spy, layer, inside) if inside else _Beside(spy, deepcopy(layer))
+            trial = _Trial(twin, spy, game)
             trial.play(max(steps // getattr(layer, "num_envs", 1), 2 * game.length))
         except Exception as error:  # The user's code may raise anything.
             seen = trial.changes if trial else Change.NOTHING
@@ -62,10 +66,10 @@ def _stand_in(layer: Any, inner: Any, game: Game) -> Any:
     return envs
 
 
-def _bare_env(game: Game, seen: spaces.Space[Any]) -> gym.Env[Any, Any]:
+def _bare_env(game: Game, seen: spaces.Space[Any] | None) -> gym.Env[Any, Any]:
     # Loggers often read the "episode" that a monitor beneath them puts in the info.
     env = gym.wrappers.RecordEpisodeStatistics[Any, Any](RedDogEnv(game.id, **game.options))
-    if seen == env.observation_space:
+    if seen is None or seen == env.observation_space:
         return env
     if seen == spaces.flatten_space(env.observation_space):
         return gym.wrappers.FlattenObservation(env)
@@ -117,6 +121,28 @@ def _copy_around(spy: _Spy, layer: Any, inside: list[Any]) -> Any:
     return twin
 
 
+class _Beside(gym.Wrapper[Any, Any, Any, Any]):
+    """Lets a subclass of the env be tried as a wrapper is: it plays in step with the spy."""
+
+    def __init__(self, spy: Any, subclass: RedDogEnv) -> None:
+        super().__init__(subclass)
+        self._spy, self._subclass, subclass.render_mode = spy, subclass, None
+
+    def reset(self, **keywords: Any) -> Any:
+        self._spy.reset(**keywords)
+        return self.env.reset(**keywords)
+
+    def step(self, action: Any) -> Any:
+        *_, expected = self._spy.step(action)
+        outcome = self.env.step(action)
+        if outcome[-1]["raise"] != expected["raise"]:
+            self._spy.calls.clear()  # The action did not reach its game.
+        return outcome
+
+    def action_masks(self) -> Any:
+        return self._subclass.action_masks()
+
+
 class _Trial:
     """Plays the copy at random, and compares its outside with what the spy saw."""
 
@@ -127,7 +153,6 @@ class _Trial:
         self._is_gymnasiums = isinstance(twin, gym.Wrapper | VectorWrapper)
         mode = spy.metadata.get("autoreset_mode")
         self._needs_resets = isinstance(twin, gym.Wrapper) or mode is AutoresetMode.DISABLED
-        self._has_masks = isinstance(twin, gym.Wrapper) and hasattr(type(twin), "action_masks")
 
     def play(self, steps: int) -> None:
         rng, actions = np.random.default_rng(0), deepcopy(self.twin.action_space)
@@ -186,9 +211,17 @@ class _Trial:
 
     def _compare_masks(self) -> None:
         """Where only one action differs from the others, any mask gives the same play."""
-        if self._has_masks and not self.game.actions.continuous:
-            true = self.spy.unwrapped.action_masks()
-            self._note(Change.MASKS, true.sum() > 1 and not _same(self.twin.action_masks(), true))
+        if self.game.actions.continuous or isinstance(self.twin, VectorWrapper):
+            return
+        if not self._is_gymnasiums:
+            shown, true = (
+                np.array(one.env_method("action_masks")) for one in (self.twin, self.spy)
+            )
+        elif hasattr(type(self.twin), "action_masks"):
+            shown, true = self.twin.action_masks(), self.spy.unwrapped.action_masks()
+        else:
+            return
+        self._note(Change.MASKS, bool(np.any((as_array(shown) != true)[true.sum(axis=-1) > 1])))
 
     def _note(self, change: Change, happened: bool) -> None:
         if happened:

@@ -29,8 +29,11 @@ def reward_scale(model: Any, game: Game, found: Audit | None) -> Scale:
         return Scale(None, "Its values cannot be judged: its rewards were normalised twice.")
     if scaling:
         return _normalized(scaling[0], game)
-    if getattr(model, "get_vec_normalize_env", lambda: None)() is not None:
-        return Scale(1.0)
+    normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
+    if normalizer is not None:
+        if normalizer.training:
+            return Scale(1.0)
+        return Scale(1.0, "If norm_reward was switched off after training, these figures are off.")
     if kept_originals(model):
         return Scale(None, f"It may have learned from normalised rewards: {_SUPPLY}.")
     if found is None and _saw_the_same_twice(model):
@@ -41,6 +44,8 @@ def reward_scale(model: Any, game: Game, found: Audit | None) -> Scale:
 
 
 def _normalized(normalizer: Any, game: Game) -> Scale:
+    if not normalizer.normalize_reward.__module__.startswith("stable_baselines3."):
+        return Scale(None, f"{type(normalizer).__name__} normalises rewards in a way of its own.")
     factor = float(np.sqrt(normalizer.ret_rms.var + normalizer.epsilon))
     if normalizer.ret_rms.count < 1:
         return Scale(None, "Its VecNormalize has seen no rewards, so their scale is not known.")

@@ -61,8 +61,10 @@ def stochastic(function: Any, *, batched: bool = False) -> Adapter:
         def asking(weigh: Callable[[Any], Any]) -> Policy:
             def rows(state: State) -> Any:
                 batch = observe(game, state)
-                answers = weigh(batch) if batched else [weigh(one) for one in unbatch(batch)]
-                return in_action_order(answers, game)
+                if batched:
+                    return in_action_order(weigh(batch), game)
+                # Each answer is copied at once, since the function may write the next one over it.
+                return [as_array(in_action_order([weigh(one)], game))[0] for one in unbatch(batch)]
 
             return Policy(partial(choose, rows))
 
@@ -75,6 +77,8 @@ def stochastic(function: Any, *, batched: bool = False) -> Adapter:
 
 def plain(function: Callable[[Any], Any]) -> Adapter:
     """A function from one observation to one action."""
+    if hasattr(getattr(function, "__self__", None), "get_env") and function.__name__ == "predict":
+        raise TypeError("pass the model itself, and not its predict method")
     if isinstance(function, type):
         raise TypeError(f"{function.__name__} is a class: pass an instance, or stateful(the class)")
     return Adapter(lambda game: resetting(partial(_one_by_one, game=game), function, game))
@@ -148,7 +152,7 @@ def checked(rows: Any, shape: tuple[int, int]) -> Floats:
             f"for {shape[0]} observations it gave shape {probabilities.shape}"
         )
     totals = probabilities.sum(axis=1, keepdims=True)
-    sound = (probabilities >= 0).all(axis=1) & np.isclose(totals[:, 0], 1, atol=1e-4)
+    sound = (probabilities >= 0).all(axis=1) & np.isclose(totals[:, 0], 1, atol=1e-3)
     if not sound.all():
         odd = probabilities[~sound][0].tolist()
         raise ValueError(f"probabilities must be at least 0 and add up to 1, not {odd}")

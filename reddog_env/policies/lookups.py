@@ -56,7 +56,8 @@ class Labelled:
             raise ValueError(f"{missing}, and has keys that are no state: {self._on_strays()}")
         if self.default is None:
             raise ValueError(
-                f"{missing}. Add one, or give unvisited states a default row: "
+                f"{missing}. Every spread needs one, even 0 (consecutive cards) and 12 (a pair). "
+                "Add it, or give a dict a default row: "
                 "collections.defaultdict(lambda: row, your_dict)"
             )
         return self.default
