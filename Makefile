@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
-END_TO_END := $(wildcard tests/test_classroom*.py) tests/test_studies.py tests/test_lessons.py
+END_TO_END := $(addprefix tests/experiments/,classroom studies test_lessons.py)
 # Where torch comes from, if not from pip's usual index. PyPI's build for Linux brings CUDA along:
 # `make run TORCH_INDEX=https://download.pytorch.org/whl/cpu` takes the CPU build instead.
 TORCH_INDEX ?=
@@ -37,12 +37,13 @@ package: .venv/.dev  ## Install the wheel and the git URL into new venvs, and tr
 
 interop: .venv-interop/.ready .venv-oldest/.ready  ## Other RL libraries, and the oldest versions
 	OMP_NUM_THREADS=1 .venv-interop/bin/pytest tests/interop
-	.venv-oldest/bin/pytest $(addprefix tests/test_,$(addsuffix .py,conformance vector vec_env training loading stored))
+	.venv-oldest/bin/pytest tests/env/test_conformance.py tests/env/test_vector.py \
+		tests/agents/sb3 tests/agents/training tests/test_stored.py
 
 bench: .venv/.run  ## Speed and memory; `make bench PEERS=1` installs the peers first
 	$(if $(PEERS),$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[peers]")
-	$(BIN)/python experiments/speed.py
-	$(BIN)/python experiments/footprint.py
+	$(BIN)/python experiments/measurements/speed.py
+	$(BIN)/python experiments/measurements/footprint.py
 
 .venv/.run: pyproject.toml constraints.txt
 	$(call install,.venv,,constraints.txt)

@@ -8,16 +8,16 @@ from typing import Any, TypeVar
 import gymnasium as gym
 from gymnasium.error import ResetNeeded
 
-from reddog_env import checks
-from reddog_env.arrays import Bools, State, as_state
-from reddog_env.dealing import Cards
+from reddog_env.core import checks
+from reddog_env.core.arrays import Bools, State, as_state
+from reddog_env.core.dealing import Cards
+from reddog_env.core.rules import NO_CARD
+from reddog_env.core.streams import check_seed, draw_seed, narrow
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.keys import key_of
 from reddog_env.keys.base import Transitions
 from reddog_env.rendering import METADATA, Renderer
 from reddog_env.rendering.scene import Scene, scene_of
-from reddog_env.rules import NO_CARD
-from reddog_env.streams import check_seed, draw_seed, narrow
 
 NO_HAND = {"first": NO_CARD, "second": NO_CARD, "third": NO_CARD, "raise": 0.0}
 """The info of a reset. It has a step's keys, as dataset tools require, and gives nothing away."""

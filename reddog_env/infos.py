@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from reddog_env.arrays import Bools, Floats, Ints, Rows
-from reddog_env.rules import NO_CARD, NO_DEAL, CardRules
+from reddog_env.core.arrays import Bools, Floats, Ints, Rows
+from reddog_env.core.rules import NO_CARD, NO_DEAL, CardRules
 
 Info = dict[str, Any]
 

@@ -11,14 +11,56 @@ from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pkgutil import resolve_name
 from types import ModuleType
-from typing import Any
-
-_DRAWING = "cards chips emblems felt paint picture suits text tray window"
 
 MOVED = {
+    "reddog_agents.archives": "reddog_agents.runs.formats.archives",
+    "reddog_agents.callback": "reddog_agents.sb3.callback",
+    "reddog_agents.charts": "reddog_agents.runs.charts",
+    "reddog_agents.counting_panels": "reddog_agents.runs.counting_panels",
+    "reddog_agents.decisions": "reddog_agents.runs.formats.decisions_npz",
+    "reddog_agents.descriptions": "reddog_agents.training.descriptions",
+    "reddog_agents.folders": "reddog_agents.runs.folders",
+    "reddog_agents.loading": "reddog_agents.sb3.loading",
+    "reddog_agents.lookup": "reddog_agents.runs.formats.policy_npz",
+    "reddog_agents.lookup:load_lookup": "reddog_agents.runs.formats.policy_npz:load_table",
+    "reddog_agents.memory": "reddog_agents.training.footprint",
+    "reddog_agents.monitoring": "reddog_agents.training.monitoring",
+    "reddog_agents.pictures": "reddog_agents.runs.pictures",
+    "reddog_agents.playing": "reddog_agents.runs.playing",
+    "reddog_agents.policy_files": "reddog_agents.runs.formats.policy_npz",
+    "reddog_agents.progress": "reddog_agents.training.progress",
+    "reddog_agents.q_networks": "reddog_agents.runs.formats.network_npz",
+    "reddog_agents.recipes": "reddog_agents.training.recipes",
+    "reddog_agents.reopening": "reddog_agents.runs.reopening",
+    "reddog_agents.runs": "reddog_agents.runs.record",
+    "reddog_agents.runs:MODEL": "reddog_agents.runs.formats.choosing:MODEL",
+    "reddog_agents.runs:write_text": "reddog_agents.files:write_file",
+    "reddog_agents.saved_policies": "reddog_agents.runs.formats.choosing",
+    "reddog_agents.sb3": "reddog_agents.sb3.trainer",
+    "reddog_agents.stopping": "reddog_agents.training.signals",
+    "reddog_agents.threads": "reddog_agents.training.threads",
+    "reddog_agents.training": "reddog_agents.training.loop",
+    "reddog_agents.training:follow": "reddog_agents.training.loop:run_recipe",
+    "reddog_agents.unpickling": "reddog_agents.sb3.unpickling",
+    "reddog_agents.vec_env": "reddog_agents.sb3.vec_env",
+    "reddog_agents.watching": "reddog_agents.training.monitoring",
+    "reddog_env.actions": "reddog_env.core.actions",
+    "reddog_env.arrays": "reddog_env.core.arrays",
     "reddog_env.baselines": "reddog_env.policies.baselines",
+    "reddog_env.checks": "reddog_env.core.checks",
+    "reddog_env.dealing": "reddog_env.core.dealing",
+    "reddog_env.display": "reddog_env.display.notebooks",
     "reddog_env.drawing": "reddog_env.rendering",
-    **{f"reddog_env.drawing.{name}": f"reddog_env.rendering.{name}" for name in _DRAWING.split()},
+    "reddog_env.drawing.cards": "reddog_env.rendering.cards",
+    "reddog_env.drawing.chips": "reddog_env.rendering.chips",
+    "reddog_env.drawing.emblems": "reddog_env.rendering.emblems",
+    "reddog_env.drawing.felt": "reddog_env.rendering.felt",
+    "reddog_env.drawing.paint": "reddog_env.rendering.paint",
+    "reddog_env.drawing.picture": "reddog_env.rendering.picture",
+    "reddog_env.drawing.suits": "reddog_env.rendering.suits",
+    "reddog_env.drawing.text": "reddog_env.rendering.text",
+    "reddog_env.drawing.tray": "reddog_env.rendering.tray",
+    "reddog_env.drawing.window": "reddog_env.rendering.window",
     "reddog_env.drawing.words": "reddog_env.rendering.captions",
     "reddog_env.drawing.words:Prize": "reddog_env.games.description:Prize",
     "reddog_env.estimating": "reddog_env.grading.estimating",
@@ -27,26 +69,35 @@ MOVED = {
     "reddog_env.games.hand:Stepped": "reddog_env.games:Stepped",
     "reddog_env.grades": "reddog_env.grading.results",
     "reddog_env.grades:Ledger": "reddog_env.grading.ledger:Ledger",
+    "reddog_env.grading.subjects:VecEnv": "reddog_env.audit.findings:VecEnv",
     "reddog_env.layers": "reddog_env.audit.known",
-    "reddog_env.policies.base:Script": "reddog_env.policies.base:RecordedEpisodes",
-    "reddog_env.models": "reddog_env.policies.models",
-    "reddog_env.networks": "reddog_env.policies.networks",
+    "reddog_env.models": "reddog_env.policies.models.predicting",
+    "reddog_env.networks": "reddog_env.policies.models.networks",
     "reddog_env.playing": "reddog_env.policies.rollouts",
+    "reddog_env.plots": "reddog_env.display.plots",
+    "reddog_env.policies.base:Script": "reddog_env.policies.base:RecordedEpisodes",
+    "reddog_env.policies.critics": "reddog_env.policies.models.critics",
+    "reddog_env.policies.models": "reddog_env.policies.models.predicting",
+    "reddog_env.policies.networks": "reddog_env.policies.models.networks",
+    "reddog_env.policies.views": "reddog_env.policies.models.views",
+    "reddog_env.rules": "reddog_env.core.rules",
     "reddog_env.scene": "reddog_env.rendering.scene",
-    "reddog_env.streams:spread_out": "reddog_env.streams:split_seed",
-    "reddog_agents.lookup": "reddog_agents.policy_files",
-    "reddog_agents.lookup:load_lookup": "reddog_agents.policy_files:load_table",
-    "reddog_agents.runs:MODEL": "reddog_agents.saved_policies:MODEL",
-    "reddog_agents.runs:write_text": "reddog_agents.files:write_file",
-    "reddog_agents.training:follow": "reddog_agents.training:run_recipe",
-    "reddog_agents.watching": "reddog_agents.monitoring",
-    "reddog_experiments.charts": "reddog_agents.charts",
+    "reddog_env.streams": "reddog_env.core.streams",
+    "reddog_env.streams:spread_out": "reddog_env.core.streams:split_seed",
+    "reddog_env.wording": "reddog_env.display.wording",
+    "reddog_experiments.charts": "reddog_agents.runs.charts",
     "reddog_experiments.coach.ledger": "reddog_experiments.coach.summary",
     "reddog_experiments.coach.sitting": "reddog_experiments.coach.session",
     "reddog_experiments.coach.sitting:Played": "reddog_experiments.coach.session:PlayedHand",
     "reddog_experiments.coach.sitting:Sitting": "reddog_experiments.coach.session:Session",
-    "reddog_experiments.pictures": "reddog_agents.pictures",
+    "reddog_experiments.pictures": "reddog_agents.runs.pictures",
     "reddog_experiments.sources": "reddog_experiments.arguments",
+    "reddog_experiments.tables": "reddog_experiments.sheets",
+    "reddog_experiments.tables.cells": "reddog_experiments.sheets.cells",
+    "reddog_experiments.tables.formats": "reddog_experiments.sheets.formats",
+    "reddog_experiments.tables.layouts": "reddog_experiments.sheets.layouts",
+    "reddog_experiments.tables.number_formats": "reddog_experiments.sheets.number_formats",
+    "reddog_experiments.tables.q_tables": "reddog_experiments.sheets.q_tables",
     "reddog_experiments.words": "reddog_agents.wording",
 }
 """Old names and their new ones: a `module`, or a `module:name` that did not go with its module."""
@@ -54,10 +105,12 @@ MOVED = {
 _OLD_MODULES = {name.partition(":")[0] for name in MOVED}
 
 
-def _old_name(module: str, name: str) -> Any:
-    if new := MOVED.get(f"{module}:{name}"):
-        return resolve_name(new)
-    if module in MOVED and not name.startswith("__"):
+def _old_name(module: str, name: str) -> object:
+    if f"{module}:{name}" in MOVED:
+        return resolve_name(MOVED[f"{module}:{name}"])
+    # `from package import module` asks for an attribute first, and must not load more than that.
+    is_module = PathFinder.find_spec(name, vars(sys.modules[module]).get("__path__", []))
+    if module in MOVED and not (name.startswith("__") or is_module):
         return getattr(import_module(MOVED[module]), name)
     raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
@@ -81,13 +134,14 @@ class _Finder:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name in MOVED:
-            has_children = any(old.startswith(f"{name}.") for old in MOVED)
-            return ModuleSpec(name, _Gone(), is_package=has_children)
-        if name in _OLD_MODULES and (spec := PathFinder.find_spec(name, path)) and spec.origin:
+        if name not in _OLD_MODULES:
+            return None
+        spec = PathFinder.find_spec(name, path)
+        if spec and spec.origin:
             spec.loader = _StillHere(name, spec.origin)
             return spec
-        return None
+        has_children = any(old.startswith(f"{name}.") for old in MOVED)
+        return ModuleSpec(name, _Gone(), is_package=has_children)
 
 
 sys.meta_path.insert(0, _Finder())

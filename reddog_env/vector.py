@@ -9,15 +9,15 @@ from gymnasium.spaces import MultiDiscrete, Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from reddog_env import checks
-from reddog_env.arrays import ALL, Bools, Floats, Rows, State, rows_of, unbatch
-from reddog_env.dealing import Cards
+from reddog_env.core import checks
+from reddog_env.core.arrays import ALL, Bools, Floats, Rows, State, rows_of, unbatch
+from reddog_env.core.dealing import Cards
+from reddog_env.core.streams import Numbers, Streams, draw_seed, narrow, split_seed
 from reddog_env.env import stacked_cards
 from reddog_env.games import DEFAULT_ID, make_game
 from reddog_env.infos import Hands, Info, card_table, infos_of
 from reddog_env.rendering import METADATA, Renderer
 from reddog_env.rendering.scene import Scene, scene_of
-from reddog_env.streams import Numbers, Streams, draw_seed, narrow, split_seed
 
 MAX_ENVS = 2**23
 _SAME_STEP = AutoresetMode.SAME_STEP

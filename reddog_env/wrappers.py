@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv, VectorWrapper
 
-from reddog_env.arrays import Floats, State, select
 from reddog_env.audit import Change, Env, audit
+from reddog_env.core.arrays import Floats, State, select
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
 from reddog_env.keys import key_of
@@ -45,7 +45,7 @@ class _Recorder:
 
     def plot(self) -> "Figure":
         """The regret paid so far, and the regret of a step, which falls as the agent learns."""
-        from reddog_env.plots import RED, new_figure, tidy
+        from reddog_env.display.plots import RED, new_figure, tidy
 
         if not self.steps:
             raise ValueError("there is nothing to plot: no step has been played")

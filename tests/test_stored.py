@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from stable_baselines3 import PPO
 
-from reddog_agents.runs import read_record
+from reddog_agents.runs.record import read_record
 
 STORED = Path(__file__).parent / "stored"
 
@@ -38,9 +38,9 @@ def test_a_stored_study_is_reported_on(reddog, path):
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*/modules.txt")), ids=lambda p: p.parent.name)
 def test_released_modules_import_with_their_classes(path):
-    for module, *classes in map(str.split, path.read_text().splitlines()):
+    for module, *names in map(str.split, path.read_text().splitlines()):
         found = importlib.import_module(module)
-        assert all(isinstance(getattr(found, name), type) for name in classes)
+        assert [name for name in names if not isinstance(getattr(found, name, None), type)] == []
 
 
 @pytest.mark.parametrize("module", ["reddog_agents.watching", "reddog_experiments.sources"])

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 from reddog_env import __version__
 
 if TYPE_CHECKING:
-    from reddog_agents.callback import RegretCallback
     from reddog_agents.diagnosis import Diagnosis, diagnose
-    from reddog_agents.monitoring import Point
-    from reddog_agents.reopening import load
-    from reddog_agents.runs import Record, Run
-    from reddog_agents.training import train
-    from reddog_agents.vec_env import RedDogVecEnv
+    from reddog_agents.runs.record import Record, Run
+    from reddog_agents.runs.reopening import load
+    from reddog_agents.sb3.callback import RegretCallback
+    from reddog_agents.sb3.vec_env import RedDogVecEnv
+    from reddog_agents.training.loop import train
+    from reddog_agents.training.monitoring import Point
 
 __all__ = [
     "Diagnosis",
@@ -33,14 +33,14 @@ __all__ = [
 
 _HOMES = {
     "Diagnosis": "diagnosis",
-    "Point": "monitoring",
-    "Record": "runs",
-    "RedDogVecEnv": "vec_env",
-    "RegretCallback": "callback",
-    "Run": "runs",
+    "Point": "training.monitoring",
+    "Record": "runs.record",
+    "RedDogVecEnv": "sb3.vec_env",
+    "RegretCallback": "sb3.callback",
+    "Run": "runs.record",
     "diagnose": "diagnosis",
-    "load": "reopening",
-    "train": "training",
+    "load": "runs.reopening",
+    "train": "training.loop",
 }
 
 

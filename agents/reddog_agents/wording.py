@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from reddog_env import Game, Grade
-from reddog_env.wording import with_error
+from reddog_env.display.wording import with_error
 
 
 def describe(game: Game) -> str:

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import reddog_env
-from reddog_agents import runs
-from reddog_agents.archives import members_of
 from reddog_agents.importing import explain, is_reference, resolve
-from reddog_agents.saved_policies import MODEL, NAMES, open_saved, policy_file
-from reddog_env import checks
+from reddog_agents.runs.formats.archives import members_of
+from reddog_agents.runs.formats.choosing import MODEL, NAMES, open_saved, policy_file
+from reddog_agents.runs.record import RECORD, read_record
+from reddog_env.core import checks
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.policies import BUILT_IN
-from reddog_experiments.tables import Strategy, read_strategies
-from reddog_experiments.tables.q_tables import read_array, read_strategy_or_values
+from reddog_experiments.sheets import Strategy, read_strategies
+from reddog_experiments.sheets.q_tables import read_array, read_strategy_or_values
 
 _NET = (
     'run grade(q_values(lambda seen: net(torch.as_tensor(seen))), "RedDogFlat-v0"). If it gives '
@@ -75,17 +75,17 @@ def read_decks(decks: Any) -> Any:
 def stored_game(source: str) -> Game | None:
     """The game of a run folder, or of a file in one."""
     path = Path(source)
-    folder = path.parent if path.name in (*NAMES, runs.RECORD) else path
-    if source in BUILT_IN or not (folder / runs.RECORD).is_file():
+    folder = path.parent if path.name in (*NAMES, RECORD) else path
+    if source in BUILT_IN or not (folder / RECORD).is_file():
         return None
-    return runs.read_record(folder / runs.RECORD).make_game()
+    return read_record(folder / RECORD).make_game()
 
 
 def students_in(source: str) -> list[Strategy]:
     """The named strategies of a class's sheet. Anything else is for `open_policy` to explain."""
     path = Path(source)
     with suppress(ValueError, OSError):
-        if source not in BUILT_IN and path.is_file() and path.name != runs.RECORD:
+        if source not in BUILT_IN and path.is_file() and path.name != RECORD:
             students = read_strategies(path)
             return students if len(students) > 1 else []
     return []
@@ -101,7 +101,7 @@ def open_policy(
     source: str, game: Game, trust: bool = False, statistics: Path | None = None
 ) -> Any:
     path = Path(source)
-    if path.is_file() and path.name != runs.RECORD and source not in BUILT_IN:
+    if path.is_file() and path.name != RECORD and source not in BUILT_IN:
         return _open_file(path, game, trust, statistics)
     if source not in BUILT_IN and path.exists():
         return _open_file(
@@ -118,7 +118,7 @@ def open_policy(
         name = checks.known("policy", source.lower(), BUILT_IN)
     except ValueError as error:
         raise ValueError(f"{error}, or name a run folder, a file or a module:name") from None
-    if path.is_file() or (path / runs.RECORD).exists() or (path / MODEL).exists():
+    if path.is_file() or (path / RECORD).exists() or (path / MODEL).exists():
         raise ValueError(
             f"this is both a built-in policy and a file or folder: write ./{source} for yours, "
             "or run the command in another folder for the built-in"

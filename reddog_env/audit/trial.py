@@ -17,9 +17,9 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorWrapper
 
-from reddog_env.arrays import as_array
 from reddog_env.audit.findings import Change, Finding
 from reddog_env.audit.known import PLAYING_METHODS
+from reddog_env.core.arrays import as_array
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
 

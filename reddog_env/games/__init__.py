@@ -4,7 +4,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from reddog_env import checks
+from reddog_env.core import checks
 from reddog_env.games.bankroll import Bankroll
 from reddog_env.games.base import Continuous, Game, Stepped
 from reddog_env.games.counter import Counter, CounterMemory

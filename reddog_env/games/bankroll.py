@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from reddog_env import checks
-from reddog_env.actions import Steps
-from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
-from reddog_env.dealing import Cards, read_cards, split_hands
+from reddog_env.core import checks
+from reddog_env.core.actions import Steps
+from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
+from reddog_env.core.dealing import Cards, read_cards, split_hands
+from reddog_env.core.rules import MAY_RAISE, SPREAD_OF, SPREAD_TABLE, SPREADS
+from reddog_env.core.streams import Streams
+from reddog_env.display.wording import plural
 from reddog_env.games.base import Feature, one_hot, scaled
 from reddog_env.games.commentary import Commentary
 from reddog_env.games.description import Status
 from reddog_env.games.hand import HandTable, HandTables
 from reddog_env.games.red_dog import RedDog, RedDogCommentary
 from reddog_env.games.tables import Outcome, Table, Tables
-from reddog_env.rules import MAY_RAISE, SPREAD_OF, SPREAD_TABLE, SPREADS
-from reddog_env.streams import Streams
-from reddog_env.wording import plural
 
 MAX_CHIPS = 100_000
 MAX_HANDS = 10_000

@@ -12,15 +12,15 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from reddog_env import checks
-from reddog_env.actions import Slider, Steps
-from reddog_env.arrays import Bools, Floats, Ints, State, as_array
-from reddog_env.dealing import Cards, check_supply, read_cards
+from reddog_env.core import checks
+from reddog_env.core.actions import Slider, Steps
+from reddog_env.core.arrays import Bools, Floats, Ints, State, as_array
+from reddog_env.core.dealing import Cards, check_supply, read_cards
+from reddog_env.core.rules import MAY_RAISE, SPREAD_TABLE, CardRules
+from reddog_env.core.streams import Streams
 from reddog_env.games.commentary import Commentary
 from reddog_env.games.description import Description
 from reddog_env.games.tables import Table, Tables
-from reddog_env.rules import MAY_RAISE, SPREAD_TABLE, CardRules
-from reddog_env.streams import Streams
 
 MAX_RAISE_STEPS = 100
 

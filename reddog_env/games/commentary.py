@@ -3,8 +3,8 @@
 from fractions import Fraction
 from typing import TYPE_CHECKING, ClassVar
 
-from reddog_env.arrays import State
-from reddog_env.wording import amount, odds, plural
+from reddog_env.core.arrays import State
+from reddog_env.display.wording import amount, odds, plural
 
 if TYPE_CHECKING:
     from reddog_env.games.base import Game

@@ -13,16 +13,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reddog_env import checks
-from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up, rows_of
-from reddog_env.dealing import Cards
+from reddog_env.core import checks
+from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up, rows_of
+from reddog_env.core.dealing import Cards
+from reddog_env.core.rules import DEALS, MAY_RAISE, NO_DEAL
+from reddog_env.core.streams import Streams
 from reddog_env.games.base import Feature, Game, one_hot
 from reddog_env.games.commentary import Commentary
 from reddog_env.games.counter_commentary import CounterCommentary
 from reddog_env.games.shoe import Memory, Shoe, ShoeTable, ShoeTables
 from reddog_env.games.tables import Outcome, Table, Tables
-from reddog_env.rules import DEALS, MAY_RAISE, NO_DEAL
-from reddog_env.streams import Streams
 
 FACE_DOWN = 13
 """The spread, the low card and the high card, before the deal."""

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from reddog_env.arrays import State
+from reddog_env.core.arrays import State
 from reddog_env.games.commentary import STEPS_LISTED, Commentary
 from reddog_env.games.shoe import ShoeCommentary
 

@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple
 
-from reddog_env.arrays import State
-from reddog_env.rules import CONSECUTIVE, PAIR, spread
-from reddog_env.wording import figure, plural, with_error
+from reddog_env.core.arrays import State
+from reddog_env.core.rules import CONSECUTIVE, PAIR, spread
+from reddog_env.display.wording import figure, plural, with_error
 
 
 class Prize(NamedTuple):

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from reddog_env import checks
-from reddog_env.arrays import State
+from reddog_env.core import checks
+from reddog_env.core.arrays import State
+from reddog_env.core.rules import MAX_PAYOUT, PAIR, SPREADS, spread
+from reddog_env.display.wording import amount
 from reddog_env.games.base import Continuous, Stepped
 from reddog_env.games.commentary import Commentary, Draws
 from reddog_env.games.description import Prize, Status
 from reddog_env.games.hand import OneHand
-from reddog_env.rules import MAX_PAYOUT, PAIR, SPREADS, spread
-from reddog_env.wording import amount
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,14 +11,14 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reddog_env.actions import Steps
-from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State
-from reddog_env.dealing import Cards, shuffle
+from reddog_env.core.actions import Steps
+from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State
+from reddog_env.core.dealing import Cards, shuffle
+from reddog_env.core.rules import spread
+from reddog_env.core.streams import Stream, Streams
 from reddog_env.games.base import Continuous, Feature, one_hot
 from reddog_env.games.red_dog import RedDog
 from reddog_env.games.tables import Outcome, Table, Tables
-from reddog_env.rules import spread
-from reddog_env.streams import Stream, Streams
 
 
 class Play(NamedTuple):

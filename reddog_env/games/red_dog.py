@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from itertools import groupby
 
+from reddog_env.core.rules import CONSECUTIVE, PAIR, SPREADS, Rules
+from reddog_env.display.wording import odds
 from reddog_env.games.base import Continuous, Game, Stepped
 from reddog_env.games.commentary import Commentary
 from reddog_env.games.description import Prize
 from reddog_env.games.hand import OneHand
-from reddog_env.rules import CONSECUTIVE, PAIR, SPREADS, Rules
-from reddog_env.wording import odds
 
 
 @dataclass(frozen=True, kw_only=True)

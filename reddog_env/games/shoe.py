@@ -14,18 +14,18 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from reddog_env import checks
-from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
-from reddog_env.dealing import Cards, Stacks
+from reddog_env.core import checks
+from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
+from reddog_env.core.dealing import Cards, Stacks
+from reddog_env.core.rules import CONSECUTIVE, DEALS, PAIR, SPREAD_OF, SPREAD_TABLE, deal_of
+from reddog_env.core.streams import BITS, Stream, Streams
+from reddog_env.display.wording import amount, plural
 from reddog_env.games.base import Feature, Game, Stepped, one_hot, scaled
 from reddog_env.games.commentary import Commentary
 from reddog_env.games.description import Status
 from reddog_env.games.hand import settle
 from reddog_env.games.red_dog import RedDog, RedDogCommentary
 from reddog_env.games.tables import Outcome, Table, Tables
-from reddog_env.rules import CONSECUTIVE, DEALS, PAIR, SPREAD_OF, SPREAD_TABLE, deal_of
-from reddog_env.streams import BITS, Stream, Streams
-from reddog_env.wording import amount, plural
 
 NO_THIRD = 13
 MAX_SHOE_DECKS = 100

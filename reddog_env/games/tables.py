@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from reddog_env.arrays import ALL, Bools, Floats, Ints, Rows, State, as_state
-from reddog_env.dealing import Cards
-from reddog_env.streams import Streams
+from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, as_state
+from reddog_env.core.dealing import Cards
+from reddog_env.core.streams import Streams
 
 Outcome = tuple[int, float, float, bool, Any]
 """The deal, the raise that stood, the reward, whether the episode is over, and the observation."""

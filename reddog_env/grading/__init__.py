@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from reddog_env import checks
 from reddog_env.audit import EnvLike
+from reddog_env.core import checks
+from reddog_env.core.streams import check_seed
 from reddog_env.games import Game
 from reddog_env.grading.estimating import estimate
 from reddog_env.grading.evaluation import Evaluation, evaluate
@@ -14,7 +15,6 @@ from reddog_env.grading.subjects import game_of
 from reddog_env.keys import key_of, listed_key_of
 from reddog_env.policies import Memory, PolicyLike, adapt, bind
 from reddog_env.policies.rollouts import OnEpisodes
-from reddog_env.streams import check_seed
 
 __all__ = [
     "EnvLike",

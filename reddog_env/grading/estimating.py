@@ -9,7 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reddog_env.arrays import Floats
+from reddog_env.core.arrays import Floats
+from reddog_env.core.streams import split_seed
 from reddog_env.grading.ledger import Ledger
 from reddog_env.grading.results import Grade, Progress
 from reddog_env.grading.values import ValueErrors
@@ -17,7 +18,6 @@ from reddog_env.keys import Key
 from reddog_env.keys.moments import Moments
 from reddog_env.policies import Policy
 from reddog_env.policies.rollouts import OnEpisodes, Turn, rollout
-from reddog_env.streams import split_seed
 
 LANES = 4096
 """Episodes played at a time."""

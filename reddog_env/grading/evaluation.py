@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from reddog_env.actions import Choices
-from reddog_env.arrays import Floats
 from reddog_env.audit import EnvLike
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import Floats
 from reddog_env.games import Game
 from reddog_env.grading.probing import probed
 from reddog_env.grading.subjects import game_of
@@ -34,7 +34,7 @@ class Evaluation:
         return f"Evaluation({self._game.id}, value={self.value:.6g}, states=<{len(self.v)}>)"
 
     def _repr_html_(self) -> str:
-        from reddog_env.display import evaluation_blocks, html
+        from reddog_env.display.notebooks import evaluation_blocks, html
 
         return html(evaluation_blocks(self, self._game))
 

@@ -1,6 +1,6 @@
 """Grades by computing, for a policy without a memory in a game whose states can be listed."""
 
-from reddog_env.actions import Choices
+from reddog_env.core.actions import Choices
 from reddog_env.grading.ledger import Ledger
 from reddog_env.grading.results import Grade, Progress
 from reddog_env.grading.values import ValueErrors

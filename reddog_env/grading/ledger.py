@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from reddog_env.actions import Choices
-from reddog_env.arrays import Floats, State, concatenate, select
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import Floats, State, concatenate, select
+from reddog_env.core.rules import SPREADS
 from reddog_env.grading.results import Mistake, SpreadGrade
 from reddog_env.keys import Key
-from reddog_env.rules import SPREADS
 
 MISTAKES_KEPT = 20
 _SUMS = "weight", "chosen", "best", "cost"

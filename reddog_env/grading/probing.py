@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from reddog_env.arrays import Floats, State, select
+from reddog_env.core.arrays import Floats, State, select
+from reddog_env.core.streams import split_seed
 from reddog_env.games import Game
 from reddog_env.policies import Memory, Policy
 from reddog_env.policies.resetting import REMEDY
 from reddog_env.policies.rollouts import by_episode, rollout
-from reddog_env.streams import split_seed
 
 PROBE_HANDS = 4096
 SLOW_PROBE_HANDS = 512

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from reddog_env.arrays import Floats
+from reddog_env.core.arrays import Floats
 from reddog_env.keys.counting import Counting
 
 if TYPE_CHECKING:
@@ -84,13 +84,13 @@ class Grade:
         return f"Grade({fields}, mistakes=<{len(self.mistakes)}>)"
 
     def _repr_html_(self) -> str:
-        from reddog_env.display import grade_blocks, html
+        from reddog_env.display.notebooks import grade_blocks, html
 
         return html(grade_blocks(self))
 
     def plot(self) -> "Figure":
         """A picture of the learned values against the true ones."""
-        from reddog_env.plots import draw_values, new_figure
+        from reddog_env.display.plots import draw_values, new_figure
 
         if self.comparison is None:
             why = self.critic_note or "Grade the policy with q_values or with_critic."

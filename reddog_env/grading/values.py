@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from reddog_env.actions import Choices
-from reddog_env.arrays import Floats, State, concatenate, select
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import Floats, State, concatenate, select
 from reddog_env.grading.results import Comparison
 from reddog_env.keys import Key
 from reddog_env.policies import Memory, Policy

@@ -3,7 +3,8 @@
 from functools import lru_cache
 from typing import Any, Literal, overload
 
-from reddog_env import checks, games
+from reddog_env import games
+from reddog_env.core import checks
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.keys.bankroll import BankrollKey
 from reddog_env.keys.base import ExactKey, Key

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from reddog_env.actions import Choices
-from reddog_env.arrays import Bools, Floats, Ints, State
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import Bools, Floats, Ints, State
 from reddog_env.games import Bankroll
 from reddog_env.keys.base import ExactKey, Returns, Stage
 from reddog_env.keys.hand import HandKey

@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from reddog_env.actions import Choices
-from reddog_env.arrays import Floats, Ints, State
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import Floats, Ints, State
 from reddog_env.games import Game
 from reddog_env.keys.counting import Counting
 from reddog_env.keys.mdp import MDP
@@ -66,7 +66,7 @@ class Key(ABC):
         return f"{type(self).__name__}({self.game.id}, gamma={self.gamma:g})"
 
     def _repr_html_(self) -> str:
-        from reddog_env.display import html, key_blocks
+        from reddog_env.display.notebooks import html, key_blocks
 
         return html(key_blocks(self))
 

@@ -6,13 +6,13 @@ is worth its size times the exact value of a hand dealt from the unseen cards.
 
 import numpy as np
 
-from reddog_env.arrays import Floats, State, select
+from reddog_env.core.arrays import Floats, State, select
+from reddog_env.core.rules import MAY_RAISE
+from reddog_env.display.wording import amount
 from reddog_env.games import Counter
 from reddog_env.games.counter import FACE_DOWN
 from reddog_env.keys.shoe import ROUNDING, ShoeKey
 from reddog_env.keys.summaries.blocks import Block, Grader, Summary, Text
-from reddog_env.rules import MAY_RAISE
-from reddog_env.wording import amount
 
 
 class CounterKey(ShoeKey):

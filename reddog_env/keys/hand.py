@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from reddog_env.actions import Choices
-from reddog_env.arrays import Floats, Ints, State, look_up
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import Floats, Ints, State, look_up
+from reddog_env.core.rules import MAY_RAISE, SPREADS
 from reddog_env.games import Game
 from reddog_env.keys.base import ExactKey, Returns, Stage, Transitions
 from reddog_env.keys.mdp import MDP, build_mdp
 from reddog_env.keys.odds import Odds, hand_odds, outcome_table
 from reddog_env.keys.summaries import general, red_dog
 from reddog_env.keys.summaries.blocks import Grader, Summary
-from reddog_env.rules import MAY_RAISE, SPREADS
 
 ROUNDING = 1e-14
 

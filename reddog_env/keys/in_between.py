@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reddog_env.arrays import Floats
+from reddog_env.core.arrays import Floats
 from reddog_env.games import InBetweenRules
 from reddog_env.keys.hand import OneHandKey
 from reddog_env.keys.summaries.blocks import Grader, Summary

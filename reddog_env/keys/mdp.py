@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reddog_env.arrays import Floats, Ints
+from reddog_env.core.arrays import Floats, Ints
 
 MAX_DENSE = 2**25
 MAX_MOVES = 2**25

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from reddog_env.arrays import Floats
+from reddog_env.core.arrays import Floats
 
 
 class Moments:

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from reddog_env.arrays import Floats
-from reddog_env.rules import DEALS, PAIR, SPREADS, CardRules, spread, ways
+from reddog_env.core.arrays import Floats
+from reddog_env.core.rules import DEALS, PAIR, SPREADS, CardRules, spread, ways
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ the unseen cards. Action values here are those of the hand on the table, without
 
 import numpy as np
 
-from reddog_env.arrays import Floats, Ints, State, look_up
+from reddog_env.core.arrays import Floats, Ints, State, look_up
+from reddog_env.core.rules import MAY_RAISE, SPREAD_TABLE, deal_of
 from reddog_env.games import Game
 from reddog_env.keys.base import Key
 from reddog_env.keys.counting import Counting
@@ -15,7 +16,6 @@ from reddog_env.keys.moments import Moments
 from reddog_env.keys.odds import hand_odds
 from reddog_env.keys.summaries import red_dog
 from reddog_env.keys.summaries.blocks import Grader, Summary
-from reddog_env.rules import MAY_RAISE, SPREAD_TABLE, deal_of
 
 ROUNDING = 1e-12
 GAIN_ERROR = 0.015

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from reddog_env import checks
+from reddog_env.core import checks
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Memory, Model, Policy, PolicyLike
 from reddog_env.policies.baselines import BUILT_IN, BestPlay
 from reddog_env.policies.caching import asking_once
 from reddog_env.policies.functions import batched, check_function, plain, stateful, stochastic
-from reddog_env.policies.models import greedy, sampled
+from reddog_env.policies.models.predicting import greedy, sampled
 from reddog_env.policies.resetting import fit_to_episodes
 from reddog_env.policies.tabular import table
 from reddog_env.policies.values import action_array, adding_critic, q_values

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
-from reddog_env.actions import Choices
-from reddog_env.arrays import Floats, Ints, State
 from reddog_env.audit.findings import Audit, Env
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import Floats, Ints, State
+from reddog_env.core.streams import Numbers
 from reddog_env.games import Game
-from reddog_env.streams import Numbers
 
 
 class Memory(Enum):

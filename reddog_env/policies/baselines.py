@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from reddog_env.actions import Choices
-from reddog_env.arrays import State
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import State
+from reddog_env.core.rules import SPREADS
 from reddog_env.games import Game
 from reddog_env.keys import Key, key_of
 from reddog_env.policies.base import Adapter, Memory, Policy
 from reddog_env.policies.tabular import table
-from reddog_env.rules import SPREADS
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from reddog_env.actions import Choices
-from reddog_env.arrays import Floats, State, select
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import Floats, State, select
 from reddog_env.games import Game
 from reddog_env.policies.base import Memory, Policy
 from reddog_env.policies.values import Greedy

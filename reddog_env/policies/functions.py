@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from reddog_env.actions import Choices, WholeFloats
-from reddog_env.arrays import Floats, State, as_array, unbatch
+from reddog_env.core.actions import Choices, WholeFloats
+from reddog_env.core.arrays import Floats, State, as_array, unbatch
+from reddog_env.core.rules import SPREADS
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Memory, Policy
-from reddog_env.policies.lookups import in_action_order, row_lookup
+from reddog_env.policies.labelled.lookups import in_action_order, row_lookup
+from reddog_env.policies.models.views import observe
 from reddog_env.policies.resetting import resetting
-from reddog_env.policies.views import observe
-from reddog_env.rules import SPREADS
 
 
 def batched(function: Callable[[Any], Any]) -> Adapter:

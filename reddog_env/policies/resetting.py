@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from reddog_env.actions import Choices
-from reddog_env.arrays import ALL, Floats, State, select
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import ALL, Floats, State, select
+from reddog_env.core.streams import Streams, split_seed
 from reddog_env.games import Game
 from reddog_env.policies.base import Memory, Policy, nothing_to_reset
-from reddog_env.streams import Streams, split_seed
 
 REMEDY = "reddog_env.stateful grades a policy with a memory, and reddog_env.memoryless one without"
 

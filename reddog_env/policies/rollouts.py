@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reddog_env.actions import Choices
-from reddog_env.arrays import ALL, Floats, Ints, State, as_state, concatenate, select
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import ALL, Floats, Ints, State, as_state, concatenate, select
+from reddog_env.core.streams import Numbers, Streams, split_seed
 from reddog_env.games import Game
 from reddog_env.policies.base import Memory, Policy, RecordedEpisodes, Recording
-from reddog_env.streams import Numbers, Streams, split_seed
 
 
 class Turn(NamedTuple):

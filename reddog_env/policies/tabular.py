@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from reddog_env import checks
-from reddog_env.actions import Choices
+from reddog_env.core import checks
+from reddog_env.core.actions import Choices
+from reddog_env.core.rules import PAIR, SPREADS
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Memory, Policy
-from reddog_env.rules import PAIR, SPREADS
 
 
 def table(raises: Mapping[int, Any]) -> Adapter:

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from reddog_env.actions import Choices
-from reddog_env.arrays import Floats, State, as_array, select
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import Floats, State, as_array, select
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Memory, Policy, Values, nothing_to_reset
 from reddog_env.policies.functions import check_not_adapted, chosen
-from reddog_env.policies.lookups import action_lookup, in_action_order, row_lookup
+from reddog_env.policies.labelled.lookups import action_lookup, in_action_order, row_lookup
+from reddog_env.policies.models.views import observe
 from reddog_env.policies.resetting import resetting, row_by_row, safe_reset
-from reddog_env.policies.views import observe
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium as gym
 import numpy as np
 
-from reddog_env import checks
+from reddog_env.core import checks
 from reddog_env.rendering import text
 from reddog_env.rendering.scene import Scene
 

@@ -1,8 +1,8 @@
 """What the table says, in text and in pictures alike. Pillow's font has little beyond ASCII."""
 
+from reddog_env.core.rules import RANKS
 from reddog_env.games import Game
 from reddog_env.rendering.scene import Scene, Settled
-from reddog_env.rules import RANKS
 
 RANK_NAMES = dict(zip(RANKS, [*map(str, range(2, 11)), *"JQKA"], strict=True))
 BEFORE_DEAL = "Choose the ante"

@@ -5,6 +5,8 @@ from math import ceil
 
 from PIL import Image
 
+from reddog_env.core.rules import NO_CARD, SPREADS, spread
+from reddog_env.display.wording import amount
 from reddog_env.games import Game
 from reddog_env.rendering import captions, cards, chips, felt, tray
 from reddog_env.rendering.felt import ANTE_X, BANNER_Y, CARDS_Y, MIDDLE, RIGHT, SPOTS_Y
@@ -23,8 +25,6 @@ from reddog_env.rendering.paint import (
 )
 from reddog_env.rendering.scene import Scene, Settled
 from reddog_env.rendering.suits import laid_out
-from reddog_env.rules import NO_CARD, SPREADS, spread
-from reddog_env.wording import amount
 
 MOSAIC_TABLES = 4
 CHIPS_IN_ANTE, MOST_WON = 4, 16

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from reddog_env.arrays import State
+from reddog_env.core.arrays import State
+from reddog_env.core.rules import DEALS, NO_CARD, RANKS, spread
 from reddog_env.games import Game
 from reddog_env.games.description import Status
-from reddog_env.rules import DEALS, NO_CARD, RANKS, spread
 
 
 class Settled(NamedTuple):

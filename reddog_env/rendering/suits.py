@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
-from reddog_env.rules import NO_CARD
+from reddog_env.core.rules import NO_CARD
 
 
 class Suit(Enum):

@@ -2,13 +2,13 @@
 
 import re
 
-from reddog_env.arrays import Ints
+from reddog_env.core.arrays import Ints
+from reddog_env.core.rules import RANKS, SPREADS, spread
+from reddog_env.display.wording import amount
 from reddog_env.games import Game
 from reddog_env.rendering import captions
 from reddog_env.rendering.scene import Scene, Settled
 from reddog_env.rendering.suits import Card, laid_out
-from reddog_env.rules import RANKS, SPREADS, spread
-from reddog_env.wording import amount
 
 WIDTH = 78
 HAND_WIDTH = 37

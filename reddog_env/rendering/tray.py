@@ -4,11 +4,11 @@ from math import ceil
 
 from PIL import Image
 
+from reddog_env.display.wording import plural
 from reddog_env.rendering import captions, chips
 from reddog_env.rendering.felt import HEIGHT, MIDDLE, TABLE_HEIGHT, WIDTH
 from reddog_env.rendering.paint import CREAM, GOLD, MINT, NIGHT, SLATE, label, plate, put
 from reddog_env.rendering.scene import Scene
-from reddog_env.wording import plural
 
 Y = (TABLE_HEIGHT + HEIGHT) // 2
 MARGIN = 42

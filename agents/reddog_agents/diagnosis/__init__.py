@@ -12,8 +12,9 @@ from reddog_agents.diagnosis.findings import Finding, conclusion
 from reddog_agents.diagnosis.report import Diagnosis
 from reddog_agents.diagnosis.values import read_values
 from reddog_agents.importing import is_ours
-from reddog_env import PolicyLike, checks
-from reddog_env.arrays import Floats
+from reddog_env import PolicyLike
+from reddog_env.core import checks
+from reddog_env.core.arrays import Floats
 from reddog_env.games import probes
 from reddog_env.keys.probe import ProbeKey
 from reddog_env.policies import Policy, bind

@@ -2,7 +2,7 @@
 
 from reddog_agents.diagnosis.faults import FAULTS
 from reddog_agents.diagnosis.findings import Evidence, Finding
-from reddog_env.arrays import Floats
+from reddog_env.core.arrays import Floats
 from reddog_env.keys.probe import ProbeKey
 
 TELLS = {

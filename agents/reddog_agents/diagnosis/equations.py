@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from reddog_env.arrays import Bools, Floats
+from reddog_env.core.arrays import Bools, Floats
 from reddog_env.keys.probe import ProbeKey
 
 Source = Literal["nothing", "last observation", "reset"]

@@ -75,7 +75,7 @@ class Diagnosis:
 
     def plot(self) -> "Figure":
         """Each hand's learned value, beside the true one and the one that the faults predict."""
-        from reddog_env.plots import INK, RED, new_figure, tidy
+        from reddog_env.display.plots import INK, RED, new_figure, tidy
 
         if not self.evidence:
             raise ValueError(f"there is nothing to draw: {self.doubt}")

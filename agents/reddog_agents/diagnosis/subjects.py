@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from reddog_agents.importing import is_reference, is_sb3, resolve
-from reddog_agents.recipes import PRESETS, Recipe, recipe_for
-from reddog_agents.training import run_unwatched
-from reddog_env import checks
+from reddog_agents.training.loop import run_unwatched
+from reddog_agents.training.recipes import PRESETS, Recipe, recipe_for
+from reddog_env.core import checks
 from reddog_env.games import IDS, make_game
 
 DEFAULT_STEPS = 20_000

@@ -13,7 +13,7 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from reddog_agents.learners.memories import MEMORIES
-from reddog_env import checks
+from reddog_env.core import checks
 
 
 class Forecast(NamedTuple):

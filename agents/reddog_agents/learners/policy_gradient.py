@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reddog_env.arrays import Floats
+from reddog_env.core.arrays import Floats
 from reddog_env.policies.base import Adapter
 from reddog_env.policies.values import action_array
 

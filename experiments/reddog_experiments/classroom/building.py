@@ -8,10 +8,10 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from reddog_agents.runs import Record
+from reddog_agents.runs.record import Record
 from reddog_env import HandKey
+from reddog_env.core.rules import PAIR, SPREADS
 from reddog_env.games import DEFAULT_ID
-from reddog_env.rules import PAIR, SPREADS
 from reddog_experiments.classroom import tables
 from reddog_experiments.classroom.lesson import Lesson
 from reddog_experiments.classroom.sizing import sizing_tables

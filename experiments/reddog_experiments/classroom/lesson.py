@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from reddog_env import checks
+from reddog_env.core import checks
 from reddog_env.games import Bankroll, Hand
 
 MAX_CHANCES = 140_000

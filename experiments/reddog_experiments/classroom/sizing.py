@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from reddog_env.arrays import Floats
+from reddog_env.core.arrays import Floats
+from reddog_env.core.rules import RANKS, spread, ways
 from reddog_env.games import InBetween
 from reddog_env.keys import InBetweenKey
-from reddog_env.rules import RANKS, spread, ways
 
 
 def sizing_tables(decks: int | None) -> dict[str, Any]:

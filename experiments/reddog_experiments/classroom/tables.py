@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from reddog_agents.monitoring import Point
-from reddog_agents.runs import Record
+from reddog_agents.runs.record import Record
+from reddog_agents.training.monitoring import Point
 from reddog_env import BankrollKey, HandKey, Odds
+from reddog_env.core.rules import CONSECUTIVE, MAY_RAISE, RANKS, SPREADS, spread, ways
 from reddog_env.games import Bankroll
-from reddog_env.rules import CONSECUTIVE, MAY_RAISE, RANKS, SPREADS, spread, ways
 
 MAX_FRAMES = 200
 

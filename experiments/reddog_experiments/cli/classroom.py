@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from reddog_agents.files import write_file
-from reddog_agents.recipes import recipe_for
+from reddog_agents.training.recipes import recipe_for
 from reddog_env.games import Hand, make_game
 from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import Seed, console, with_game_flags

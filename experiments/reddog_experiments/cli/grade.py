@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 import reddog_env
-from reddog_agents.decisions import NOTE, Replay
 from reddog_agents.files import write_figure
+from reddog_agents.runs.formats.decisions_npz import NOTE, Replay
 from reddog_agents.wording import (
     describe,
     printable,
@@ -22,9 +22,9 @@ from reddog_agents.wording import (
     wrong_spreads,
 )
 from reddog_env import Game
+from reddog_env.display.wording import figure
 from reddog_env.grading import grade_in
 from reddog_env.policies import BUILT_IN
-from reddog_env.wording import figure
 from reddog_experiments.arguments import (
     GameFlags,
     blaming,
@@ -50,7 +50,7 @@ from reddog_experiments.cli.common import (
 )
 from reddog_experiments.cli.verdict import discounting, show_grade
 from reddog_experiments.ranking import Entry, check_report, ranks, write_report
-from reddog_experiments.tables import Strategy
+from reddog_experiments.sheets import Strategy
 
 POLICY_HELP = (
     f"{', '.join(BUILT_IN)}; a run folder; a model .zip; a strategy, a class's sheet or a Q-table; "

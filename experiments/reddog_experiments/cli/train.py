@@ -10,18 +10,18 @@ from typing import Annotated, Any
 
 import typer
 
-from reddog_agents.decisions import NOTE
-from reddog_agents.folders import fill, fill_spare, names_in, new_folder, reserved
-from reddog_agents.monitoring import Point
-from reddog_agents.progress import Report
-from reddog_agents.recipes import PRESETS, Recipe, recipe_for
-from reddog_agents.runs import Run
-from reddog_agents.saved_policies import DECISIONS
-from reddog_agents.stopping import catching
-from reddog_agents.training import TrainingError, run_recipe, run_stem
+from reddog_agents.runs.folders import fill, fill_spare, names_in, new_folder, reserved
+from reddog_agents.runs.formats.choosing import DECISIONS
+from reddog_agents.runs.formats.decisions_npz import NOTE
+from reddog_agents.runs.record import Run
+from reddog_agents.training.loop import TrainingError, run_recipe, run_stem
+from reddog_agents.training.monitoring import Point
+from reddog_agents.training.progress import Report
+from reddog_agents.training.recipes import PRESETS, Recipe, recipe_for
+from reddog_agents.training.signals import catching
 from reddog_agents.wording import describe, hands_in, slug
 from reddog_env import Game
-from reddog_env.wording import figure
+from reddog_env.display.wording import figure
 from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import (
     BAD_INPUT,

@@ -6,8 +6,8 @@ from rich.table import Table
 
 from reddog_agents.wording import percent, share_won, verdict
 from reddog_env import Counting, Game, Grade, Mistake, SpreadGrade
+from reddog_env.display.wording import figure, with_error
 from reddog_env.keys import listed_key_of
-from reddog_env.wording import figure, with_error
 from reddog_experiments.cli.common import console, grid
 
 MISTAKES_SHOWN = 6

@@ -4,10 +4,10 @@ from textwrap import fill
 
 from typer import style
 
+from reddog_env.core.rules import spread
 from reddog_env.games import Game
 from reddog_env.games.commentary import Commentary
 from reddog_env.rendering.text import WIDTH
-from reddog_env.rules import spread
 from reddog_experiments.coach.session import Decision, PlayedHand, Session
 
 NEW_SHOE = style("That was the end of the shoe: this hand is from a new one.", "cyan")

@@ -12,7 +12,7 @@ from reddog_env.policies import Policy
 from reddog_experiments.arguments import blaming
 from reddog_experiments.coach.screen import Screen
 from reddog_experiments.coach.session import Session
-from reddog_experiments.tables.cells import read_raise
+from reddog_experiments.sheets.cells import read_raise
 
 SECONDS_TO_READ, SECONDS_TO_SEE = 2.5, 1.0
 

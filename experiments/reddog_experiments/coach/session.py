@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reddog_env.arrays import Ints, State
+from reddog_env.core.arrays import Ints, State
+from reddog_env.core.rules import RANKS
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
 from reddog_env.games.commentary import Commentary, Draws
 from reddog_env.keys import key_of
 from reddog_env.rendering.scene import Scene, Settled
-from reddog_env.rules import RANKS
 
 
 class Choice(NamedTuple):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from typer import style
 
+from reddog_env.display.wording import plural
 from reddog_env.games import Game
 from reddog_env.rendering.captions import RANK_NAMES
-from reddog_env.wording import plural
 from reddog_experiments.coach import advice
 from reddog_experiments.coach.session import Decision, PlayedHand, Session
 

@@ -6,8 +6,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from reddog_env.arrays import Floats, Ints
-from reddog_env.rules import PAIR
+from reddog_env.core.arrays import Floats, Ints
+from reddog_env.core.rules import PAIR
 from reddog_experiments.ranking.entries import Entry
 
 HANDS, CONTESTS = 100, 200

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reddog_agents.files import write_file
-from reddog_agents.runs import Record, write_json
+from reddog_agents.runs.record import Record, write_json
 from reddog_agents.wording import describe
 from reddog_experiments.reports.statistics import hands_to_optimal
 from reddog_experiments.studies.store import Results

@@ -13,12 +13,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from reddog_agents import wording
-from reddog_agents.charts import plain_axes, regret_axes
-from reddog_agents.descriptions import description, help_given
 from reddog_agents.files import write_file
-from reddog_agents.runs import Record
-from reddog_env.plots import RED, new_figure
-from reddog_env.rules import SPREADS
+from reddog_agents.runs.charts import plain_axes, regret_axes
+from reddog_agents.runs.record import Record
+from reddog_agents.training.descriptions import description, help_given
+from reddog_env.core.rules import SPREADS
+from reddog_env.display.plots import RED, new_figure
 from reddog_experiments.reports.conclusions import conclusion
 from reddog_experiments.reports.standings import COLUMNS, Board
 from reddog_experiments.reports.statistics import iqm

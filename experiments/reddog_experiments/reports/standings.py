@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from reddog_agents.runs import Record
+from reddog_agents.runs.record import Record
 from reddog_agents.wording import count, hands_in, share_cell, share_won
 from reddog_env import Game
+from reddog_env.display.wording import amount, figure
 from reddog_env.keys import key_of
-from reddog_env.wording import amount, figure
 from reddog_experiments.reports import statistics
 from reddog_experiments.reports.statistics import Estimate
 from reddog_experiments.studies.store import Results

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from reddog_agents.monitoring import Point
-from reddog_agents.runs import Record
+from reddog_agents.runs.record import Record
+from reddog_agents.training.monitoring import Point
 from reddog_agents.wording import hands_in
 
 RESAMPLES = 5000

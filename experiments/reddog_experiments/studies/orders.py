@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from reddog_agents.importing import resolve
-from reddog_agents.recipes import Recipe
-from reddog_agents.runs import versions
-from reddog_agents.training import run_recipe
+from reddog_agents.runs.record import versions
+from reddog_agents.training.loop import run_recipe
+from reddog_agents.training.recipes import Recipe
 from reddog_env.games import make_game
 from reddog_experiments.studies.own_code import digest, is_editable, loaded_modules
 

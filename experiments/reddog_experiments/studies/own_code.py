@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reddog_agents.importing import is_library, is_own, is_reference, resolve
-from reddog_agents.recipes import Recipe
+from reddog_agents.training.recipes import Recipe
 from reddog_env import Game
 
 Modules = dict[str, Path]

@@ -8,16 +8,16 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from reddog_agents.archives import MB, check_size
 from reddog_agents.importing import is_reference
-from reddog_agents.recipes import PRESETS, Recipe, merged, recipe_for
-from reddog_agents.training import MAX_SEED
+from reddog_agents.runs.formats.archives import MB, check_size
+from reddog_agents.training.loop import MAX_SEED
+from reddog_agents.training.recipes import PRESETS, Recipe, merged, recipe_for
 from reddog_agents.wording import describe
-from reddog_env import checks
+from reddog_env.core import checks
 from reddog_env.games import DEFAULT_ID, IDS, Game, make_game
 from reddog_experiments.arguments import GameFlags, read_decks
+from reddog_experiments.sheets.formats import decode
 from reddog_experiments.studies.own_code import Modules, digest, own_modules
-from reddog_experiments.tables.formats import decode
 
 SHIPPED = ("quick", "full")
 DEFAULT_SEEDS, FIRST_SEED = 5, 1000

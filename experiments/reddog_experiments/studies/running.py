@@ -11,8 +11,8 @@ from threading import Event, Thread
 
 from joblib import cpu_count
 
-from reddog_agents.runs import versions, write_json
-from reddog_agents.stopping import uninterrupted
+from reddog_agents.runs.record import versions, write_json
+from reddog_agents.training.signals import uninterrupted
 from reddog_experiments.studies.cluster import on_cluster
 from reddog_experiments.studies.orders import Code, Order, Outcome
 from reddog_experiments.studies.own_code import digest, is_editable, locate, packed

@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from threading import Event, Thread
 from typing import Any, BinaryIO
 
-from reddog_agents.stopping import take
+from reddog_agents.training.signals import take
 
 
 def serve() -> None:

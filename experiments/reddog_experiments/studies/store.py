@@ -9,8 +9,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from reddog_agents.folders import names_in
-from reddog_agents.runs import FORMAT_VERSION, Record, reading, versions, write_json
+from reddog_agents.runs.folders import names_in
+from reddog_agents.runs.record import FORMAT_VERSION, Record, reading, versions, write_json
 from reddog_agents.wording import slug
 from reddog_env.games import Game, make_game
 from reddog_env.grading import grade_in

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from reddog_env.core.rules import RANKS, SPREADS, ways
+from reddog_env.display.wording import figure
 from reddog_env.keys.odds import Odds
 from reddog_env.keys.summaries.blocks import Block, Grid, Row, Summary, Text
 from reddog_env.keys.summaries.general import ONE_HAND, best_value, opening, spread_figures
-from reddog_env.rules import RANKS, SPREADS, ways
-from reddog_env.wording import figure
 
 if TYPE_CHECKING:
     from reddog_env.keys import InBetweenKey

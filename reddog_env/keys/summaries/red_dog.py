@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from reddog_env.core.rules import CONSECUTIVE, PAIR, SPREADS
+from reddog_env.display.wording import with_error
 from reddog_env.keys.odds import Odds
 from reddog_env.keys.summaries.blocks import Block, Grader, Grid, Row, Summary, Text, title
 from reddog_env.keys.summaries.general import ONE_HAND, opening
-from reddog_env.rules import CONSECUTIVE, PAIR, SPREADS
-from reddog_env.wording import with_error
 
 if TYPE_CHECKING:
     from reddog_env.grading import Grade

@@ -1,0 +1,1 @@
+"""A finished run: its record, its folder and its picture."""

@@ -1,0 +1,92 @@
+"""Which file keeps a run's policy, and how each kind is opened. None of them runs code."""
+
+import io
+import math
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reddog_agents.importing import is_sb3
+from reddog_agents.runs.formats.archives import members_of
+from reddog_agents.runs.formats.decisions_npz import Decisions, load_decisions
+from reddog_agents.runs.formats.policy_npz import load_table, read_table, save_table
+from reddog_agents.runs.playing import is_q_network
+from reddog_env import Game, Grade
+from reddog_env.grading import grade_in
+from reddog_env.grading.probing import probed
+from reddog_env.keys import listed_key_of
+from reddog_env.policies import Memory, bind
+
+MODEL, NETWORK, TABLE, DECISIONS = NAMES = "model.zip", "network.npz", "policy.npz", "decisions.npz"
+MAX_OBSERVATIONS = 1_000_000
+
+
+def policy_files(
+    policy: Any, game: Game, grade: Grade, decisions: Decisions | None
+) -> dict[str, bytes]:
+    """The fullest form that the policy can be kept in, by its file's name."""
+    file = io.BytesIO()
+    if is_sb3(policy):
+        # The last observations of thousands of tables would outweigh the network.
+        bulk = ["_last_obs", "_last_original_obs", "_last_episode_starts", "_last_lstm_states"]
+        policy.save(file, exclude=bulk)
+        return {MODEL: file.getvalue()}
+    if is_q_network(policy, game):
+        from reddog_agents.runs.formats.network_npz import save_network
+
+        save_network(file, policy, game)
+        return {NETWORK: file.getvalue()}
+    if grade.exact and (key := listed_key_of(game)):
+        save_table(file, policy, game, key.states)
+        return {TABLE: file.getvalue()}
+    # The policy may fail on an observation that no deal gives, and its decisions then serve.
+    with suppress(Exception):
+        if _tabulates(file, policy, game, grade):
+            return {TABLE: file.getvalue()}
+    if not decisions:
+        return {}
+    try:
+        decisions.save(file := io.BytesIO(), game)
+    except ValueError as error:
+        warnings.warn(f"{DECISIONS} could not be saved: {error}", stacklevel=2)
+        return {}
+    return {DECISIONS: file.getvalue()}
+
+
+def _tabulates(file: io.BytesIO, policy: Any, game: Game, grade: Grade) -> bool:
+    """Write its answer to every observation, and say whether that table earns the same grade."""
+    sizes = {name: getattr(space, "n", math.inf) for name, (space, _) in game.features().items()}
+    if listed_key_of(game) or math.prod(sizes.values()) > MAX_OBSERVATIONS:
+        return False
+    if probed(bind(policy, game), game).memory is not Memory.NONE:
+        return False
+    grid = np.indices(list(map(int, sizes.values()))).reshape(len(sizes), -1)
+    save_table(file, policy, game, dict(zip(sizes, grid, strict=True)))
+    again = grade_in(game, read_table(io.BytesIO(file.getvalue()), TABLE), grade.episodes)
+    return math.isclose(again.regret, grade.regret, rel_tol=1e-9)
+
+
+def policy_file(folder: Path) -> Path | None:
+    return next((folder / name for name in NAMES if (folder / name).is_file()), None)
+
+
+def open_saved(path: Path, game: Game, trust: bool, statistics: Path | None = None) -> Any:
+    """None if it is no file of these kinds.
+
+    They are told apart by their contents: a model saved as ppo_lr0.001 gets no suffix.
+    """
+    members = members_of(path)
+    if "policy.pth" in members or (path.suffix.lower() == ".zip" and not members):
+        from reddog_agents.sb3.loading import load_model
+
+        return load_model(path, game, trust, statistics)
+    if "network.json.npy" in members:
+        from reddog_agents.runs.formats.network_npz import load_network
+
+        return load_network(path)
+    if "decisions.json.npy" in members:
+        return load_decisions(path)
+    return load_table(path) if "format_version.npy" in members else None

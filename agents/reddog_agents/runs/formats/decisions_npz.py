@@ -1,0 +1,83 @@
+"""decisions.npz: what a policy did in the episodes that graded it.
+
+It stands in for a policy that only its own code could play, and gives the same grade again.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, NoReturn
+
+import numpy as np
+
+from reddog_agents.runs.formats.archives import read_arrays, write_arrays
+from reddog_agents.wording import describe
+from reddog_env import Adapter, Game, Grade
+from reddog_env.core.actions import Choices
+from reddog_env.core.streams import Numbers
+from reddog_env.games import make_game
+from reddog_env.grading import grade_in
+from reddog_env.policies import Memory
+from reddog_env.policies.base import RecordedEpisodes, Recording
+from reddog_env.policies.functions import checked
+
+FORMAT_VERSION = 1
+NOTE = "the run holds no policy, only the decisions that it made in its graded episodes"
+_REMEDY = "train it again in Python, and use the run.policy that reddog_agents.train returns"
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Batches of episodes: their seeds, and what was done in them."""
+
+    batches: list[tuple[Numbers, RecordedEpisodes]]
+
+    def save(self, file: IO[bytes], game: Game) -> None:
+        seeds, scripts = zip(*self.batches, strict=True)
+        starts, raised, choices = zip(*scripts, strict=True)
+        offsets = np.cumsum([0, *map(len, raised[:-1])])
+        arrays = Choices.concatenate(choices)._asdict() | {
+            "seeds": np.concatenate(seeds),
+            "starts": np.concatenate([one + at for one, at in zip(starts, offsets, strict=True)]),
+            "raised": np.concatenate(raised),
+        }
+        about = {"game": game.id, "options": game.options}
+        write_arrays(file, "decisions", FORMAT_VERSION, about, arrays)
+
+
+def grade_and_note(game: Game, policy: Any) -> tuple[Grade, Decisions]:
+    """Decisions are noted as they are graded, since a random policy would not make them again."""
+    batches: list[tuple[Numbers, RecordedEpisodes]] = []
+    grade = grade_in(game, policy, keep=lambda *batch: batches.append(batch))
+    return grade, Decisions(batches)
+
+
+class Replay(Adapter):
+    """Stored decisions, which can be graded on their own episodes and do nothing else."""
+
+
+def load_decisions(path: Path) -> Replay:
+    with read_arrays(path, "decisions", FORMAT_VERSION) as (about, arrays):
+        played = make_game(about["game"], **about["options"])
+        starts = dict(zip(arrays["seeds"].tolist(), arrays["starts"].tolist(), strict=True))
+        raised, raises = arrays["raised"], arrays["raises"]
+        choices = Choices(raises, checked(arrays["chances"], (len(raised), raises.shape[-1])))
+        if not all(
+            ((one >= 0) & (one <= played.actions.raises[-1])).all() for one in (raised, raises)
+        ):
+            raise ValueError(f"{path} is damaged: it holds a {played.bet} that is not on offer")
+
+    def refuse(*_: Any) -> NoReturn:
+        raise ValueError(
+            f"{NOTE} of {describe(played)}. Grade it with no other episodes, seed or options; "
+            f"for anything else, {_REMEDY}"
+        )
+
+    def episodes(seeds: Numbers) -> RecordedEpisodes:
+        if not starts.keys() >= set(seeds.tolist()):
+            refuse()
+        return RecordedEpisodes(
+            np.array([starts[seed] for seed in seeds.tolist()]), raised, choices
+        )
+
+    recording = Recording(refuse, Memory.PER_TABLE, episodes=episodes)
+    return Replay(lambda game: recording if game == played else refuse())

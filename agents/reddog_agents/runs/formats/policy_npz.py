@@ -1,0 +1,67 @@
+"""policy.npz: a policy without a network, as each state's raises and their probabilities."""
+
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from reddog_agents.runs.formats.archives import MAX_MODEL_BYTES, check_archive
+from reddog_env import Adapter, Game, PolicyLike
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import Floats, State
+from reddog_env.policies import Memory, Policy, bind
+from reddog_env.policies.functions import checked
+
+FORMAT_VERSION = 2
+"""Version 1 had no `raises`: its probabilities were those of the game's own."""
+
+
+def save_table(file: IO[bytes], policy: PolicyLike, game: Game, states: State) -> None:
+    raises, chances = bind(policy, game).choose_afresh(states)
+    arrays: State = states | {"raises": raises, "probabilities": chances}
+    np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
+
+
+def load_table(path: Path) -> Adapter:
+    check_archive(path, MAX_MODEL_BYTES)
+    return read_table(path, str(path))
+
+
+def read_table(file: Path | IO[bytes], name: str) -> Adapter:
+    with np.load(file, allow_pickle=False) as stored:
+        states = dict(stored)
+    if (found := states.pop("format_version", None)) not in (1, FORMAT_VERSION):
+        raise ValueError(f"not a policy table of format version 1 or 2, but of {found}")
+    chances, raises = states.pop("probabilities"), states.pop("raises", None)
+    rows = {state: row for row, state in enumerate(_tuples(states, list(states)))}
+    mismatch = ValueError(f"{name} was learned on another game or other options")
+
+    def bind_to(game: Game) -> Policy:
+        if raises is None:
+            table = _version_1(checked(chances, (len(rows), len(game.actions.raises))), game)
+        elif ((raises >= 0) & (raises <= game.actions.raises[-1])).all():
+            table = Choices(raises, checked(chances, (len(rows), raises.shape[-1])))
+        else:
+            raise mismatch
+
+        def choose(state: State) -> Choices:
+            try:
+                return table.select([rows[one] for one in _tuples(state, list(states))])
+            except KeyError:
+                raise mismatch from None
+
+        return Policy(choose, Memory.NONE)
+
+    return Adapter(bind_to)
+
+
+def _version_1(chances: Floats, game: Game) -> Choices:
+    """It stored a continuous raise as a mix of the two ends."""
+    raises = game.actions.raises
+    return (
+        Choices.certain(chances @ raises) if game.actions.continuous else Choices(raises, chances)
+    )
+
+
+def _tuples(state: State, names: list[str]) -> list[tuple[int, ...]]:
+    return list(zip(*(state[name].tolist() for name in names), strict=True))

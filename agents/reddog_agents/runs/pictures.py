@@ -1,0 +1,147 @@
+"""The picture of a run: how its regret fell, and its raises beside the best ones."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from reddog_agents.runs.charts import mean_bet, regret_axes
+from reddog_agents.runs.counting_panels import counting_panels
+from reddog_agents.runs.record import Record, Run
+from reddog_agents.wording import count, describe, hands_in, verdict
+from reddog_env import BankrollKey, Game, Key, ShoeKey
+from reddog_env.core.arrays import Floats, State, select
+from reddog_env.core.rules import PAIR, SPREADS
+from reddog_env.display.plots import INK, PALE, RED, new_figure
+from reddog_env.keys import key_of
+from reddog_env.policies import bind
+
+
+def draw_run(run: Run, file: Path | IO[bytes]) -> None:
+    picture_of(run).savefig(file, format="png", dpi=110)
+
+
+def picture_of(run: Run) -> Figure:
+    record, game = run.record, run.record.make_game()
+    key = key_of(game)
+    figure = _PICTURES[key.picture if run._has_policy else "history"](run, key)
+    title = f"{record.agent} on {describe(game)}, after {count(hands_in(record.steps, game))} hands"
+    figure.suptitle(f"{title}\n{verdict(record.grade, game)}", parse_math=False)
+    return figure
+
+
+def _with_history(run: Run, key: Key) -> Figure:
+    figure, [middle] = _panels(run.record, key.game, 1)
+    _history(middle, run.record, key.game)
+    return figure
+
+
+def _with_edges(run: Run, key: ShoeKey) -> Figure:
+    panels = counting_panels(run.policy, key)
+    figure, empty = _panels(run.record, key.game, len(panels))
+    for draw, axes in zip(panels, empty, strict=True):
+        draw(axes)
+    return figure
+
+
+def _with_maps(run: Run, key: BankrollKey) -> Figure:
+    figure = new_figure(12, 5.6)
+    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1, 2.3])[0]
+    _curve(curve := left.subplots(), run.record, key.game)
+    # With so many states, regret falls smoothly and never reaches 0.
+    largest = max(point.regret for point in run.record.curve)
+    curve.set(yscale="linear", ylim=(0, 1.1 * max(largest, 1e-3)))
+    _maps(right, run, key)
+    return figure
+
+
+_PICTURES: dict[str, Callable[[Run, Any], Figure]] = {
+    "history": _with_history,
+    "edges": _with_edges,
+    "maps": _with_maps,
+}
+"""By a key's `picture`."""
+
+
+def _panels(record: Record, game: Game, more: int) -> tuple[Figure, list[Axes]]:
+    """The curve, the final play, and `more` empty panels between them."""
+    rows = 1 if more == 1 else 2
+    figure = new_figure(12, 4.4 if rows == 1 else 8)
+    first, *middle, last = figure.subplots(rows, (more + 2) // rows).flat
+    _curve(first, record, game)
+    _bars(last, record, game)
+    return figure, middle
+
+
+def _curve(axes: Axes, record: Record, game: Game) -> None:
+    steps, regrets = zip(*((point.steps, point.regret) for point in record.curve), strict=True)
+    axes.plot(hands_in(np.array(steps), game), regrets, color=RED, marker=".", clip_on=False)
+    regret_axes(axes, game, regrets)
+    axes.set_title("Exact regret" if record.grade.exact else "Estimated regret")
+
+
+def _history(axes: Axes, record: Record, game: Game) -> None:
+    full = game.actions.raises[-1]
+    edges = [hands_in(point.steps, game) for point in record.curve]
+    raises = np.transpose([point.raises for point in record.curve])
+    rows = np.arange(0.5, len(SPREADS) + 1)
+    ends = [*edges, edges[-1] * 1.02 + 1]
+    mesh = axes.pcolormesh(ends, rows, raises, cmap="Reds", vmin=0, vmax=1.15 * full)
+    axes.figure.colorbar(mesh, ticks=[0, full / 2, full]).ax.set_ylim(0, full)
+    axes.set(
+        title=f"{game.bet.capitalize()}s while learning ({game.unit}s)",
+        xlabel="hands played",
+        ylabel="spread",
+        yticks=SPREADS,
+    )
+    axes.xaxis.set_major_formatter(lambda hands, _: count(hands))
+
+
+def _bars(axes: Axes, record: Record, game: Game) -> None:
+    rows = record.grade.spreads
+    best, learned = [row.best for row in rows], [row.chosen for row in rows]
+    axes.bar(SPREADS, best, color=PALE, edgecolor=INK, linewidth=0.6, label="best")
+    axes.plot(SPREADS, learned, "o", color=RED, label="learned", clip_on=False, zorder=3)
+    axes.set(
+        title=f"{game.bet.capitalize()}s at the end",
+        xlabel="spread",
+        ylabel=mean_bet(game, game.bet),
+    )
+    axes.set(xticks=SPREADS, ylim=(0, 1.18 * game.actions.raises[-1]))
+    axes.legend(ncols=2, loc="upper left", frameon=False)
+
+
+def _maps(figure: Any, run: Run, key: BankrollKey) -> None:
+    game = key.game
+    moments = sorted({math.ceil(game.hands * share) for share in (0.75, 0.4, 0.15)}, reverse=True)
+    grid = figure.subplots(2, len(moments), sharex=True, sharey=True, squeeze=False)
+    chips, states = np.arange(game.ante, game.goal), key.states
+    shades = colormaps["Reds"].resampled(game.ante + 1)
+    for row, (name, policy) in zip(
+        grid, (("Learned", run.policy), ("Best", "optimal")), strict=True
+    ):
+        for axes, left in zip(row, moments, strict=True):
+            raises = _raise_map(policy, key, select(states, states["hands_left"] == left))
+            mesh = axes.pcolormesh(
+                SPREADS, chips, raises, cmap=shades, vmin=-0.5, vmax=game.ante + 0.5
+            )
+            axes.set(title=f"{name}, {left} hands left", xticks=SPREADS[::2], facecolor=PALE)
+        row[0].set_ylabel("chips")
+    figure.supxlabel("spread", fontsize="medium")
+    figure.colorbar(
+        mesh, ax=grid, label="raise (chips)", ticks=MaxNLocator(integer=True), aspect=35
+    )
+
+
+def _raise_map(policy: Any, key: BankrollKey, state: State) -> Floats:
+    game = key.game
+    choices = bind(policy, game).choose(state)
+    raises = np.full((game.goal, PAIR + 1), np.nan)
+    raises[state["chips"], state["spread"]] = choices.mean(game.amounts(state, choices.raises))
+    return raises[game.ante :, SPREADS]

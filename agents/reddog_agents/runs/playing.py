@@ -1,0 +1,106 @@
+"""Gives whatever a learner yields Stable-Baselines3's `predict`, so that it can be played."""
+
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from reddog_env import Adapter, Game
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import State, select
+from reddog_env.policies import Memory, Policy, bind
+
+
+def playable(policy: Any, game: Game, seed: int) -> Any:
+    if is_q_network(policy, game) and not isinstance(policy, Playable):
+        from reddog_agents.runs.formats.network_npz import PlayableNetwork
+
+        return PlayableNetwork(policy, game, seed)
+    if hasattr(policy, "predict"):
+        return policy
+    return (PlayableFunction if callable(policy) else Playable)(policy, game, seed)
+
+
+def absent(why: str, game: Game) -> "Playable":
+    """In place of a run's policy. The record is still worth having, so only a use of this fails."""
+
+    def refuse(game: Game) -> Policy:
+        raise ValueError(why)
+
+    return Playable(Adapter(refuse), game, 0)
+
+
+def is_q_network(policy: Any, game: Game) -> bool:
+    """Whether it is a `QPolicy` on the game's own spaces, without the wait for torch to load."""
+    kind = type(policy._source if isinstance(policy, Playable) else policy)
+    return (
+        f"{kind.__module__}:{kind.__name__}" == "reddog_agents.learners.neural_q:QPolicy"
+        and policy.observation_space == game.observation_space()
+    )
+
+
+class Playable(Adapter):
+    """It is graded as `source` is, and has its attributes."""
+
+    def __init__(self, source: Any, game: Game, seed: int) -> None:
+        super().__init__(partial(bind, source))
+        self._source, self._game, self._seed = source, game, seed
+        self._rng = np.random.default_rng(seed)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._source, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._source, self._game, self._seed)
+
+    def __repr__(self) -> str:
+        return f"<a learned policy for {self._game.id}>"
+
+    @cached_property
+    def _policy(self) -> Policy:
+        return self.bind(self._game)
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+    ) -> tuple[Any, Any]:
+        """The action for one observation, or those for a batch, and a `state` to pass back.
+
+        A policy with a memory starts afresh when `state` is None or `episode_start` is true.
+        """
+        seen, is_single = self._batch(observation)
+        policy = self._policy
+        if policy.memory.can_reset:
+            starts = np.asarray(state is None) | np.asarray(episode_start, bool)
+            in_step = policy.memory is Memory.PER_TABLE and np.ptp(1 * starts) == 0
+            if len(seen["spread"]) > 1 and not in_step:
+                raise ValueError("this policy has a memory of one table: play one env at a time")
+            if starts.any():
+                policy.reset()
+            state = ()  # The memory stays within the policy.
+        actions = self._actions(policy.choose(seen), deterministic)
+        return actions[0] if is_single else actions, state
+
+    def _batch(self, observation: Any) -> tuple[State, bool]:
+        """A batch of states, and whether it was a single observation."""
+        seen = self._game.state_of(observation)
+        is_single = seen["spread"].ndim == 0
+        return select(seen, np.newaxis) if is_single else seen, is_single
+
+    def _actions(self, choices: Choices, deterministic: bool) -> Any:
+        actions = self._game.actions
+        if not actions.continuous:
+            choices = Choices(actions.raises, actions.probabilities(choices))
+        if not deterministic:
+            return actions.action_for(choices.draw(self._rng))
+        if actions.continuous:
+            return actions.action_for(choices.mean(choices.raises))
+        return choices.chances.argmax(axis=1)
+
+
+class PlayableFunction(Playable):
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._source(*arguments, **keywords)

@@ -1,0 +1,1 @@
+"""All that touches Stable-Baselines3. Its modules load torch, but for `unpickling`."""

@@ -1,0 +1,95 @@
+"""Builds and runs a Stable-Baselines3 model from a recipe."""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.noise import NormalActionNoise
+from stable_baselines3.common.utils import LinearSchedule
+
+from reddog_agents.features import BankrollFeatures, ShoeFeatures
+from reddog_agents.importing import is_reference, resolve
+from reddog_agents.sb3.callback import flush, log
+from reddog_agents.sb3.vec_env import RedDogVecEnv
+from reddog_agents.training.monitoring import Look, Meter
+from reddog_agents.training.recipes import Recipe
+from reddog_agents.training.threads import one_thread
+from reddog_env import Game
+from reddog_env.core import checks
+
+ACTIVATIONS = ("ELU", "GELU", "Identity", "LeakyReLU", "ReLU", "SELU", "SiLU", "Sigmoid", "Tanh")
+CLASSES: dict[str, dict[str, Any]] = {
+    "activation_fn": {name: getattr(torch.nn, name) for name in ACTIVATIONS},
+    "features_extractor_class": {one.__name__: one for one in (BankrollFeatures, ShoeFeatures)},
+    "optimizer_class": {name: getattr(torch.optim, name) for name in ("Adam", "RMSprop", "SGD")},
+}
+"""The classes that `policy_kwargs` may name."""
+
+# The first optimizer sets off seconds of imports, which must not count as some run's time.
+torch.optim.SGD([torch.zeros(1)])
+
+
+class ModelTrainer:
+    def __init__(self, recipe: Recipe, game: Game, seed: int) -> None:
+        settings = deepcopy(recipe.settings)
+        env = RedDogVecEnv(game.id, settings.pop("n_envs"), **game.options)
+        self.meter = Meter(env.batch)
+        env.batch = self.meter.seat()
+        self.steps = recipe.steps
+        self.policy = _build(resolve(recipe.algorithm), env, seed, settings)
+
+    def learn(self, look: Look) -> None:
+        with one_thread():
+            # Off-policy logs come every few episodes, which here is thousands of times a step.
+            interval = max(self.meter.num_envs, 4) if hasattr(self.policy, "replay_buffer") else 1
+            self.policy.learn(self.steps, _BetweenUpdates(look), log_interval=interval)
+
+
+class _BetweenUpdates(BaseCallback):
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self._look = look
+
+    def _on_rollout_start(self) -> None:
+        if point := self._look(self.model):
+            log(self.logger, point)
+
+    def _on_training_end(self) -> None:
+        self._on_rollout_start()
+        flush(self.logger, self.model.num_timesteps)
+
+    def _on_step(self) -> bool:
+        return True
+
+
+def _build(algorithm: Any, env: RedDogVecEnv, seed: int, settings: dict[str, Any]) -> BaseAlgorithm:
+    inputs = "MultiInput" if isinstance(env.observation_space, spaces.Dict) else "Mlp"
+    fitting = [name for name in algorithm.policy_aliases if name.startswith(inputs)]
+    settings.setdefault("policy", fitting[0] if fitting else "MlpPolicy")
+    if isinstance(rate := settings.get("learning_rate"), str):
+        start = checks.fraction("learning_rate", rate.removeprefix("lin_"), 0, 100)
+        settings["learning_rate"] = LinearSchedule(float(start), 0.0, 1.0)
+    if (noise := settings.get("action_noise")) is not None and not callable(noise):
+        deviation = float(checks.fraction("action_noise", noise, 0, 100))
+        settings["action_noise"] = NormalActionNoise(np.zeros(1), np.full(1, deviation))
+    _name_classes(settings.get("policy_kwargs") or {}, env.game)
+    model: BaseAlgorithm = algorithm(env=env, seed=seed, **{"device": "cpu"} | settings)
+    if not (model.verbose or model.tensorboard_log):
+        model.set_logger(Logger(None, []))  # The default logger leaves an empty folder behind.
+    return model
+
+
+def _name_classes(policy_kwargs: dict[str, Any], game: Any) -> None:
+    for key, classes in CLASSES.items():
+        if isinstance(name := policy_kwargs.get(key), str):
+            known = not is_reference(name)
+            policy_kwargs[key] = (
+                classes[checks.known(key, name, classes)] if known else resolve(name)
+            )
+    if policy_kwargs.get("features_extractor_class") is BankrollFeatures:
+        policy_kwargs["features_extractor_kwargs"].update(goal=game.goal, hands=game.hands)

@@ -1,0 +1,1 @@
+"""Trains one agent on one game, while the answer key watches."""

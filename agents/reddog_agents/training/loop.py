@@ -1,0 +1,275 @@
+"""Trains one agent on one game, while the answer key watches."""
+
+import signal
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Protocol
+
+from reddog_agents.importing import explain, is_sb3, resolve
+from reddog_agents.runs.folders import RUNS, fill_spare
+from reddog_agents.runs.formats.decisions_npz import grade_and_note
+from reddog_agents.runs.playing import absent, is_q_network, playable
+from reddog_agents.runs.record import Record, Run, versions
+from reddog_agents.training.divergence import check_finite
+from reddog_agents.training.footprint import OverLimit, within_limit
+from reddog_agents.training.monitoring import Curve, Look, Meter, Point
+from reddog_agents.training.progress import Report, progress_line
+from reddog_agents.training.recipes import Recipe, recipe_for
+from reddog_agents.training.signals import catching
+from reddog_agents.training.threads import one_thread
+from reddog_agents.wording import slug
+from reddog_env import Grade, sampled
+from reddog_env.core import checks
+from reddog_env.games import DEFAULT_ID, Game, make_game
+from reddog_env.grading import grade_in
+from reddog_env.vector import RedDogVectorEnv
+
+MAX_SEED = 2**32 - 1
+MAX_IDLE_YIELDS = 10_000
+"""Only steps use up the budget, so a learner that takes none would never end."""
+
+
+class TrainingError(ValueError):
+    """A training failed. `run` is what it had learned by then, if anything."""
+
+    def __init__(self, message: str, run: Run | None = None) -> None:
+        super().__init__(message)
+        self.run = run
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A policy may not pickle, and the error must still get out of a worker process."""
+        return type(self), self.args
+
+
+def train(
+    agent: str | Callable[..., Any] = "ppo",
+    env_id: str = DEFAULT_ID,
+    *,
+    seed: int = 0,
+    steps: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Run:
+    """Train `agent` on `env_id` with `options`, and grade it.
+
+    `agent` is a preset, a learner function, a Stable-Baselines3 class, or a `module:name`. In a
+    terminal or a notebook, a line shows the progress, unless `progress` is false.
+
+    `steps` and `settings` override the preset's. Ctrl-C ends the training early, and the run that
+    is returned says so. If the training fails, or SIGTERM or SIGHUP ends the process, the run so
+    far is saved under runs/. The same seed gives the same run.
+    """
+    game = make_game(env_id, **options)
+    recipe = recipe_for(agent, game, steps, settings)
+    with catching(fatal=True) as signals:
+        try:
+            with progress_line(recipe, game, progress) as report:
+                run = run_recipe(recipe, game, seed, report)
+                report(run.record.steps, run.record.curve)
+        except TrainingError as error:
+            if error.run:
+                error.args = (f"{error}. {_rescue(error.run, recipe, game)}",)
+            raise
+        if signals.caught in (None, signal.SIGINT):
+            return run
+        where = _rescue(run, recipe, game)
+    with suppress(OSError):  # After SIGHUP there may be no terminal.
+        print(where, file=sys.stderr, flush=True)
+    signal.raise_signal(signals.caught)
+    return run
+
+
+def run_stem(recipe: Recipe, game: Game) -> Path:
+    """With a number added, the folder of a run that was given none."""
+    return RUNS / f"{slug(recipe.agent)}-{game.name}"
+
+
+def _rescue(run: Run, recipe: Recipe, game: Game) -> str:
+    return f"The run so far is saved in {fill_spare(run_stem(recipe, game), run.files())}"
+
+
+def run_recipe(recipe: Recipe, game: Game, seed: int, report: Report = lambda *_: None) -> Run:
+    """Train and grade. Ctrl-C lets the grading finish, and marks the run as interrupted."""
+    training = _Training(recipe, game, checks.whole("seed", seed, 0, MAX_SEED), report)
+    with catching(fatal=False) as signals:
+        try:
+            try:
+                with signals.breakable():
+                    within_limit(training.learn)
+            except KeyboardInterrupt:
+                if training.policy is None:
+                    raise
+                return training.graded(interrupted=True)
+            run = training.graded(interrupted=False)
+        except (Exception, SystemExit) as error:
+            failure = training.failure(error)
+            if not signals.caught:
+                raise failure from error
+            warnings.warn(str(failure), stacklevel=2)  # The signal is what the caller must see.
+            if not failure.run:
+                raise KeyboardInterrupt from error
+            return failure.run
+    return replace(run, record=replace(run.record, interrupted=bool(signals.caught)))
+
+
+def run_unwatched(recipe: Recipe, game: Game, seed: int) -> Any:
+    """Train, and return the policy ungraded."""
+    training = _Training(recipe, game, seed, lambda *_: None)
+    within_limit(lambda: training.learn(lambda policy: None))
+    return training.policy
+
+
+class _Training:
+    """A training under way, and the run that can be made of it at any moment."""
+
+    def __init__(self, recipe: Recipe, game: Game, seed: int, report: Report) -> None:
+        self.recipe, self.game, self.seed, self.report = recipe, game, seed, report
+        self.curve, self.seconds = Curve(game, recipe.steps), 0.0
+        # Now, so that torch is loaded when the watch on memory begins.
+        self.kind = _trainer_for(resolve(recipe.algorithm))
+        self.trainer: Trainer | None = None
+
+    @property
+    def policy(self) -> Any:
+        return self.trainer.policy if self.trainer else None
+
+    def learn(self, look: Look | None = None) -> None:
+        start = time.perf_counter()
+        try:
+            self.trainer = self.kind(self.recipe, self.game, self.seed)
+            self.trainer.learn(look or self._look)
+        finally:
+            self.seconds = time.perf_counter() - start
+
+    def _look(self, policy: Any) -> Point | None:
+        assert self.trainer
+        meter, point = self.trainer.meter, None
+        if self.curve.due(meter.steps):
+            check_finite(policy)
+            point = self.curve.add(playable(policy, self.game, self.seed), meter.steps, meter.paid)
+        self.report(meter.steps, self.curve.points)
+        return point
+
+    def graded(self, interrupted: bool) -> Run:
+        assert self.trainer
+        game, policy, meter = self.game, self.policy, self.trainer.meter
+        check_finite(policy)
+        played, decisions = playable(policy, game, self.seed), None
+        with one_thread():
+            if is_sb3(policy) or is_q_network(policy, game):
+                grade = grade_in(game, played)
+            else:
+                grade, decisions = grade_and_note(game, policy)
+            # A Q-network never samples.
+            sampled_grade = grade if is_q_network(policy, game) else _sampled_grade(policy, game)
+        earlier = [point for point in self.curve.points if point.steps < meter.steps]
+        curve = [*earlier, Point.of(grade, meter.steps, meter.paid)]
+        record = self._record(grade, sampled_grade, curve, interrupted)
+        return Run(played, record, _decisions=decisions)
+
+    def failure(self, error: BaseException) -> TrainingError:
+        """The error, with as much of the run as is worth keeping."""
+        try:
+            check_finite(self.policy)
+        except ValueError as divergence:  # Whatever was raised only followed from this.
+            error = divergence
+        # Algorithms raise all kinds of errors, and seldom say who they are.
+        message = f"{self.recipe.agent} failed: {explain(error)}"
+        has_learned = any(point.steps for point in self.curve.points)
+        if not self.curve.grade or not (has_learned or isinstance(error, OverLimit)):
+            return TrainingError(message)
+        try:
+            run = self.graded(interrupted=True)
+        except (Exception, SystemExit):
+            record = self._record(self.curve.grade, None, self.curve.points, interrupted=True)
+            message += (
+                ". Its last policy cannot be graded, so the run holds no policy, and ends with the "
+                f"grade after {record.steps:,} steps"
+            )
+            run = Run(absent(message, self.game), record, {})
+        return TrainingError(message, replace(run, record=replace(run.record, failure=message)))
+
+    def _record(
+        self, grade: Grade, sampled_grade: Grade | None, curve: list[Point], interrupted: bool
+    ) -> Record:
+        return Record(
+            game=self.game.id,
+            options=self.game.options,
+            agent=self.recipe.agent,
+            algorithm=str(self.recipe.algorithm),
+            settings=self.recipe.settings,
+            seed=self.seed,
+            steps=curve[-1].steps,
+            seconds=self.seconds,
+            interrupted=interrupted,
+            versions=versions(),
+            grade=grade,
+            sampled_grade=sampled_grade,
+            curve=curve,
+        )
+
+
+def _sampled_grade(policy: Any, game: Game) -> Grade | None:
+    try:
+        return grade_in(game, sampled(policy)) if hasattr(policy, "predict") else None
+    except Exception as error:  # The greedy grade and the policy are still good.
+        warnings.warn(f"the run has no sampled grade: {explain(error)}", stacklevel=2)
+        return None
+
+
+class Trainer(Protocol):
+    @property
+    def meter(self) -> Meter: ...
+
+    @property
+    def policy(self) -> Any: ...
+
+    def learn(self, look: Look) -> None: ...
+
+
+class LearnerTrainer:
+    """Runs a learner: a generator that plays a vector env and yields its policy as it goes."""
+
+    def __init__(self, recipe: Recipe, game: Game, seed: int) -> None:
+        settings = dict(recipe.settings)
+        envs = RedDogVectorEnv(settings.pop("n_envs"), game.id, "SameStep", **game.options)
+        envs.reset(seed=seed)  # A learner that forgets to seed the cards still repeats itself.
+        self.meter, self.steps = Meter(envs), recipe.steps
+        self.policies = resolve(recipe.algorithm)(self.meter.seat(), self.steps, seed, **settings)
+        self.policy: Any = None
+
+    def learn(self, look: Look) -> None:
+        if not isinstance(self.policies, Iterator):
+            raise ValueError("a learner must yield its policy, not return it")
+        steps, idle = 0, 0
+        while True:
+            with one_thread():  # Asked anew each time, as a learner may load torch as it goes.
+                try:
+                    self.policy = next(self.policies)
+                except StopIteration:
+                    break
+                if self.meter.steps >= self.steps:
+                    break
+                look(self.policy)
+            steps, idle = self.meter.steps, idle + 1 if self.meter.steps == steps else 0
+            if idle >= MAX_IDLE_YIELDS:
+                raise ValueError(
+                    f"it yielded {idle:,} times in a row without calling envs.step. Play the envs "
+                    "that it is given, or yield less often"
+                )
+        if self.policy is None:
+            raise ValueError("a learner must yield at least one policy")
+
+
+def _trainer_for(algorithm: Any) -> Callable[[Recipe, Game, int], Trainer]:
+    if not is_sb3(algorithm):
+        return LearnerTrainer
+    from reddog_agents.sb3.trainer import ModelTrainer
+
+    return ModelTrainer

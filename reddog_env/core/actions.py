@@ -1,0 +1,224 @@
+"""How an action becomes a raise: in steps, or anywhere between nothing and the largest."""
+
+import math
+import operator
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from reddog_env.core.arrays import Floats, as_array, look_up
+
+_PLAIN = frozenset({int, float, np.int64})
+
+
+class Choices(NamedTuple):
+    """What a policy does in a batch of states: the raises that it may make, and their chances."""
+
+    raises: Floats
+    """A row for each state, or a single row that all share."""
+    chances: Floats
+
+    @classmethod
+    def certain(cls, raised: Floats) -> "Choices":
+        return cls(raised[:, None], np.ones((len(raised), 1)))
+
+    @classmethod
+    def concatenate(cls, batches: Sequence["Choices"]) -> "Choices":
+        raises, chances = zip(*batches, strict=True)
+        shared = raises[0].ndim == 1
+        return cls(raises[0] if shared else np.concatenate(raises), np.concatenate(chances))
+
+    @classmethod
+    def from_rows(cls, rows: Floats) -> "Choices":
+        return cls(*np.hsplit(rows, 2))
+
+    def as_rows(self) -> Floats:
+        """A row for each state: its raises, and then their chances."""
+        return np.hstack(np.broadcast_arrays(*self))
+
+    def select(self, rows: Any) -> "Choices":
+        return Choices(
+            self.raises if self.raises.ndim == 1 else self.raises[rows], self.chances[rows]
+        )
+
+    def mean(self, figures: Floats) -> Floats:
+        """For each state, the expectation of a figure that is given for each of `raises`."""
+        means: Floats = np.einsum("...k,...k", self.chances, figures)
+        return means
+
+    def draw(self, rng: np.random.Generator) -> Floats:
+        """One raise for each state."""
+        passed = self.chances.cumsum(axis=1)[:, :-1] <= rng.random((len(self.chances), 1))
+        raises = np.broadcast_to(self.raises, self.chances.shape)
+        drawn: Floats = raises[np.arange(len(raises)), passed.sum(axis=1)]
+        return drawn
+
+
+class Steps:
+    """Action `a` raises `a / steps` of `full`."""
+
+    continuous = False
+
+    def __init__(self, steps: int, full: int = 1) -> None:
+        self.steps = steps
+        self.raises: Floats = np.arange(steps + 1) * full / steps
+        self._raises: list[float] = self.raises.tolist()
+
+    def space(self) -> spaces.Space[Any]:
+        return spaces.Discrete(self.steps + 1)
+
+    def action_for(self, raised: Any) -> Any:
+        """The action nearest to a raise, or a batch of actions for a batch of raises."""
+        actions = np.rint(raised * (self.steps / self.raises[-1])).astype(np.int64)
+        return actions if actions.ndim else int(actions)
+
+    def uniform(self) -> tuple[Floats, Floats]:
+        """The raises of a player who acts at random, and their chances."""
+        return self.raises, np.full(len(self.raises), 1 / len(self.raises))
+
+    def probabilities(self, choices: Choices) -> Floats:
+        """A column for each action."""
+        if choices.raises is self.raises:
+            return choices.chances
+        actions = self.action_for(choices.raises)
+        if not np.allclose(self.raises[actions], choices.raises, 0, 1e-9):
+            raise ValueError("the policy makes raises that lie between the game's actions")
+        rows = np.arange(len(choices.chances))[:, None]
+        cells = (rows * len(self.raises) + actions).ravel()
+        sums = np.bincount(cells, choices.chances.ravel(), len(rows) * len(self.raises))
+        return sums.reshape(len(rows), -1).astype(float, copy=False)
+
+    def read(self, action: Any) -> float:
+        if type(action) not in _PLAIN and _holds_bool(action):
+            self._allow_bools()
+            action = action * 1
+        try:
+            choice = operator.index(action)
+        except TypeError:
+            raise self._refusal(action) from None
+        if choice < 0 or choice > self.steps:
+            raise self._refusal(action)
+        return self._raises[choice]
+
+    def read_batch(self, actions: Any, size: int) -> Floats:
+        batch = _batch(actions, (size,))
+        if batch.dtype.kind == "b" or (batch is not actions and _holds_bool(actions)):
+            self._allow_bools()
+        if batch.dtype.kind not in "iub":
+            odd = batch[batch != batch.round()] if batch.dtype.kind == "f" else batch
+            raise self._refusal((odd if len(odd) else batch).tolist()[0])
+        choices = batch.astype(np.int64, copy=False)
+        # Read as unsigned, a negative action is huge: one pass checks both ends.
+        worst = batch.item(choices.view(np.uint64).argmax())
+        if not 0 <= worst <= self.steps:
+            raise self._refusal(worst)
+        return look_up(self.raises, choices)
+
+    def _allow_bools(self) -> None:
+        """Among more than two actions, True would be the smallest raise, which nobody means."""
+        if self.steps > 1:
+            raise ValueError(
+                f"an action must be an integer from 0 to {self.steps}, not True or False: "
+                f"for a full raise or none, multiply by {self.steps}"
+            )
+
+    def _refusal(self, action: Any) -> ValueError:
+        return ValueError(f"an action must be an integer from 0 to {self.steps}, not {action!r}")
+
+
+class Slider:
+    """Action `a` raises `(a + 1) / 2`, clipped. `raises` holds the two ends."""
+
+    continuous = True
+
+    def __init__(self) -> None:
+        self.raises: Floats = np.array([0.0, 1.0])
+
+    def space(self) -> spaces.Space[Any]:
+        return spaces.Box(-1, 1, (1,), np.float32)
+
+    def action_for(self, raised: Any) -> Any:
+        return np.asarray(2 * raised - 1, np.float32)[..., None]
+
+    def uniform(self) -> tuple[Floats, Floats]:
+        """Gauss and Legendre's points, over which a smooth worth has its true mean."""
+        points, weights = _quadrature()
+        return (points + 1) / 2, weights / weights.sum()
+
+    def probabilities(self, choices: Choices) -> Floats:
+        raise ValueError("continuous actions have no list of probabilities")
+
+    def read(self, action: Any) -> float:
+        array = as_array(action)
+        if array.shape not in ((1,), ()) or array.dtype.kind not in "fiu":
+            raise self._refusal(action)
+        position: float = array.item()
+        if not math.isfinite(position):
+            raise self._refusal(action)
+        return 0.0 if position < -1 else 1.0 if position > 1 else (position + 1) / 2
+
+    def read_batch(self, actions: Any, size: int) -> Floats:
+        batch = _batch(actions, (size, 1))[:, 0]
+        if _holds_bool(actions):
+            raise ValueError("an action must be one finite number, from -1 to 1, not True or False")
+        if batch.dtype.kind not in "fiu":
+            raise self._refusal(batch.tolist()[0])
+        if not np.isfinite(batch).all():
+            raise self._refusal(batch[~np.isfinite(batch)].tolist()[0])
+        positions: Floats = batch.astype(np.float64).clip(-1, 1)
+        return (positions + 1) / 2
+
+    def _refusal(self, action: Any) -> ValueError:
+        return ValueError(f"an action must be one finite number, from -1 to 1, not {action!r}")
+
+
+class WholeFloats:
+    """Reads 4.0 as action 4, since actions are often kept in arrays of floats.
+
+    A policy whose floats never pass 1 may mean raises, so it is refused once that is clear.
+    """
+
+    def __init__(self, actions: Steps | Slider, patience: int = 200) -> None:
+        self._actions, self._patience, self._largest = actions, patience, 0.0
+
+    def __call__(self, actions: Any) -> Any:
+        if type(actions) is int or self._actions.continuous:
+            return actions
+        array = as_array(actions)
+        if array.dtype.kind != "f" or not (abs(array) < 2**31).all() or (array % 1).any():
+            return actions
+        self._patience -= array.size
+        self._largest = max(self._largest, array.max(initial=0))
+        if self._patience <= 0:
+            self.refuse_if_unclear()
+        return array.astype(np.int64)
+
+    def refuse_if_unclear(self) -> None:
+        if self._largest == 1 and self._actions.raises[1] < 1:
+            raise ValueError(
+                "the policy gives only 0.0 and 1.0, which could be actions or raises. For actions, "
+                f"give integers: a full raise is {len(self._actions.raises) - 1}"
+            )
+
+
+@cache
+def _quadrature() -> tuple[Floats, Floats]:
+    return np.polynomial.legendre.leggauss(200)
+
+
+def _holds_bool(actions: Any) -> bool:
+    """Lists are searched item by item: an array of [True, 3] would hide its bool."""
+    if isinstance(actions, list | tuple):
+        return any(type(action) not in _PLAIN and _holds_bool(action) for action in actions)
+    return as_array(actions).dtype.kind == "b"
+
+
+def _batch(actions: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+    batch = as_array(actions)
+    if batch.shape != shape:
+        raise ValueError(f"a batch of actions must have shape {shape}, not {batch.shape}")
+    return batch

@@ -1,0 +1,1 @@
+"""Words, printed tables and plots. Games and keys know nothing of them."""

@@ -1,0 +1,1 @@
+"""Users' tables of values, probabilities and actions, read by their labels."""

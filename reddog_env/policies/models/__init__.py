@@ -1,0 +1,1 @@
+"""Models with Stable-Baselines3's `predict`, and what they were trained to see."""

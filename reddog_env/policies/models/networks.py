@@ -1,0 +1,134 @@
+"""Reads action distributions and Q-values out of Stable-Baselines3's networks. Loads torch."""
+
+from collections.abc import Callable
+from copy import copy
+from itertools import count
+from typing import Any
+
+import numpy as np
+import torch
+from torch.distributions import Normal
+
+from reddog_env.core.actions import Choices, Slider
+from reddog_env.core.arrays import Floats, State
+from reddog_env.games import Game
+from reddog_env.policies.functions import chosen
+
+REACH = 9
+"""A Gaussian has nothing that a float can hold beyond this many standard deviations."""
+
+
+class Network:
+    """A stock model, or its bare policy. `observe` turns states into its observations."""
+
+    def __init__(self, model: Any, game: Game, observe: Callable[[State], Any]) -> None:
+        self.policy, self.game, self.observe = getattr(model, "policy", model), game, observe
+        self.exploration: float = getattr(model, "exploration_rate", 0.0)
+        self.is_recurrent = hasattr(self.policy, "lstm_actor")
+        self.width: int = max(max(one.shape, default=1) for one in self.policy.parameters())
+
+    @property
+    def q_values(self) -> Callable[[State], Floats] | None:
+        if hasattr(self.policy, "quantile_net"):
+            return self._reader(lambda seen: self.policy.quantile_net(seen).mean(dim=1))
+        return self._reader(self.policy.q_net) if hasattr(self.policy, "q_net") else None
+
+    @property
+    def critic(self) -> Callable[[State], Floats] | None:
+        if hasattr(self.policy, "predict_values"):
+            return self._reader(lambda seen: self.policy.predict_values(seen)[:, 0])
+        return self._reader(self._actors_worth) if hasattr(self.policy, "critic") else None
+
+    def _actors_worth(self, seen: Any) -> torch.Tensor:
+        """What the critics of SAC and its kin, on average, make of the actor's best action."""
+        answers = self.policy.critic(seen, self.policy._predict(seen, deterministic=True))
+        joined = torch.cat(answers, dim=1) if isinstance(answers, tuple) else answers
+        return joined.flatten(1).mean(dim=1)
+
+    def _reader(self, read: Callable[[Any], torch.Tensor]) -> Callable[[State], Floats]:
+        @torch.no_grad()
+        def values(state: State) -> Floats:
+            self.policy.set_training_mode(False)
+            return _array(read(self._tensors(state)))
+
+        return values
+
+    @torch.no_grad()
+    def sampling(self, state: State) -> Choices:
+        """The raises that the model samples, and their chances."""
+        distribution, actions = self._distribution(state), self.game.actions
+        if isinstance(distribution, Normal):
+            mean, scale = _array(distribution.loc), _array(distribution.scale)
+            return _squashed(mean, scale) if self.policy.squash_output else _clipped(mean, scale)
+        if distribution is not None:
+            return Choices(
+                actions.raises, _array(distribution.logits.cpu().double().softmax(dim=1))
+            )
+        best = chosen(
+            self.game, self.policy.predict(self.observe(state), deterministic=True)[0], state
+        )
+        if actions.continuous:
+            return best
+        greedy = (1 - self.exploration) * actions.probabilities(best)
+        return Choices(actions.raises, greedy + self.exploration / len(actions.raises))
+
+    def _distribution(self, state: State) -> Any:
+        """None for a policy that has only a best action."""
+        self.policy.set_training_mode(False)
+        if hasattr(self.policy, "get_distribution"):
+            wrapper = self.policy.get_distribution(self._tensors(state))
+            if hasattr(wrapper, "apply_masking"):
+                wrapper.apply_masking(self.game.action_masks(state))
+            return wrapper.distribution
+        if hasattr(actor := getattr(self.policy, "actor", None), "action_dist") and actor:
+            actor(self._tensors(state), deterministic=True)
+            return actor.action_dist.distribution
+        return None
+
+    def _tensors(self, state: State) -> Any:
+        return self.policy.obs_to_tensor(self.observe(state))[0]
+
+
+def repeatable(predict: Callable[[State], Choices], policy: Any) -> Callable[[State], Choices]:
+    """Gives `predict` random numbers of its own, so that a sampled grade comes out the same."""
+    calls = count()
+
+    def seeded(state: State) -> Choices:
+        noise = policy.action_dist
+        with torch.random.fork_rng():
+            torch.manual_seed(next(calls))
+            try:
+                if policy.use_sde:  # gSDE keeps its noise from training: draw ours on a copy.
+                    policy.action_dist = copy(noise)
+                    policy.reset_noise(len(state["spread"]))
+                return predict(state)
+            finally:
+                policy.action_dist = noise
+
+    return seeded
+
+
+def _squashed(mean: Floats, scale: Floats) -> Choices:
+    """tanh of a Gaussian. The trapezoid rule is right to rounding at any scale that SAC has."""
+    scores = np.linspace(-REACH, REACH, 601)
+    chances = np.tile(np.exp(-(scores**2) / 2), (len(mean), 1))
+    return Choices((np.tanh(mean + scale * scores) + 1) / 2, chances / chances[0].sum())
+
+
+def _clipped(mean: Floats, scale: Floats) -> Choices:
+    """A Gaussian cut to -1 and 1: a lump at each end, and quadrature points between them."""
+    low, high = (((end - mean) / scale).clip(-REACH, REACH) for end in (-1, 1))
+    shares, weights = Slider().uniform()
+    scores = low + (high - low) * shares
+    between = (high - low) * weights * np.exp(-(scores**2) / 2) / np.sqrt(2 * np.pi)
+    # Beyond the reach a lump is 0, not 1e-19: a model that never strays must come out optimal.
+    below, above = (
+        _array(torch.special.ndtr(torch.tensor(end))) * (end > -REACH) for end in (low, -high)
+    )
+    raises = np.hstack([0 * mean, ((mean + scale * scores + 1) / 2).clip(0, 1), 0 * mean + 1])
+    chances = np.hstack([below, between, above])
+    return Choices(raises, chances / chances.sum(axis=1, keepdims=True))
+
+
+def _array(tensor: torch.Tensor) -> Floats:
+    return tensor.cpu().numpy().astype(np.float64)

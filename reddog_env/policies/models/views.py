@@ -1,0 +1,237 @@
+"""What a model was trained to see: a game's observations, perhaps flattened, normalised or stacked.
+
+This is the one check on models, whether they come from Python or from a file. It goes by the audit
+of a model's env, or else by its spaces and the last observations that it kept.
+"""
+
+import inspect
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from reddog_env.audit.findings import Audit, Change
+from reddog_env.core.arrays import State
+from reddog_env.games import IDS, Game, make_game
+
+_AS_A_FUNCTION = "grade a function that applies it and calls the model"
+_NORMALIZED = (
+    "load its statistics too: Algorithm.load(file, env=VecNormalize.load(statistics, envs)) in "
+    "Python, or --vec-normalize FILE --trust on the command line"
+)
+
+
+@dataclass
+class Stack:
+    """`VecFrameStack`: the last few observations end to end, with zeros before the first."""
+
+    frames: int
+    stacked: Any = None
+
+    def __call__(self, observations: Any) -> Any:
+        count, width = observations.shape
+        if self.stacked is None:
+            self.stacked = np.zeros((count, self.frames * width), observations.dtype)
+        self.stacked = np.hstack([self.stacked[:, width:], observations])
+        return self.stacked
+
+
+@dataclass
+class View:
+    """Turns states into a model's observations: `encode`, and then each of the `wrappers`."""
+
+    encode: Callable[[State], Any]
+    space: spaces.Space[Any]
+    can_show: Callable[[Any], bool]
+    """Whether `encode` could have given this batch."""
+    is_flattened: bool = False
+    """Whether `encode` is Gymnasium's flattening, and not the game's own view."""
+    wrappers: list[Callable[[Any], Any]] = field(default_factory=list)
+
+    def __call__(self, state: State) -> Any:
+        observations = self.encode(state)
+        for wrapper in self.wrappers:
+            observations = wrapper(observations)
+        return observations
+
+    @property
+    def stacks(self) -> list[Stack]:
+        return [one for one in self.wrappers if isinstance(one, Stack)]
+
+    def reset(self) -> None:
+        for stack in self.stacks:
+            stack.stacked = None
+
+
+def view_of(model: Any, game: Game, found: Audit | None = None) -> View:
+    """How `model` must be shown `game`, given the audit of its env if it has one.
+
+    Raises ValueError, with a remedy, if that is in doubt.
+    """
+    if found:
+        _check_wrappers(model, found)
+    actions = getattr(model, "action_space", None)
+    if actions not in (None, game.actions.space()):
+        raise _mismatch("action_space", actions, game.actions.space(), game)
+    view, frames = _encoding(getattr(model, "observation_space", game.observation_space()), game)
+    normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
+    if found is None:
+        view.wrappers = _inferred_wrappers(view, frames, normalizer)
+    else:
+        view.wrappers = [_repeated(layer) for layer in found.repeatable]
+        if np.prod([stack.frames for stack in view.stacks]) != frames:
+            raise _mismatch("observation_space", model.observation_space, view.space, game)
+        # Flattened into floats, a game of several parts may have its flat twin's space.
+        if found.first(Change.FLATTENS) and not (view.is_flattened or game.single_step):
+            raise ValueError(f"{found.first(Change.FLATTENS)}: {_AS_A_FUNCTION}")
+    _check_history(model, view, frames, game, normalizer, is_attached=found is not None)
+    return view
+
+
+def _check_wrappers(model: Any, found: Audit) -> None:
+    refused = Change.ACTIONS | Change.OBSERVATIONS
+    if "action_masks" in inspect.signature(model.predict).parameters:
+        refused |= Change.MASKS
+    changed, doubt = found.first(refused), found.first(Change.UNKNOWN)
+    if changed:
+        raise ValueError(f"in the model's env, {changed}: {_AS_A_FUNCTION}")
+    if doubt:
+        assumed = "" if found.games else ", and that the game is the one named (RedDog-v0 if none)"
+        warnings.warn(
+            f"in the model's env, {doubt}. This grade assumes that it changes nothing{assumed}",
+            stacklevel=2,
+        )
+
+
+def _repeated(layer: Any) -> Callable[[Any], Any]:
+    """What a `VecFrameStack` or a `VecNormalize` does to observations."""
+    is_stack = "stacked_obs" in vars(layer)
+    return Stack(layer.stacked_obs.n_stack) if is_stack else layer.normalize_obs
+
+
+def _check_history(
+    model: Any, view: View, frames: int, game: Game, normalizer: Any, is_attached: bool
+) -> None:
+    """The env that it has now, if any, need not be the one that it trained on."""
+    last = getattr(model, "_last_obs", None)
+    if normalizer is not None and normalizer.norm_obs:
+        if model.num_timesteps and _is_fresh(normalizer):
+            raise ValueError(f"the model's VecNormalize has seen nothing yet; {_NORMALIZED}")
+        if not is_attached and frames == 1 and last is not None and view.can_show(last):
+            raise ValueError("the model did not train on normalised observations")
+    elif last is not None:
+        _check_last_observations(last, view, frames, game)
+    elif normalizer is None and kept_originals(model):
+        raise ValueError(f"the model trained behind VecNormalize; {_NORMALIZED}")
+    elif not is_attached and frames > 1 and _is_some_games(model.observation_space):
+        raise _mismatch("observation_space", model.observation_space, view.space, game)
+    elif (
+        normalizer is None and game.flat and getattr(model, "_last_original_obs", None) is not None
+    ):
+        warnings.warn(
+            "loading the model onto an env erased what it saw last. If it trained behind "
+            f"VecNormalize, this grade is wrong: {_NORMALIZED}",
+            stacklevel=2,
+        )
+
+
+def _encoding(space: spaces.Space[Any], game: Game) -> tuple[View, int]:
+    """The encoding that has this space, or whose stacked frames have it; and how many frames."""
+    plain = replace(game, flat=False)
+    own = View(partial(observe, game), game.observation_space(), partial(_can_show, game))
+    if space == own.space:
+        return own, 1
+    flat_space = spaces.flatten_space(plain.observation_space())
+    flattened = View(partial(_flatten, plain), flat_space, partial(_within, flat_space), True)
+    for view in (own, flattened):
+        if isinstance(space, spaces.Box) and isinstance(box := view.space, spaces.Box):
+            frames = space.low.size // box.low.size
+            low, high = (np.repeat(bound, max(frames, 1)) for bound in (box.low, box.high))
+            # In a game of one hand the two layouts are the same, so any type of number will do.
+            kind = (space if game.single_step else box).dtype.type
+            if space == spaces.Box(low, high, dtype=kind):
+                return view, frames
+    raise _mismatch("observation_space", space, own.space, game)
+
+
+def observe(game: Game, state: State) -> Any:
+    """The game's own observations, copied, since a policy may write into what it is given."""
+    return game.observe({name: column.copy() for name, column in state.items()})
+
+
+def _flatten(game: Game, state: State) -> Any:
+    """Gymnasium's `FlattenObservation`, which sorts the parts by name and codes numbers one-hot."""
+    parts = [
+        state[name][:, None] == np.arange(space.n) if hasattr(space, "n") else state[name]
+        for name, (space, _) in sorted(game.features().items())
+    ]
+    return np.hstack(parts).astype(np.int64)
+
+
+def _inferred_wrappers(view: View, frames: int, normalizer: Any) -> list[Callable[[Any], Any]]:
+    stack: list[Callable[[Any], Any]] = [Stack(frames)] * (frames > 1)
+    if normalizer is None or not normalizer.norm_obs:
+        return stack
+    if normalizer.observation_space == view.space:
+        return [normalizer.normalize_obs, *stack]
+    if stack and normalizer.observation_space.shape == (frames * spaces.flatdim(view.space),):
+        return [*stack, normalizer.normalize_obs]
+    raise ValueError(f"the statistics are of {normalizer.observation_space}, not of this model's")
+
+
+def _check_last_observations(last: Any, view: View, frames: int, game: Game) -> None:
+    """A trained model keeps what it saw last, which must be something that the view shows."""
+    if frames > 1:
+        if game.single_step and last.reshape(len(last), frames, -1)[:, :-1].any():
+            raise ValueError(f"its frames were not stacked as VecFrameStack does: {_AS_A_FUNCTION}")
+        last = last.reshape(len(last) * frames, -1)
+        last = last[last.any(axis=1)]
+    if not view.can_show(last):
+        raise ValueError(
+            f"the model was trained on observations that {game.id} with these options does not "
+            f"show. Name the game that it was trained on; or, if it trained behind VecNormalize, "
+            f"{_NORMALIZED}"
+        )
+
+
+def kept_originals(model: Any) -> bool:
+    """Only `VecNormalize` makes a model without a replay buffer keep original observations."""
+    kept = getattr(model, "_last_original_obs", None) is not None
+    return kept and not getattr(model, "buffer_size", None)
+
+
+def _can_show(game: Game, observations: Any) -> bool:
+    if game.flat:
+        # Shares may have had another scale in training, such as that of a shoe with more decks.
+        observations = np.where((observations > 0) & (observations < 1), 0, observations)
+    try:
+        game.state_of(observations)
+    except ValueError:
+        return False
+    return True
+
+
+def _within(space: spaces.Space[Any], batch: Any) -> bool:
+    highest = space.n - 1 if hasattr(space, "n") else space.high  # type: ignore[attr-defined]
+    return bool(((batch >= 0) & (batch <= highest) & (batch == np.round(batch))).all())
+
+
+def _is_fresh(normalizer: Any) -> bool:
+    statistics = normalizer.obs_rms
+    parts = statistics.values() if isinstance(statistics, dict) else [statistics]
+    return any(part.count < 1 for part in parts)
+
+
+def _is_some_games(space: spaces.Space[Any]) -> bool:
+    return any(make_game(env_id).observation_space() == space for env_id in IDS)
+
+
+def _mismatch(name: str, its: Any, games: Any, game: Game) -> ValueError:
+    return ValueError(
+        f"the model's {name} is {its}, but that of {game.id} with these options is {games}: name "
+        f"the id and options that it was trained on. If a wrapper changed them, {_AS_A_FUNCTION}"
+    )
