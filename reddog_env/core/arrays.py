@@ -4,11 +4,20 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 Bools: TypeAlias = NDArray[np.bool_]
+
+Observation: TypeAlias = Any
+"""What an env shows: a spread, a dict of parts or a flat array. Which one depends on the id."""
+Observations: TypeAlias = Any
+"""A batch of them: an array, or a dict of arrays."""
+Action: TypeAlias = ArrayLike
+"""A whole number, or for a continuous game an array of one number."""
+Actions: TypeAlias = ArrayLike
+"""A batch of them."""
 
 State: TypeAlias = dict[str, Any]
 """All that bears on a decision, by name: scalars at one table, arrays in a batch."""
