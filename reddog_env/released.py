@@ -70,6 +70,7 @@ MOVED = {
     "reddog_env.grades": "reddog_env.grading.results",
     "reddog_env.grades:Ledger": "reddog_env.grading.ledger:Ledger",
     "reddog_env.grading.subjects:VecEnv": "reddog_env.audit.findings:VecEnv",
+    "reddog_env.keys.summaries.blocks": "reddog_env.display.blocks",
     "reddog_env.layers": "reddog_env.audit.known",
     "reddog_env.models": "reddog_env.policies.models.predicting",
     "reddog_env.networks": "reddog_env.policies.models.networks",

@@ -1,49 +1,19 @@
 """Grades, evaluations and keys as tables in a notebook, which styles them as it does any table."""
 
 import time
-from collections.abc import Iterable, Mapping
-from html import escape
+from collections.abc import Mapping
 
 import numpy as np
 
+from reddog_env.display.blocks import Block, Grid, Row, Text, facts, title
 from reddog_env.display.wording import figure, with_error
 from reddog_env.games import Game
 from reddog_env.grading import Evaluation, Grade, grade_in
 from reddog_env.keys import Key, listed_key_of
-from reddog_env.keys.summaries.blocks import Block, Grid, Row, Text, title
 from reddog_env.policies import table
 
 MAX_MISTAKES, MAX_STATES = 5, 13
 PATIENCE_SECONDS = 1
-
-
-def html(blocks: Iterable[Block]) -> str:
-    parts = (_paragraph(one) if isinstance(one, Text) else _table(one) for one in blocks)
-    return f"<div>{''.join(parts)}</div>"
-
-
-def _paragraph(block: Text) -> str:
-    text = escape(block.text)
-    text = f"<b>{text}</b>" if block.is_title else text
-    return f'<div style="margin-top:{1 if block.starts_section else 0.2}em">{text}</div>'
-
-
-def _table(grid: Grid) -> str:
-    def line(tag: str, row: Row) -> str:
-        sides = ["left"] * grid.labels + ["right"] * (len(row.cells) - grid.labels)
-        cells = "".join(
-            f'<{tag} style="text-align:{side};padding:.2em .7em">{escape(cell)}</{tag}>'
-            for side, cell in zip(sides, row.cells, strict=True)
-        )
-        return f'<tr style="font-weight:bold">{cells}</tr>' if row.mark else f"<tr>{cells}</tr>"
-
-    head = f"<thead>{line('th', Row(grid.headings))}</thead>" if grid.headings else ""
-    body = "".join(line("td", row) for row in grid.rows)
-    return f'<table style="margin:.7em 0">{head}<tbody>{body}</tbody></table>'
-
-
-def facts(named: Mapping[str, str]) -> Grid:
-    return Grid([], [Row([name, fact]) for name, fact in named.items()], labels=1)
 
 
 def grade_blocks(grade: Grade) -> list[Block]:

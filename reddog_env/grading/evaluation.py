@@ -34,7 +34,8 @@ class Evaluation:
         return f"Evaluation({self._game.id}, value={self.value:.6g}, states=<{len(self.v)}>)"
 
     def _repr_html_(self) -> str:
-        from reddog_env.display.notebooks import evaluation_blocks, html
+        from reddog_env.display.blocks import html
+        from reddog_env.display.notebooks import evaluation_blocks
 
         return html(evaluation_blocks(self, self._game))
 

@@ -84,7 +84,8 @@ class Grade:
         return f"Grade({fields}, mistakes=<{len(self.mistakes)}>)"
 
     def _repr_html_(self) -> str:
-        from reddog_env.display.notebooks import grade_blocks, html
+        from reddog_env.display.blocks import html
+        from reddog_env.display.notebooks import grade_blocks
 
         return html(grade_blocks(self))
 

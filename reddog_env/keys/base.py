@@ -66,7 +66,8 @@ class Key(ABC):
         return f"{type(self).__name__}({self.game.id}, gamma={self.gamma:g})"
 
     def _repr_html_(self) -> str:
-        from reddog_env.display.notebooks import html, key_blocks
+        from reddog_env.display.blocks import html
+        from reddog_env.display.notebooks import key_blocks
 
         return html(key_blocks(self))
 

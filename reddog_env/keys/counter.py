@@ -8,11 +8,12 @@ import numpy as np
 
 from reddog_env.core.arrays import Floats, State, select
 from reddog_env.core.rules import MAY_RAISE
+from reddog_env.display.blocks import Block, Text
 from reddog_env.display.wording import amount
 from reddog_env.games import Counter
 from reddog_env.games.counter import FACE_DOWN
 from reddog_env.keys.shoe import ROUNDING, ShoeKey
-from reddog_env.keys.summaries.blocks import Block, Grader, Summary, Text
+from reddog_env.keys.summaries.blocks import Grader, Summary
 
 
 class CounterKey(ShoeKey):

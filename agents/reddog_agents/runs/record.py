@@ -21,11 +21,11 @@ from reddog_agents.runs.formats.decisions_npz import Decisions
 from reddog_agents.training.monitoring import Point
 from reddog_agents.training.signals import uninterrupted
 from reddog_agents.wording import describe, hands_in
-from reddog_env.display.notebooks import facts, grade_blocks, html
+from reddog_env.display.blocks import facts, html, title
+from reddog_env.display.notebooks import grade_blocks
 from reddog_env.display.wording import with_error
 from reddog_env.games import Game, make_game
 from reddog_env.grading.results import Grade, revived
-from reddog_env.keys.summaries.blocks import title
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

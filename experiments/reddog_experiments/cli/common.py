@@ -18,10 +18,12 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedCo
 from rich.table import Table
 
 from reddog_agents.wording import printable
+from reddog_env.display.blocks import Block, Grid
 from reddog_experiments.arguments import GameFlags, read_decks
 
 FELL_SHORT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 PATIENCE_SECONDS = 1.0
+_ROW_STYLES = {"favourable": "bold green", "current": "bold", "wrong": "yellow", None: None}
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
 Seed = Annotated[
@@ -111,6 +113,19 @@ def _options(said: dict[str, Any]) -> dict[str, Any]:
 def console() -> Console:
     """Markup is off, so that users' names for things stay as they wrote them."""
     return Console(markup=False, highlight=False, emoji=False)
+
+
+def show(*blocks: Block) -> None:
+    """Print text and tables in the terminal."""
+    for block in blocks:
+        if isinstance(block, Grid):
+            table = grid(*block.headings, left=block.labels)
+            for row in block.rows:
+                table.add_row(*row.cells, style=_ROW_STYLES[row.mark])
+            console().print(table)
+        else:
+            gap = "\n" if block.starts_section else ""
+            console().print(gap + block.text, style="bold" if block.is_title else None)
 
 
 def complain(problem: object) -> None:

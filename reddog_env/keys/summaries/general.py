@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 from reddog_env.core.rules import CONSECUTIVE, PAIR, SPREADS
+from reddog_env.display.blocks import Grid, Row, Text
 from reddog_env.display.wording import figure, with_error
 from reddog_env.games import Game
 from reddog_env.keys.odds import Odds
-from reddog_env.keys.summaries.blocks import Grader, Grid, Row, Summary, Text
+from reddog_env.keys.summaries.blocks import Grader, Summary
 
 if TYPE_CHECKING:
     from reddog_env.keys.hand import OneHandKey

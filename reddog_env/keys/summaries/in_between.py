@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reddog_env.core.rules import RANKS, SPREADS, ways
+from reddog_env.display.blocks import Block, Grid, Row, Text
 from reddog_env.display.wording import figure
 from reddog_env.keys.odds import Odds
-from reddog_env.keys.summaries.blocks import Block, Grid, Row, Summary, Text
+from reddog_env.keys.summaries.blocks import Summary
 from reddog_env.keys.summaries.general import ONE_HAND, best_value, opening, spread_figures
 
 if TYPE_CHECKING:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reddog_env.core.rules import CONSECUTIVE, PAIR, SPREADS
+from reddog_env.display.blocks import Block, Grid, Row, Text, title
 from reddog_env.display.wording import with_error
 from reddog_env.keys.odds import Odds
-from reddog_env.keys.summaries.blocks import Block, Grader, Grid, Row, Summary, Text, title
+from reddog_env.keys.summaries.blocks import Grader, Summary
 from reddog_env.keys.summaries.general import ONE_HAND, opening
 
 if TYPE_CHECKING:

@@ -1,0 +1,62 @@
+"""Lines of text and tables of rows, in plain strings, for a terminal or a page to show."""
+
+from collections.abc import Iterable, Mapping
+from html import escape
+from typing import Literal, NamedTuple
+
+
+class Text(NamedTuple):
+    text: str
+    is_title: bool = False
+    starts_section: bool = False
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    mark: Literal["favourable", "current", "wrong"] | None = None
+    """Why the row should stand out."""
+
+
+class Grid(NamedTuple):
+    """A printed table."""
+
+    headings: list[str]
+    rows: list[Row]
+    labels: int = 0
+    """How many columns, from the left, hold words and not figures."""
+
+
+Block = Text | Grid
+
+
+def title(text: str) -> Text:
+    return Text(text, is_title=True, starts_section=True)
+
+
+def facts(named: Mapping[str, str]) -> Grid:
+    return Grid([], [Row([name, fact]) for name, fact in named.items()], labels=1)
+
+
+def html(blocks: Iterable[Block]) -> str:
+    parts = (_paragraph(one) if isinstance(one, Text) else _table(one) for one in blocks)
+    return f"<div>{''.join(parts)}</div>"
+
+
+def _paragraph(block: Text) -> str:
+    text = escape(block.text)
+    text = f"<b>{text}</b>" if block.is_title else text
+    return f'<div style="margin-top:{1 if block.starts_section else 0.2}em">{text}</div>'
+
+
+def _table(grid: Grid) -> str:
+    def line(tag: str, row: Row) -> str:
+        sides = ["left"] * grid.labels + ["right"] * (len(row.cells) - grid.labels)
+        cells = "".join(
+            f'<{tag} style="text-align:{side};padding:.2em .7em">{escape(cell)}</{tag}>'
+            for side, cell in zip(sides, row.cells, strict=True)
+        )
+        return f'<tr style="font-weight:bold">{cells}</tr>' if row.mark else f"<tr>{cells}</tr>"
+
+    head = f"<thead>{line('th', Row(grid.headings))}</thead>" if grid.headings else ""
+    body = "".join(line("td", row) for row in grid.rows)
+    return f'<table style="margin:.7em 0">{head}<tbody>{body}</tbody></table>'
