@@ -11,8 +11,8 @@ from reddog_env import __version__
 
 if TYPE_CHECKING:
     from reddog_agents.diagnosis import Diagnosis, diagnose
-    from reddog_agents.runs.record import Record, Run
-    from reddog_agents.runs.reopening import load
+    from reddog_agents.runs.record import Record
+    from reddog_agents.runs.run import Run, load
     from reddog_agents.sb3.callback import RegretCallback
     from reddog_agents.sb3.vec_env import RedDogVecEnv
     from reddog_agents.training.loop import train
@@ -37,9 +37,9 @@ _HOMES = {
     "Record": "runs.record",
     "RedDogVecEnv": "sb3.vec_env",
     "RegretCallback": "sb3.callback",
-    "Run": "runs.record",
+    "Run": "runs.run",
     "diagnose": "diagnosis",
-    "load": "runs.reopening",
+    "load": "runs.run",
     "train": "training.loop",
 }
 

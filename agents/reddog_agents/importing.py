@@ -14,18 +14,18 @@ PACKAGES = "reddog_env", "reddog_agents", "reddog_experiments"
 _PYTHONS_FOLDERS = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")]
 
 
-class Held(str):
-    """The `module:name` of an object that is at hand, since no import finds a notebook's."""
+class Algorithm(str):
+    """A `module:name` that carries its object, since one from a notebook cannot be imported."""
 
     target: Any
 
     @classmethod
-    def of(cls, target: Any) -> "Held":
+    def of(cls, target: Any) -> "Algorithm":
         named = getattr(target, "func", target)  # A partial goes by its function's name.
         name = getattr(named, "__name__", type(named).__name__)
-        held = cls(f"{named.__module__}:{name}")
-        held.target = target
-        return held
+        algorithm = cls(f"{named.__module__}:{name}")
+        algorithm.target = target
+        return algorithm
 
 
 def is_reference(text: str) -> bool:
@@ -44,7 +44,7 @@ def is_sb3(algorithm: Any) -> bool:
 
 def resolve(reference: str) -> Any:
     """As with `python -m`, the module may lie in the current folder."""
-    if isinstance(reference, Held):
+    if isinstance(reference, Algorithm):
         return reference.target
     module, _, name = reference.partition(":")
     package, here = module.partition(".")[0], Path.cwd()

@@ -10,7 +10,7 @@ from typing import Any
 import reddog_env
 from reddog_agents.importing import explain, is_reference, resolve
 from reddog_agents.runs.formats.archives import members_of
-from reddog_agents.runs.formats.choosing import MODEL, NAMES, open_saved, policy_file
+from reddog_agents.runs.formats.saved_policies import MODEL, NAMES, find_policy_file, open_saved
 from reddog_agents.runs.record import RECORD, read_record
 from reddog_env.core import checks
 from reddog_env.games import DEFAULT_ID, Game, make_game
@@ -127,7 +127,7 @@ def open_policy(
 
 
 def _policy_file(folder: Path) -> Path:
-    if path := policy_file(folder):
+    if path := find_policy_file(folder):
         return path
     raise ValueError(
         f"not a run folder with a policy, since it holds no {' or '.join(NAMES)}; "

@@ -13,8 +13,8 @@ from reddog_agents.files import write_file
 
 RUNS = Path("runs")
 LOCK = ".reddog.lock"
-ROOM = 2**18
-"""Bytes that a folder must take before a training starts: about what a preset's run needs."""
+ROOM_BYTES = 2**18
+"""The free space that a folder needs before a training: about what a preset's run needs."""
 CLUTTER = (
     *(".DS_Store", "._*", ".localized", "Icon\r", "Thumbs.db", "desktop.ini", ".directory"),
     *("lost+found", ".ipynb_checkpoints", ".gitkeep", ".gitignore", ".keep", ".*.tmp", LOCK),
@@ -37,24 +37,36 @@ def reserved(folder: Path) -> Iterator[Path]:
         try:
             if not folder.exists():
                 folder.mkdir(parents=True, exist_ok=True)
-                undo.callback(_tidy, folder)
+                undo.callback(_remove, folder)
             with tempfile.TemporaryFile(dir=folder) as trial:
-                trial.write(bytes(ROOM))
+                trial.write(bytes(ROOM_BYTES))
             undo.enter_context(FileLock(folder / LOCK, timeout=0))
         except Timeout:
             raise FileExistsError(f"{folder} is already in use by another training") from None
         except OSError as error:
             raise type(error)(f"cannot save in {folder}: {error.strerror}") from error
-        undo.callback(_tidy, folder / LOCK)
+        undo.callback(_remove, folder / LOCK)
         yield folder
+
+
+@contextmanager
+def reserved_numbered(stem: Path) -> Iterator[Path]:
+    """Make and hold the first free one of stem-1, stem-2, … It is removed if it stays empty."""
+    folder = new_folder(stem)
+    try:
+        with reserved(folder):
+            yield folder
+    finally:
+        _remove(folder)
 
 
 def new_folder(stem: Path) -> Path:
     """The first free one of stem-1, stem-2, …"""
     stem.parent.mkdir(parents=True, exist_ok=True)
     for number in count(1):
+        folder = Path(f"{stem}-{number}")
         with suppress(FileExistsError):
-            (folder := Path(f"{stem}-{number}")).mkdir()
+            folder.mkdir()
             return folder
     raise AssertionError
 
@@ -67,7 +79,7 @@ def fill(folder: Path, files: Mapping[str, bytes]) -> None:
             if (folder / name).exists():
                 raise FileExistsError(f"cannot write {folder / name}: it exists already")
             write_file(folder / name, contents)
-            undo.callback(_tidy, folder / name)
+            undo.callback(_remove, folder / name)
         undo.pop_all()
 
 
@@ -84,11 +96,11 @@ def _filled(folder: Path, files: Mapping[str, bytes]) -> Path:
     try:
         fill(folder, files)
     finally:
-        _tidy(folder)
+        _remove(folder)
     return folder
 
 
-def _tidy(path: Path) -> None:
+def _remove(path: Path) -> None:
     """Remove a file, or a folder if it is empty."""
     with suppress(OSError):
         path.rmdir() if path.is_dir() else path.unlink()

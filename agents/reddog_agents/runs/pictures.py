@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 import numpy as np
 from matplotlib import colormaps
@@ -13,9 +13,9 @@ from matplotlib.ticker import MaxNLocator
 
 from reddog_agents.runs.charts import mean_bet, regret_axes
 from reddog_agents.runs.counting_panels import counting_panels
-from reddog_agents.runs.record import Record, Run
+from reddog_agents.runs.record import Record
 from reddog_agents.wording import count, describe, hands_in, verdict
-from reddog_env import BankrollKey, Game, Key, ShoeKey
+from reddog_env import BankrollKey, Game, Key, PolicyLike, ShoeKey
 from reddog_env.core.arrays import Floats, State, select
 from reddog_env.core.rules import PAIR, SPREADS
 from reddog_env.display.plots import INK, PALE, RED, new_figure
@@ -23,11 +23,22 @@ from reddog_env.keys import key_of
 from reddog_env.policies import bind
 
 
-def draw_run(run: Run, file: Path | IO[bytes]) -> None:
+class FinishedRun(Protocol):
+    @property
+    def record(self) -> Record: ...
+
+    @property
+    def policy(self) -> PolicyLike: ...
+
+    @property
+    def _has_policy(self) -> bool: ...
+
+
+def draw_run(run: FinishedRun, file: Path | IO[bytes]) -> None:
     picture_of(run).savefig(file, format="png", dpi=110)
 
 
-def picture_of(run: Run) -> Figure:
+def picture_of(run: FinishedRun) -> Figure:
     record, game = run.record, run.record.make_game()
     key = key_of(game)
     figure = _PICTURES[key.picture if run._has_policy else "history"](run, key)
@@ -36,13 +47,13 @@ def picture_of(run: Run) -> Figure:
     return figure
 
 
-def _with_history(run: Run, key: Key) -> Figure:
+def _with_history(run: FinishedRun, key: Key) -> Figure:
     figure, [middle] = _panels(run.record, key.game, 1)
     _history(middle, run.record, key.game)
     return figure
 
 
-def _with_edges(run: Run, key: ShoeKey) -> Figure:
+def _with_edges(run: FinishedRun, key: ShoeKey) -> Figure:
     panels = counting_panels(run.policy, key)
     figure, empty = _panels(run.record, key.game, len(panels))
     for draw, axes in zip(panels, empty, strict=True):
@@ -50,7 +61,7 @@ def _with_edges(run: Run, key: ShoeKey) -> Figure:
     return figure
 
 
-def _with_maps(run: Run, key: BankrollKey) -> Figure:
+def _with_maps(run: FinishedRun, key: BankrollKey) -> Figure:
     figure = new_figure(12, 5.6)
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1, 2.3])[0]
     _curve(curve := left.subplots(), run.record, key.game)
@@ -61,7 +72,7 @@ def _with_maps(run: Run, key: BankrollKey) -> Figure:
     return figure
 
 
-_PICTURES: dict[str, Callable[[Run, Any], Figure]] = {
+_PICTURES: dict[str, Callable[[FinishedRun, Any], Figure]] = {
     "history": _with_history,
     "edges": _with_edges,
     "maps": _with_maps,
@@ -117,7 +128,7 @@ def _bars(axes: Axes, record: Record, game: Game) -> None:
     axes.legend(ncols=2, loc="upper left", frameon=False)
 
 
-def _maps(figure: Any, run: Run, key: BankrollKey) -> None:
+def _maps(figure: Any, run: FinishedRun, key: BankrollKey) -> None:
     game = key.game
     moments = sorted({math.ceil(game.hands * share) for share in (0.75, 0.4, 0.15)}, reverse=True)
     grid = figure.subplots(2, len(moments), sharex=True, sharey=True, squeeze=False)

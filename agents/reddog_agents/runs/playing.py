@@ -11,16 +11,6 @@ from reddog_env.core.arrays import State, select
 from reddog_env.policies import Memory, Policy, bind
 
 
-def playable(policy: Any, game: Game, seed: int) -> Any:
-    if is_q_network(policy, game) and not isinstance(policy, Playable):
-        from reddog_agents.runs.formats.network_npz import PlayableNetwork
-
-        return PlayableNetwork(policy, game, seed)
-    if hasattr(policy, "predict"):
-        return policy
-    return (PlayableFunction if callable(policy) else Playable)(policy, game, seed)
-
-
 def absent(why: str, game: Game) -> "Playable":
     """In place of a run's policy. The record is still worth having, so only a use of this fails."""
 

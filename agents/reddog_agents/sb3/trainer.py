@@ -16,10 +16,10 @@ from reddog_agents.features import BankrollFeatures, ShoeFeatures
 from reddog_agents.importing import is_reference, resolve
 from reddog_agents.sb3.callback import flush, log
 from reddog_agents.sb3.vec_env import RedDogVecEnv
-from reddog_agents.training.monitoring import Look, Meter
+from reddog_agents.training.monitoring import OnUpdate, PlayerEnv
+from reddog_agents.training.networks import one_thread
 from reddog_agents.training.recipes import Recipe
-from reddog_agents.training.threads import one_thread
-from reddog_env import Game
+from reddog_env import Game, RecordVectorRegret
 from reddog_env.core import checks
 
 ACTIVATIONS = ("ELU", "GELU", "Identity", "LeakyReLU", "ReLU", "SELU", "SiLU", "Sigmoid", "Tanh")
@@ -38,25 +38,27 @@ class ModelTrainer:
     def __init__(self, recipe: Recipe, game: Game, seed: int) -> None:
         settings = deepcopy(recipe.settings)
         env = RedDogVecEnv(game.id, settings.pop("n_envs"), **game.options)
-        self.meter = Meter(env.batch)
-        env.batch = self.meter.seat()
+        self.recorder = RecordVectorRegret(env.batch)
+        env.batch = PlayerEnv(self.recorder)
         self.steps = recipe.steps
         self.policy = _build(resolve(recipe.algorithm), env, seed, settings)
 
-    def learn(self, look: Look) -> None:
+    def learn(self, on_update: OnUpdate) -> None:
         with one_thread():
             # Off-policy logs come every few episodes, which here is thousands of times a step.
-            interval = max(self.meter.num_envs, 4) if hasattr(self.policy, "replay_buffer") else 1
-            self.policy.learn(self.steps, _BetweenUpdates(look), log_interval=interval)
+            interval = (
+                max(self.recorder.num_envs, 4) if hasattr(self.policy, "replay_buffer") else 1
+            )
+            self.policy.learn(self.steps, _BetweenUpdates(on_update), log_interval=interval)
 
 
 class _BetweenUpdates(BaseCallback):
-    def __init__(self, look: Look) -> None:
+    def __init__(self, on_update: OnUpdate) -> None:
         super().__init__()
-        self._look = look
+        self._on_update = on_update
 
     def _on_rollout_start(self) -> None:
-        if point := self._look(self.model):
+        if point := self._on_update(self.model):
             log(self.logger, point)
 
     def _on_training_end(self) -> None:

@@ -1,30 +1,34 @@
-"""Trains one agent on one game, while the answer key watches."""
+"""Trains one agent on one game, and grades it as it learns.
+
+`train` and `reddog train` both make a recipe, pass it to `run_recipe`, and save with `save_run`.
+"""
 
 import signal
 import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
 from reddog_agents.importing import explain, is_sb3, resolve
-from reddog_agents.runs.folders import RUNS, fill_spare
+from reddog_agents.progress import Update, progress_line
+from reddog_agents.runs.folders import RUNS
 from reddog_agents.runs.formats.decisions_npz import grade_and_note
-from reddog_agents.runs.playing import absent, is_q_network, playable
-from reddog_agents.runs.record import Record, Run, versions
-from reddog_agents.training.divergence import check_finite
+from reddog_agents.runs.playing import absent, is_q_network
+from reddog_agents.runs.record import Record, versions
+from reddog_agents.runs.run import Run, playable, save_run
 from reddog_agents.training.footprint import OverLimit, within_limit
-from reddog_agents.training.monitoring import Curve, Look, Meter, Point
-from reddog_agents.training.progress import Report, progress_line
+from reddog_agents.training.monitoring import Curve, OnUpdate, PlayerEnv, Point
+from reddog_agents.training.networks import check_finite, one_thread
 from reddog_agents.training.recipes import Recipe, recipe_for
 from reddog_agents.training.signals import catching
-from reddog_agents.training.threads import one_thread
-from reddog_agents.wording import slug
-from reddog_env import Grade, sampled
+from reddog_agents.wording import count, hands_in, slug
+from reddog_env import Grade, RecordVectorRegret, sampled
 from reddog_env.core import checks
+from reddog_env.display.wording import figure
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.grading import grade_in
 from reddog_env.vector import RedDogVectorEnv
@@ -67,18 +71,18 @@ def train(
     """
     game = make_game(env_id, **options)
     recipe = recipe_for(agent, game, steps, settings)
+    line = progress_line(recipe.agent, recipe.steps, lambda n: f"{count(hands_in(n, game))} hands")
     with catching(fatal=True) as signals:
         try:
-            with progress_line(recipe, game, progress) as report:
-                run = run_recipe(recipe, game, seed, report)
-                report(run.record.steps, run.record.curve)
+            with line if progress else nullcontext() as update:
+                run = run_recipe(recipe, game, seed, update)
         except TrainingError as error:
             if error.run:
-                error.args = (f"{error}. {_rescue(error.run, recipe, game)}",)
+                error.args = (f"{error}. {_save_unfinished(error.run, recipe, game)}",)
             raise
         if signals.caught in (None, signal.SIGINT):
             return run
-        where = _rescue(run, recipe, game)
+        where = _save_unfinished(run, recipe, game)
     with suppress(OSError):  # After SIGHUP there may be no terminal.
         print(where, file=sys.stderr, flush=True)
     signal.raise_signal(signals.caught)
@@ -90,13 +94,14 @@ def run_stem(recipe: Recipe, game: Game) -> Path:
     return RUNS / f"{slug(recipe.agent)}-{game.name}"
 
 
-def _rescue(run: Run, recipe: Recipe, game: Game) -> str:
-    return f"The run so far is saved in {fill_spare(run_stem(recipe, game), run.files())}"
+def _save_unfinished(run: Run, recipe: Recipe, game: Game) -> str:
+    saved_in, _ = save_run(run, run_stem(recipe, game), "stem")
+    return f"The run so far is saved in {saved_in}"
 
 
-def run_recipe(recipe: Recipe, game: Game, seed: int, report: Report = lambda *_: None) -> Run:
+def run_recipe(recipe: Recipe, game: Game, seed: int, update: Update | None = None) -> Run:
     """Train and grade. Ctrl-C lets the grading finish, and marks the run as interrupted."""
-    training = _Training(recipe, game, checks.whole("seed", seed, 0, MAX_SEED), report)
+    training = _Training(recipe, game, checks.whole("seed", seed, 0, MAX_SEED), update)
     with catching(fatal=False) as signals:
         try:
             try:
@@ -120,7 +125,7 @@ def run_recipe(recipe: Recipe, game: Game, seed: int, report: Report = lambda *_
 
 def run_unwatched(recipe: Recipe, game: Game, seed: int) -> Any:
     """Train, and return the policy ungraded."""
-    training = _Training(recipe, game, seed, lambda *_: None)
+    training = _Training(recipe, game, seed, None)
     within_limit(lambda: training.learn(lambda policy: None))
     return training.policy
 
@@ -128,37 +133,43 @@ def run_unwatched(recipe: Recipe, game: Game, seed: int) -> Any:
 class _Training:
     """A training under way, and the run that can be made of it at any moment."""
 
-    def __init__(self, recipe: Recipe, game: Game, seed: int, report: Report) -> None:
-        self.recipe, self.game, self.seed, self.report = recipe, game, seed, report
+    def __init__(self, recipe: Recipe, game: Game, seed: int, update: Update | None) -> None:
+        self.recipe, self.game, self.seed, self.update = recipe, game, seed, update
         self.curve, self.seconds = Curve(game, recipe.steps), 0.0
-        # Now, so that torch is loaded when the watch on memory begins.
-        self.kind = _trainer_for(resolve(recipe.algorithm))
+        # Resolved here, so that torch is already loaded when `within_limit` starts measuring.
+        self.make_trainer = _trainer_for(resolve(recipe.algorithm))
         self.trainer: Trainer | None = None
 
     @property
     def policy(self) -> Any:
         return self.trainer.policy if self.trainer else None
 
-    def learn(self, look: Look | None = None) -> None:
+    def learn(self, on_update: OnUpdate | None = None) -> None:
         start = time.perf_counter()
         try:
-            self.trainer = self.kind(self.recipe, self.game, self.seed)
-            self.trainer.learn(look or self._look)
+            self.trainer = self.make_trainer(self.recipe, self.game, self.seed)
+            self.trainer.learn(on_update or self._extend_curve)
         finally:
             self.seconds = time.perf_counter() - start
 
-    def _look(self, policy: Any) -> Point | None:
+    def _extend_curve(self, policy: Any) -> Point | None:
         assert self.trainer
-        meter, point = self.trainer.meter, None
-        if self.curve.due(meter.steps):
+        recorder, point = self.trainer.recorder, None
+        if self.curve.due(recorder.steps):
             check_finite(policy)
-            point = self.curve.add(playable(policy, self.game, self.seed), meter.steps, meter.paid)
-        self.report(meter.steps, self.curve.points)
+            point = self.curve.add(
+                playable(policy, self.game, self.seed), recorder.steps, recorder.regret_paid
+            )
+        self._show_progress(recorder.steps, self.curve.points[-1].regret)
         return point
+
+    def _show_progress(self, steps: int, regret: float) -> None:
+        if self.update:
+            self.update(steps, f"regret {figure(regret)}")
 
     def graded(self, interrupted: bool) -> Run:
         assert self.trainer
-        game, policy, meter = self.game, self.policy, self.trainer.meter
+        game, policy, recorder = self.game, self.policy, self.trainer.recorder
         check_finite(policy)
         played, decisions = playable(policy, game, self.seed), None
         with one_thread():
@@ -168,8 +179,8 @@ class _Training:
                 grade, decisions = grade_and_note(game, policy)
             # A Q-network never samples.
             sampled_grade = grade if is_q_network(policy, game) else _sampled_grade(policy, game)
-        earlier = [point for point in self.curve.points if point.steps < meter.steps]
-        curve = [*earlier, Point.of(grade, meter.steps, meter.paid)]
+        earlier = [point for point in self.curve.points if point.steps < recorder.steps]
+        curve = [*earlier, Point.of(grade, recorder.steps, recorder.regret_paid)]
         record = self._record(grade, sampled_grade, curve, interrupted)
         return Run(played, record, _decisions=decisions)
 
@@ -198,6 +209,8 @@ class _Training:
     def _record(
         self, grade: Grade, sampled_grade: Grade | None, curve: list[Point], interrupted: bool
     ) -> Record:
+        """The run's record, whose last point the progress display also ends on."""
+        self._show_progress(curve[-1].steps, curve[-1].regret)
         return Record(
             game=self.game.id,
             options=self.game.options,
@@ -225,12 +238,12 @@ def _sampled_grade(policy: Any, game: Game) -> Grade | None:
 
 class Trainer(Protocol):
     @property
-    def meter(self) -> Meter: ...
+    def recorder(self) -> RecordVectorRegret: ...
 
     @property
     def policy(self) -> Any: ...
 
-    def learn(self, look: Look) -> None: ...
+    def learn(self, on_update: OnUpdate) -> None: ...
 
 
 class LearnerTrainer:
@@ -240,24 +253,26 @@ class LearnerTrainer:
         settings = dict(recipe.settings)
         envs = RedDogVectorEnv(settings.pop("n_envs"), game.id, "SameStep", **game.options)
         envs.reset(seed=seed)  # A learner that forgets to seed the cards still repeats itself.
-        self.meter, self.steps = Meter(envs), recipe.steps
-        self.policies = resolve(recipe.algorithm)(self.meter.seat(), self.steps, seed, **settings)
+        self.recorder, self.steps = RecordVectorRegret(envs), recipe.steps
+        self.policies = resolve(recipe.algorithm)(
+            PlayerEnv(self.recorder), self.steps, seed, **settings
+        )
         self.policy: Any = None
 
-    def learn(self, look: Look) -> None:
+    def learn(self, on_update: OnUpdate) -> None:
         if not isinstance(self.policies, Iterator):
             raise ValueError("a learner must yield its policy, not return it")
         steps, idle = 0, 0
         while True:
-            with one_thread():  # Asked anew each time, as a learner may load torch as it goes.
+            with one_thread():  # Entered anew each time, as a learner may load torch as it goes.
                 try:
                     self.policy = next(self.policies)
                 except StopIteration:
                     break
-                if self.meter.steps >= self.steps:
+                if self.recorder.steps >= self.steps:
                     break
-                look(self.policy)
-            steps, idle = self.meter.steps, idle + 1 if self.meter.steps == steps else 0
+                on_update(self.policy)
+            steps, idle = self.recorder.steps, idle + 1 if self.recorder.steps == steps else 0
             if idle >= MAX_IDLE_YIELDS:
                 raise ValueError(
                     f"it yielded {idle:,} times in a row without calling envs.step. Play the envs "

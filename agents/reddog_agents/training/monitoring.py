@@ -34,8 +34,8 @@ class Point:
         return cls(steps=steps, regret=grade.regret, raises=raises, regret_paid=paid)
 
 
-Look = Callable[[Any], Point | None]
-"""Shown the policy between updates; returns the point, if it added one to the curve."""
+OnUpdate = Callable[[Any], Point | None]
+"""Called with the policy after each update. Returns the point, if it added one to the curve."""
 
 
 class Curve:
@@ -54,7 +54,7 @@ class Curve:
         return steps - last >= (self.every or max(min(last / 10, self.total / 50), 1))
 
     def add(self, policy: Any, steps: int, paid: float | None = None) -> Point:
-        # A point holds no errors of value, so no time goes on them.
+        # Drop the policy's value estimates: a point does not report on them, and they take time.
         player = Adapter(lambda game: replace(bind(policy, game), values=Values()))
         grade = grade_in(self.game, player, CURVE_EPISODES, CURVE_SEED)
         if self.points and self.points[-1].steps == steps:
@@ -64,49 +64,38 @@ class Curve:
         return self.points[-1]
 
 
-class Meter(RecordVectorRegret):
-    """Training's recorder. The learner gets its `seat()`, never the meter itself."""
+class PlayerEnv(VectorEnv):  # No type arguments: older Gymnasium takes none.
+    """The vector env that a learner plays: it has no `state()`, no regret, and nothing to unwrap.
 
-    @property
-    def paid(self) -> float:
-        return self.regret_paid
-
-    def seat(self) -> "Seat":
-        return Seat(self)
-
-
-class Seat(VectorEnv):  # No type arguments: older Gymnasium takes none.
-    """The tables as a player has them: with no `state()`, no regret, and nothing to unwrap.
-
-    The regret of one raise tells the edge, and so the memory game's counts, as surely as the state.
+    Regret is hidden because it would give away the edge, and so the memory game's card counts.
     """
 
-    def __init__(self, meter: Meter) -> None:
-        tables: Any = meter.unwrapped
-        self._meter, self._tables = meter, tables
-        self.game, self.num_envs, self.metadata = tables.game, tables.num_envs, tables.metadata
-        self.autoreset_mode = tables.autoreset_mode
-        self.max_episode_steps = tables.max_episode_steps
-        self.observation_space, self.action_space = tables.observation_space, tables.action_space
-        self.single_observation_space = tables.single_observation_space
-        self.single_action_space = tables.single_action_space
+    def __init__(self, recorder: RecordVectorRegret) -> None:
+        envs: Any = recorder.unwrapped
+        self._recorder, self._envs = recorder, envs
+        self.game, self.num_envs, self.metadata = envs.game, envs.num_envs, envs.metadata
+        self.autoreset_mode = envs.autoreset_mode
+        self.max_episode_steps = envs.max_episode_steps
+        self.observation_space, self.action_space = envs.observation_space, envs.action_space
+        self.single_observation_space = envs.single_observation_space
+        self.single_action_space = envs.single_action_space
 
     @property
     def np_random(self) -> np.random.Generator:
-        return self._meter.np_random
+        return self._recorder.np_random
 
     @np_random.setter
     def np_random(self, rng: np.random.Generator) -> None:
-        self._meter.np_random = rng
+        self._recorder.np_random = rng
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
-        return self._meter.reset(seed=seed, options=options)
+        return self._recorder.reset(seed=seed, options=options)
 
     def step(self, actions: Any) -> Any:
-        return self._meter.step(actions)
+        return self._recorder.step(actions)
 
     def action_masks(self) -> Any:
-        return self._tables.action_masks()
+        return self._envs.action_masks()
 
     def render(self) -> None:
         """Training draws nothing."""

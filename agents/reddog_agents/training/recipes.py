@@ -9,7 +9,7 @@ from importlib.resources import files
 from numbers import Real
 from typing import Any
 
-from reddog_agents.importing import Held, is_reference, resolve
+from reddog_agents.importing import Algorithm, is_reference, resolve
 from reddog_agents.training.footprint import check_fit
 from reddog_env.core import checks
 from reddog_env.games import IDS, Game
@@ -46,7 +46,7 @@ def recipe_for(
     if isinstance(agent, str):
         preset = {"algorithm": agent} if is_reference(agent) else _preset(agent, game)
     elif callable(agent):
-        preset = {"algorithm": Held.of(agent)}
+        preset = {"algorithm": Algorithm.of(agent)}
         agent = str(preset["algorithm"])
     else:
         raise TypeError(
@@ -55,12 +55,12 @@ def recipe_for(
         )
     algorithm, planned = preset.pop("algorithm"), preset.pop("steps", DEFAULT_STEPS)
     preset.pop("flat", None)
-    said = merged({"n_envs": 1} | preset, settings or {})
-    checks.whole("n_envs", said["n_envs"], 1, MAX_ENVS)
-    _check_settings(agent, algorithm, said)
+    chosen = merged({"n_envs": 1} | preset, settings or {})
+    checks.whole("n_envs", chosen["n_envs"], 1, MAX_ENVS)
+    _check_settings(agent, algorithm, chosen)
     steps = checks.whole("steps", planned if steps is None else steps, 1, MAX_STEPS)
-    check_fit(resolve(algorithm), game, steps, said)
-    return Recipe(agent=agent, algorithm=algorithm, steps=steps, settings=said)
+    check_fit(resolve(algorithm), game, steps, chosen)
+    return Recipe(agent=agent, algorithm=algorithm, steps=steps, settings=chosen)
 
 
 def _preset(agent: str, game: Game) -> dict[str, Any]:
@@ -82,8 +82,8 @@ def merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """`base` with `changes`, table within table."""
     result = dict(base)
     for name, change in changes.items():
-        both_tables = isinstance(change, Mapping) and isinstance(base.get(name), dict)
-        result[name] = merged(base[name], change) if both_tables else change
+        both_nested = isinstance(change, Mapping) and isinstance(base.get(name), dict)
+        result[name] = merged(base[name], change) if both_nested else change
     return result
 
 

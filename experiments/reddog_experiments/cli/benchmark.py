@@ -4,12 +4,14 @@ import re
 import sys
 import zlib
 from contextlib import redirect_stdout
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.text import Text
 
+from reddog_agents.progress import progress_bar
 from reddog_agents.wording import describe, printable, runs_of, slug
 from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import (
@@ -19,7 +21,6 @@ from reddog_experiments.cli.common import (
     console,
     emit,
     grid,
-    progress_bar,
     with_game_flags,
 )
 from reddog_experiments.cli.train import Settings, Steps, read_settings
@@ -112,11 +113,11 @@ def _run(
         )
     left = len(backlog.jobs)
     print(f"{printable(str(folder))}: {left} of {total} runs to do", file=sys.stderr)
-    with progress_bar() as bar:
-        task = bar.add_task("study", total=total, completed=total - left, note="")
+    finished = count(total - left + 1)
+    with progress_bar("study", total, total - left) as update:
 
         def advance(job: Job) -> None:
-            bar.update(task, advance=1, note=f"{slug(job.entrant.name)}, seed {job.seed}")
+            update(next(finished), f"{slug(job.entrant.name)}, seed {job.seed}")
 
         backlog.run(jobs, scheduler, timeout, advance)
 

@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 
 from reddog_agents.files import write_file
+from reddog_agents.progress import progress_bar
+from reddog_agents.training.loop import run_recipe
 from reddog_agents.training.recipes import recipe_for
 from reddog_env.games import Hand, make_game
 from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import Seed, console, with_game_flags
-from reddog_experiments.cli.train import Steps, train_with_progress
+from reddog_experiments.cli.train import Steps
 
 
 @with_game_flags("env", "penetration", "max_ante", "pot", "post")
@@ -37,7 +39,9 @@ def classroom(
     except OSError as error:
         raise OSError(f"cannot write {out}: {error.strerror}") from error
     game = make_game(**{k: v for k, v in flags.options.items() if k in Hand.option_names()})
-    run = train_with_progress(recipe_for("ppo", game, steps), game, seed)
+    recipe = recipe_for("ppo", game, steps)
+    with progress_bar("ppo", recipe.steps) as update:
+        run = run_recipe(recipe, game, seed, update)
     write_file(out, page(flags.options, run.record))
     console().print(f"Wrote {out} ({out.stat().st_size / 1000:.0f} kB): open it in any browser.")
 

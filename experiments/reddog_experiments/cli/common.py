@@ -4,9 +4,7 @@ import inspect
 import json
 import re
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,7 +12,6 @@ from typing import Annotated, Any
 import typer
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 from rich.table import Table
 
 from reddog_agents.wording import printable
@@ -22,7 +19,6 @@ from reddog_env.display.blocks import Block, Grid
 from reddog_experiments.arguments import GameFlags, read_decks
 
 FELL_SHORT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
-PATIENCE_SECONDS = 1.0
 _ROW_STYLES = {"favourable": "bold green", "current": "bold", "wrong": "yellow", None: None}
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
@@ -134,31 +130,6 @@ def complain(problem: object) -> None:
 
 def emit(result: Any) -> None:
     print(json.dumps(result, indent=2, allow_nan=False))
-
-
-def progress_bar() -> Progress:
-    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    return Progress(*columns, "{task.fields[note]}", console=Console(stderr=True))
-
-
-@contextmanager
-def waiting(task: str) -> Iterator[Callable[[float], None]]:
-    """Takes the share of some work that is done, and shows a bar once the work proves slow."""
-    bar, start = progress_bar(), time.monotonic()
-    bar.live.transient, line = True, bar.add_task(task, total=1, note="")
-
-    def show(share: float) -> None:
-        bar.update(line, completed=share)
-        if time.monotonic() - start > PATIENCE_SECONDS and not bar.live.is_started:
-            if not bar.console.is_terminal:
-                print(f"{task}…", file=sys.stderr)
-            bar.start()
-
-    try:
-        yield show
-    finally:
-        if bar.live.is_started:
-            bar.stop()
 
 
 def grid(*headings: str, left: int = 0) -> Table:

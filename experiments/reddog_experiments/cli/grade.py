@@ -11,6 +11,7 @@ import typer
 
 import reddog_env
 from reddog_agents.files import write_figure
+from reddog_agents.progress import progress_bar
 from reddog_agents.runs.formats.decisions_npz import NOTE, Replay
 from reddog_agents.wording import (
     describe,
@@ -45,7 +46,6 @@ from reddog_experiments.cli.common import (
     console,
     emit,
     grid,
-    waiting,
     with_game_flags,
 )
 from reddog_experiments.cli.verdict import discounting, show_grade
@@ -118,7 +118,7 @@ def grade(
                     raise ValueError(f"{NOTE}: leave out --sampled")
                 if sampled and hasattr(policy, "predict"):
                     policy = reddog_env.sampled(policy)
-                with waiting(f"grading {slug(name)}") as progress:
+                with progress_bar(f"grading {slug(name)}", only_if_slow=True) as progress:
                     result = grade_in(game, policy, episodes, seed, progress, gamma)
                 if isinstance(policy, Replay):
                     print(f"{printable(name)}: {NOTE}. Those are graded here.")

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 
+from reddog_agents.progress import progress_bar
 from reddog_agents.wording import describe
 from reddog_env import Grade, solve, table
 from reddog_env.grading import grade_in
 from reddog_experiments.arguments import GameFlags
-from reddog_experiments.cli.common import Gamma, Json, console, emit, show, waiting, with_game_flags
+from reddog_experiments.cli.common import Gamma, Json, console, emit, show, with_game_flags
 
 
 @with_game_flags()
@@ -17,7 +18,7 @@ def odds(flags: GameFlags, gamma: Gamma = 1, as_json: Json = False) -> None:
 
     def grade(play: str | Mapping[int, float]) -> Grade:
         policy = play if isinstance(play, str) else table(play)
-        with waiting("working it out") as progress:
+        with progress_bar("working it out", only_if_slow=True) as progress:
             return grade_in(game, policy, progress=progress, gamma=gamma)
 
     summary = key.summary(grade)

@@ -3,25 +3,22 @@
 import ast
 import sys
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from reddog_agents.runs.folders import fill, fill_spare, names_in, new_folder, reserved
-from reddog_agents.runs.formats.choosing import DECISIONS
+from reddog_agents.progress import progress_bar
+from reddog_agents.runs.folders import names_in, reserved, reserved_numbered
 from reddog_agents.runs.formats.decisions_npz import NOTE
-from reddog_agents.runs.record import Run
+from reddog_agents.runs.formats.saved_policies import DECISIONS
+from reddog_agents.runs.run import Run, save_run
 from reddog_agents.training.loop import TrainingError, run_recipe, run_stem
-from reddog_agents.training.monitoring import Point
-from reddog_agents.training.progress import Report
 from reddog_agents.training.recipes import PRESETS, Recipe, recipe_for
 from reddog_agents.training.signals import catching
 from reddog_agents.wording import describe, hands_in, slug
 from reddog_env import Game
-from reddog_env.display.wording import figure
 from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import (
     BAD_INPUT,
@@ -31,7 +28,6 @@ from reddog_experiments.cli.common import (
     complain,
     console,
     emit,
-    progress_bar,
     with_game_flags,
 )
 from reddog_experiments.cli.verdict import show_grade
@@ -98,51 +94,18 @@ def _train_and_save(
     """The run, where it is, and what went wrong on the way."""
     problems = []
     # The saving comes before the bar's last line, which fails if the terminal has gone.
-    with _folder(out, run_stem(recipe, game)) as folder, progress(recipe) as report:
+    with (
+        reserved(out) if out else reserved_numbered(run_stem(recipe, game)) as folder,
+        progress_bar(slug(recipe.agent), recipe.steps) as update,
+    ):
         try:
-            run = run_recipe(recipe, game, seed, report)
-        except TrainingError as error:
-            if error.run is None:
+            run = run_recipe(recipe, game, seed, update)
+        except TrainingError as failure:
+            if failure.run is None:
                 raise
-            run, problems = error.run, [str(error)]
-        report(run.record.steps, run.record.curve)
-        files = run.files()
-        try:
-            fill(folder, files)
-        except OSError as error:
-            problems.append(str(error))
-            return run, fill_spare(folder, files), problems
-        return run, folder, problems
-
-
-@contextmanager
-def _folder(out: Path | None, stem: Path) -> Iterator[Path]:
-    folder = out or new_folder(stem)
-    try:
-        with reserved(folder):
-            yield folder
-    finally:
-        if not out:
-            with suppress(OSError):
-                folder.rmdir()
-
-
-@contextmanager
-def progress(recipe: Recipe) -> Iterator[Report]:
-    with progress_bar() as bar:
-        task = bar.add_task(slug(recipe.agent), total=recipe.steps, note="")
-
-        def report(steps: int, curve: list[Point]) -> None:
-            bar.update(task, completed=steps, note=f"regret {figure(curve[-1].regret)}")
-
-        yield report
-
-
-def train_with_progress(recipe: Recipe, game: Game, seed: int) -> Run:
-    with progress(recipe) as report:
-        run = run_recipe(recipe, game, seed, report)
-        report(run.record.steps, run.record.curve)
-    return run
+            run, problems = failure.run, [str(failure)]
+        saved_in, error = save_run(run, folder, "reserved")
+    return run, saved_in, [*problems, str(error)] if error else problems
 
 
 def read_settings(assignments: list[str]) -> dict[str, Any]:
@@ -156,11 +119,11 @@ def read_settings(assignments: list[str]) -> dict[str, Any]:
             level = level.setdefault(parent, {}) if isinstance(level, dict) else level
         if not equals or not name or not isinstance(level, dict):
             raise ValueError(f"--set takes NAME=VALUE, such as gamma=0.9, not {assignment!r}")
-        level[name] = _value(text.strip())
+        level[name] = _literal(text.strip())
     return settings
 
 
-def _value(text: str) -> Any:
+def _literal(text: str) -> object:
     """A TOML or Python literal, or else the text itself. Nothing is run."""
     with suppress(tomllib.TOMLDecodeError):
         return tomllib.loads(f"value = {text}")["value"]

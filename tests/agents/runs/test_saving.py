@@ -147,7 +147,7 @@ def test_a_policy_that_cannot_be_graded_leaves_the_curve_and_the_record(reddog, 
 
 
 def test_a_policy_that_cannot_be_saved_leaves_the_rest(near_the_end, monkeypatch, tmp_path):
-    monkeypatch.setattr("reddog_agents.runs.formats.choosing.save_table", None)
+    monkeypatch.setattr("reddog_agents.runs.formats.saved_policies.save_table", None)
     with pytest.warns(UserWarning, match="policy could not be saved"):
         train(learner, steps=3).save(tmp_path)
     assert load(tmp_path).grade.regret == REGRET

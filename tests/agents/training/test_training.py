@@ -10,9 +10,8 @@ from PIL import Image
 
 import truth
 from reddog_agents import train
-from reddog_agents.training import monitoring
 from reddog_agents.training.recipes import PRESETS, recipe_for
-from reddog_env import batched, grade
+from reddog_env import RecordVectorRegret, batched, grade
 from reddog_env.games import IDS, make_game
 
 PLAIN_ID = {kind.name: env_id for env_id, (kind, flat) in IDS.items() if not flat}
@@ -144,14 +143,14 @@ def test_a_users_learner_is_metered():
 
 
 def test_ctrl_c_keeps_the_model_so_far(reddog, monkeypatch):
-    step = monitoring.Meter.step
+    step = RecordVectorRegret.step
 
-    def impatient(meter, actions):
-        if meter.steps > 20_000:
+    def impatient(recorder, actions):
+        if recorder.steps > 20_000:
             raise KeyboardInterrupt
-        return step(meter, actions)
+        return step(recorder, actions)
 
-    monkeypatch.setattr(monitoring.Meter, "step", impatient)
+    monkeypatch.setattr(RecordVectorRegret, "step", impatient)
     stopped = reddog("train a2c --out run --json")
     assert (stopped.status, stopped.json["interrupted"], stopped.json["steps"]) == (
         130,

@@ -16,7 +16,7 @@ from stable_baselines3 import A2C
 import reddog_env
 import truth
 from reddog_agents import load, train
-from reddog_agents.runs.playing import playable
+from reddog_agents.runs.run import playable
 from reddog_env.games import make_game
 
 SMALL = {"chips": 8, "goal": 16, "hands": 4}

@@ -29,6 +29,14 @@ def check_size(size: int, limit: int, what: str = "the file") -> None:
         raise ValueError(f"{what} is {size / MB:,.1f} MB, beyond the limit of {limit // MB} MB")
 
 
+def check_version(path: Path, found: object, version: int) -> None:
+    if found != version:
+        raise ValueError(
+            f"{path} has format version {found!r}, and this release reads version "
+            f"{version}: upgrade reddog-env"
+        )
+
+
 def check_archive(source: Path | IO[bytes], limit: int) -> None:
     """zipfile never unpacks more than a member declares, so the declared sizes can be trusted."""
     if isinstance(source, Path):
@@ -44,7 +52,7 @@ def check_archive(source: Path | IO[bytes], limit: int) -> None:
 
 
 def members_of(path: Path) -> list[str]:
-    """None, if it is no archive."""
+    """The names of the files in an archive: an empty list if it is no archive."""
     if not zipfile.is_zipfile(path):
         return []
     check_archive(path, MAX_MODEL_BYTES)
@@ -72,11 +80,7 @@ def read_arrays(
         with np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)
         about = json.loads(arrays.pop(f"{kind}.json").item())
-        if (found := about["format_version"]) != version:
-            raise ValueError(
-                f"{path} has format version {found!r}, and this release reads version "
-                f"{version}: upgrade reddog-env"
-            )
+        check_version(path, about["format_version"], version)
         yield about, arrays
     except _DAMAGE as error:
         raise ValueError(f"{path} is damaged: {type(error).__name__}: {error}") from error

@@ -24,7 +24,7 @@ MODEL, NETWORK, TABLE, DECISIONS = NAMES = "model.zip", "network.npz", "policy.n
 MAX_OBSERVATIONS = 1_000_000
 
 
-def policy_files(
+def encode_policy(
     policy: Any, game: Game, grade: Grade, decisions: Decisions | None
 ) -> dict[str, bytes]:
     """The fullest form that the policy can be kept in, by its file's name."""
@@ -69,7 +69,7 @@ def _tabulates(file: io.BytesIO, policy: Any, game: Game, grade: Grade) -> bool:
     return math.isclose(again.regret, grade.regret, rel_tol=1e-9)
 
 
-def policy_file(folder: Path) -> Path | None:
+def find_policy_file(folder: Path) -> Path | None:
     return next((folder / name for name in NAMES if (folder / name).is_file()), None)
 
 

@@ -1,0 +1,152 @@
+"""A finished run, and how it is saved in a folder and loaded again."""
+
+import csv
+import io
+import warnings
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from reddog_agents.importing import explain
+from reddog_agents.runs.folders import fill, fill_spare, reserved
+from reddog_agents.runs.formats.decisions_npz import Decisions
+from reddog_agents.runs.formats.saved_policies import (
+    NAMES,
+    encode_policy,
+    find_policy_file,
+    open_saved,
+)
+from reddog_agents.runs.playing import Playable, PlayableFunction, absent, is_q_network
+from reddog_agents.runs.record import RECORD, Record, as_json, read_record
+from reddog_agents.training.signals import uninterrupted
+from reddog_env import Game, Grade, PolicyLike
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+CURVE, PICTURE = "curve.csv", "learning.png"
+
+
+@dataclass(frozen=True)
+class Run:
+    """`policy` is the Stable-Baselines3 model, or what a learner last yielded, with `predict`."""
+
+    policy: Any
+    record: Record
+    _policy_files: dict[str, bytes] | None = field(default=None, compare=False)
+    """Those that a loaded run came from, to be saved again as they were."""
+    _decisions: Decisions | None = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        return f"Run({self.record.brief()})"
+
+    def _repr_html_(self) -> str:
+        return self.record._repr_html_()
+
+    @property
+    def grade(self) -> Grade:
+        return self.record.grade
+
+    @property
+    def _has_policy(self) -> bool:
+        return self._policy_files != {}
+
+    def plot(self) -> "Figure":
+        """How its regret fell, and its raises beside the best ones."""
+        from reddog_agents.runs.pictures import picture_of
+
+        return picture_of(self)
+
+    def save(self, folder: str | Path) -> None:
+        """Write into a new or empty folder.
+
+        If that cannot be done, the run is saved in a spare folder, which the error names.
+        """
+        saved_in, error = save_run(self, Path(folder), "empty")
+        if error:
+            raise type(error)(f"{error}. The run is saved in {saved_in} instead") from error
+
+    def files(self) -> dict[str, bytes]:
+        """What its folder holds. run.json comes last, and marks the run as whole."""
+        rows = [(point.steps, point.regret, point.regret_paid) for point in self.record.curve]
+        curve = io.StringIO()
+        csv.writer(curve).writerows([("steps", "regret", "regret_paid"), *rows])
+        texts = {CURVE: curve.getvalue().encode(), RECORD: as_json(self.record.to_dict()).encode()}
+        return self._policy() | self._picture() | texts
+
+    def _policy(self) -> dict[str, bytes]:
+        if self._policy_files is not None:
+            return self._policy_files
+        try:
+            return encode_policy(self.policy, self.record.make_game(), self.grade, self._decisions)
+        except Exception as error:  # Saving plays or pickles the user's code.
+            warnings.warn(f"the policy could not be saved: {explain(error)}", stacklevel=2)
+            return {}
+
+    def _picture(self) -> dict[str, bytes]:
+        from reddog_agents.runs.pictures import draw_run
+
+        file = io.BytesIO()
+        try:
+            draw_run(self, file)
+        except Exception as error:  # Drawing plays the user's policy, and must not cost the run.
+            warnings.warn(f"{PICTURE} could not be drawn: {explain(error)}", stacklevel=2)
+            return {}
+        return {PICTURE: file.getvalue()}
+
+
+def save_run(
+    run: Run, folder: Path, kind: Literal["empty", "reserved", "stem"]
+) -> tuple[Path, OSError | None]:
+    """Save a run, and return where it is, with the error that sent it to a spare folder, if any.
+
+    `kind` says what `folder` is: one that must be new or empty, one that the caller has reserved,
+    or a stem to which the first free number is added. Signals wait until the run is saved.
+    """
+    with uninterrupted():
+        files = run.files()
+        if kind == "stem":
+            return fill_spare(folder, files), None
+        try:
+            with reserved(folder) if kind == "empty" else nullcontext():
+                fill(folder, files)
+        except OSError as error:
+            return fill_spare(folder, files), error
+        return folder, None
+
+
+def load(folder: str | Path, *, trust: bool = False) -> Run:
+    """The run that was saved in `folder`. No code in its files is run.
+
+    Args:
+        folder: What `run.save` or `reddog train` wrote.
+        trust: Allow a model with classes of its own, whose loading does run code from the file.
+    """
+    folder = Path(folder)
+    if not (folder / RECORD).is_file():
+        raise FileNotFoundError(f"{folder} is not a run's folder: it has no {RECORD}")
+    record = read_record(folder / RECORD)
+    game = record.make_game()
+    path = find_policy_file(folder)
+    if not path:
+        why = f"{folder} holds no policy: it has none of {', '.join(NAMES)}"
+        return Run(absent(why, game), record, {})
+    try:
+        policy = open_saved(path, game, trust)
+    except ValueError as error:
+        raise ValueError(str(error).replace("--trust", "trust=True")) from error
+    if policy is None:
+        raise ValueError(f"{path} is damaged, or is not a policy that a run saved")
+    return Run(playable(policy, game, record.seed), record, {path.name: path.read_bytes()})
+
+
+def playable(policy: PolicyLike, game: Game, seed: int) -> PolicyLike:
+    """The policy as a run holds it: with Stable-Baselines3's `predict`, whatever it was before."""
+    if is_q_network(policy, game) and not isinstance(policy, Playable):
+        from reddog_agents.runs.formats.network_npz import PlayableNetwork
+
+        return PlayableNetwork(policy, game, seed)
+    if hasattr(policy, "predict"):
+        return policy
+    return (PlayableFunction if callable(policy) else Playable)(policy, game, seed)
