@@ -9,7 +9,7 @@ import gymnasium as gym
 from gymnasium.error import ResetNeeded
 
 from reddog_env.core import checks
-from reddog_env.core.arrays import Bools, State, as_state
+from reddog_env.core.arrays import Action, Bools, Observation, State, as_state
 from reddog_env.core.dealing import Cards
 from reddog_env.core.rules import NO_CARD
 from reddog_env.core.streams import check_seed, draw_seed, narrow
@@ -39,7 +39,7 @@ class RedDogEnv(gym.Env[Any, Any]):
     metadata = METADATA
 
     def __init__(
-        self, env_id: str = DEFAULT_ID, render_mode: str | None = None, **options: Any
+        self, env_id: str = DEFAULT_ID, render_mode: str | None = None, **options: object
     ) -> None:
         self.game = make_game(env_id, **options)
         self.observation_space = self.game.observation_space()
@@ -69,7 +69,7 @@ class RedDogEnv(gym.Env[Any, Any]):
             self.render()
         return self._flatten(seen) if self._flatten else seen, info
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Action) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if not self._playing:
             when = "before the first reset" if self._info is None else "after the episode ended"
             raise ResetNeeded(f"step({action!r}) came {when}: call reset()")
@@ -125,7 +125,8 @@ class RedDogEnv(gym.Env[Any, Any]):
         if seed is None:
             seed = draw_seed(self.np_random)
         else:
-            super().reset(seed=(seed := check_seed(seed)))
+            seed = check_seed(seed)
+            super().reset(seed=seed)
         self._table.seed(narrow(seed))
         self._seeded_by = self._np_random
 

@@ -50,16 +50,33 @@ def infos_of(dealt: Ints, *parts: tuple[Hands | None, Bools]) -> list[Info]:
             raised[:] = hands.raised
         else:
             block[place] = 0
-        infos.append(
-            {
-                "first": cards[:, 0],
-                "_first": mask.copy(),
-                "second": cards[:, 1],
-                "_second": mask.copy(),
-                "third": cards[:, 2],
-                "_third": mask.copy(),
-                "raise": raised,
-                "_raise": mask.copy(),
-            }
-        )
+        infos.append(_info(cards, raised, mask[None].repeat(4, 0)))
     return infos
+
+
+def final_infos(dealt: Ints, deals: Ints, raised: Floats) -> Info:
+    """The info of a step that ended a hand at every table and dealt the next, in fewer calls."""
+    size = len(deals)
+    block, masks = np.empty((10, size), np.int64), np.empty((10, size), bool)
+    cards = block[:4].reshape(size, 4)
+    dealt.take(deals, 0, cards, "clip")
+    block[4:8].fill(0)
+    masks.fill(True)
+    info = _info(block[4:7].T, block[7].view(np.float64), masks)
+    info["final_obs"], info["_final_obs"] = np.zeros(size, object), masks[8]
+    info["final_info"], info["_final_info"] = _info(cards, raised, masks[4:]), masks[9]
+    return info
+
+
+def _info(cards: Ints, raised: Floats, masks: Bools) -> Info:
+    """Each key gets a row of `masks` to itself, since a wrapper may write into one."""
+    return {
+        "first": cards[:, 0],
+        "_first": masks[0],
+        "second": cards[:, 1],
+        "_second": masks[1],
+        "third": cards[:, 2],
+        "_third": masks[2],
+        "raise": raised,
+        "_raise": masks[3],
+    }

@@ -8,14 +8,27 @@ from gymnasium.error import ResetNeeded
 from gymnasium.spaces import MultiDiscrete, Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
 
 from reddog_env.core import checks
-from reddog_env.core.arrays import ALL, Bools, Floats, Rows, State, rows_of, unbatch
+from reddog_env.core.actions import Steps
+from reddog_env.core.arrays import (
+    ALL,
+    Actions,
+    Bools,
+    Floats,
+    Observations,
+    Rows,
+    State,
+    rows_of,
+    unbatch,
+)
 from reddog_env.core.dealing import Cards
 from reddog_env.core.streams import Numbers, Streams, draw_seed, narrow, split_seed
 from reddog_env.env import stacked_cards
 from reddog_env.games import DEFAULT_ID, make_game
-from reddog_env.infos import Hands, Info, card_table, infos_of
+from reddog_env.games.hand import HandTables, Settlements
+from reddog_env.infos import Hands, Info, card_table, final_infos, infos_of
 from reddog_env.rendering import METADATA, Renderer
 from reddog_env.rendering.scene import Scene, scene_of
 
@@ -44,7 +57,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         *,
         max_episode_steps: int | None = None,
         infos: bool = True,
-        **options: Any,
+        **options: object,
     ) -> None:
         self.num_envs = checks.whole("num_envs", num_envs, 1, MAX_ENVS)
         self.game = make_game(env_id, **options)
@@ -73,6 +86,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         self._dealt = False
         self._idle = self._over
         self._shown: Hands | None = None
+        self._settlements = self._quick_settlements()
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -102,13 +116,15 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         observations = self._show(self._shown and self._shown.without(mask))
         return observations, self._info(None, mask)
 
-    def step(self, actions: Any) -> Step:
+    def step(self, actions: Actions) -> Step:
         if not self._dealt:
             raise ResetNeeded("step() came before the first reset: call reset()")
+        if self._settlements:
+            return self._step_and_deal(self._settlements, actions)
         return self.step_raises(self.game.actions.read_batch(actions, self.num_envs))
 
     def step_raises(self, raises: Floats) -> Step:
-        """`step`, for a recorder that has read the actions already. It writes over `raises`."""
+        """`step`, given the raises that the actions ask for. It writes over `raises`."""
         hands, rewards, terminated = self._play(raises)
         self._idle = self._over
         truncated, over = np.zeros(self.num_envs, bool), terminated
@@ -140,8 +156,30 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
     def render(self) -> tuple[Any, ...] | None:
         return self._renderer.render_many(self._scenes)
 
-    def close_extras(self, **kwargs: Any) -> None:
+    def close_extras(self, **kwargs: object) -> None:
         self._renderer.close()
+
+    def _quick_settlements(self) -> Settlements | None:
+        """For `_step_and_deal`, where it would do all that `step` must."""
+        steps = self.game.actions
+        is_plain = not (
+            self.max_episode_steps or self.render_mode or (self.infos and self.game.flat)
+        )
+        restarts = self.autoreset_mode is _SAME_STEP and type(self._tables) is HandTables
+        return (
+            Settlements(self.game, steps)
+            if is_plain and restarts and isinstance(steps, Steps)
+            else None
+        )
+
+    def _step_and_deal(self, settled: Settlements, actions: Actions) -> Step:
+        """A quicker `step`, for when each one ends every episode and begins the next."""
+        deals, everyone = self._tables.deals, self._everyone
+        places = settled.index(deals, actions)
+        self._tables.start(ALL)
+        info = final_infos(self._cards, deals, settled.raised[places]) if self.infos else {}
+        seen = self.game.observe(self._tables.state())
+        return seen, settled.rewards[places], everyone.copy(), ~everyone, info
 
     def _start(self, rows: Rows, cards: Cards = ()) -> None:
         self._tables.start(rows, cards)
@@ -184,7 +222,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
     def _info(self, hands: Hands | None, mask: Bools) -> Info:
         return infos_of(self._cards, (hands, mask))[0] if self.infos else {}
 
-    def _last_seen(self, rows: Rows) -> Any:
+    def _last_seen(self, rows: Rows) -> NDArray[np.object_]:
         """Gymnasium's layout for `final_obs`: an array of objects, None but for `rows`."""
         if rows is ALL and self._ends_at_zero:
             return np.zeros(self.num_envs, object)
@@ -193,7 +231,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         objects[rows] = np.fromiter(seen, object, len(seen))
         return objects
 
-    def _show(self, hands: Hands | None) -> Any:
+    def _show(self, hands: Hands | None) -> Observations:
         if self.render_mode:
             self._shown = hands
         if self.render_mode == "human":
@@ -205,7 +243,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         columns = unbatch(states), self._tables.deals, unbatch(infos), self._over
         return [scene_of(self.game, *table) for table in zip(*columns, strict=True)]
 
-    def _read_mask(self, given: Any) -> Bools:
+    def _read_mask(self, given: ArrayLike | None) -> Bools:
         if given is None:
             return self._everyone
         mask = np.asarray(given)
@@ -218,9 +256,9 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
             raise ResetNeeded("the first reset must reset every env: leave out reset_mask")
         return mask
 
-    def _read_seeds(self, seed: Any) -> tuple[Numbers, Bools]:
+    def _read_seeds(self, seed: int | Sequence[int | None]) -> tuple[Numbers, Bools]:
         """A seed for each table, and whether it was given one."""
-        if np.ndim(seed) == 0:
+        if not isinstance(seed, Sequence) and np.ndim(seed) == 0:
             seeds = split_seed(seed, self.num_envs)
             super().reset(seed=int(seed))
             return seeds, self._everyone

@@ -1,6 +1,6 @@
 """Wrappers that charge each action its exact regret, while any library trains."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, SupportsFloat, cast
 
 import gymnasium as gym
 import numpy as np
@@ -8,11 +8,12 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv, VectorWrapper
 
 from reddog_env.audit import Change, Env, audit
-from reddog_env.core.arrays import Floats, State, select
+from reddog_env.core.arrays import Action, Actions, Bools, Floats, Observation, State, select
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
+from reddog_env.infos import Info
 from reddog_env.keys import key_of
-from reddog_env.vector import RedDogVectorEnv
+from reddog_env.vector import RedDogVectorEnv, Step
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -89,7 +90,7 @@ class RecordRegret(gym.Wrapper[Any, Any, Any, Any], _Recorder, RecordConstructor
         gym.Wrapper.__init__(self, env)
         _Recorder.__init__(self, game)
 
-    def step(self, action: Any) -> Any:
+    def step(self, action: Action) -> tuple[Observation, SupportsFloat, bool, bool, Info]:
         state, raised = self._core.state(), self._core.game.actions.read(action)
         outcome = self.env.step(action)
         if self._core.stepped:  # `Autoreset` turns some steps into resets.
@@ -115,14 +116,14 @@ class RecordVectorRegret(VectorWrapper, _Recorder):  # Older Gymnasium takes no 
         VectorWrapper.__init__(self, envs)
         _Recorder.__init__(self, self._core.game)
 
-    def step(self, actions: Any) -> Any:
+    def step(self, actions: Actions) -> Step:
         # Read first, or a sync env would play the tables that come before a bad action.
         raises = self._core.game.actions.read_batch(actions, len(self._costs))
         self._price(self._core.state(), raises[:, None])
-        env = self.env
-        outcome = env.step_raises(raises) if type(env) is RedDogVectorEnv else env.step(actions)
+        outcome = self.env.step(actions)
         played = self._core.stepped
-        if (steps := int(np.count_nonzero(played))) < len(played):
+        steps = int(np.count_nonzero(played))
+        if steps < len(played):
             self._costs *= played
         self._charge(steps, float(np.add.reduce(self._costs)))
         return outcome
@@ -147,7 +148,7 @@ class _SeparateEnvs:
         return {name: np.array([state[name] for state in states]) for name in states[0]}
 
     @property
-    def stepped(self) -> Any:
+    def stepped(self) -> Bools:
         if self._envs.autoreset_mode is AutoresetMode.SAME_STEP:
             return np.ones(self._envs.num_envs, bool)
         return np.array(self._envs.get_attr("stepped"))

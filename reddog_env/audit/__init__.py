@@ -38,10 +38,10 @@ def audit(env: Env, steps: int = TRIAL_STEPS) -> Audit:
     return found
 
 
-def _inside(env: Any) -> Any:
+def _inside(env: Env) -> Env | None:
     if isinstance(env, gym.Wrapper | VectorWrapper):
         return env.env
-    return env.venv if "VecEnvWrapper" in kinds_of(env) else None
+    return vars(env)["venv"] if "VecEnvWrapper" in kinds_of(env) else None
 
 
 def _layers(env: Env | None) -> list[Any]:

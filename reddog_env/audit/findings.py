@@ -58,7 +58,7 @@ class Finding(NamedTuple):
 class VecEnv(Protocol):
     """Stable-Baselines3's kind of env."""
 
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]: ...
+    def get_attr(self, attr_name: str, indices: None = None) -> list[Any]: ...
 
 
 Env: TypeAlias = gym.Env[Any, Any] | VectorEnv | VecEnv

@@ -4,9 +4,9 @@ A layer is recognised by who wrote the methods that play it, so a subclass that 
 wrapper is known too. Classes go by name, so that no library need be loaded to tell.
 """
 
-from typing import Any, Literal
+from typing import Literal
 
-from reddog_env.audit.findings import Change
+from reddog_env.audit.findings import Change, Env
 from reddog_env.games import Game
 
 _LIBRARIES = {"gymnasium", "stable_baselines3", "reddog_env", "reddog_agents"}
@@ -34,7 +34,7 @@ def kinds_of(layer: object) -> set[str]:
     return {kind.__name__ for kind in type(layer).__mro__}
 
 
-def known_changes(layer: Any, game: Game | None) -> tuple[Change, bool]:
+def known_changes(layer: Env, game: Game | None) -> tuple[Change, bool]:
     """What a wrapper is known to change, and whether that is all that it can change."""
     name, authors = _library_name(type(layer)), _authors(layer)
     if None not in authors:
@@ -49,7 +49,7 @@ def known_changes(layer: Any, game: Game | None) -> tuple[Change, bool]:
     for author in authors:
         changes |= _CHANGES.get(author or "", Change.NOTHING)
     if "TimeLimit" in authors:
-        changes |= limit_changes(layer._max_episode_steps, game)
+        changes |= limit_changes(vars(layer)["_max_episode_steps"], game)
     return changes, authors <= {*_CHANGES, "TimeLimit"}
 
 
@@ -85,6 +85,6 @@ def _library_name(kind: type) -> str | None:
     return kind.__name__ if kind.__module__.partition(".")[0] in _LIBRARIES else None
 
 
-def _keeps_spaces(layer: Any) -> bool:
+def _keeps_spaces(layer: Env) -> bool:
     names = "observation_space", "action_space"
-    return all(getattr(layer, name) == getattr(layer.env, name) for name in names)
+    return all(getattr(layer, name) == getattr(vars(layer)["env"], name) for name in names)

@@ -17,18 +17,21 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorWrapper
 
-from reddog_env.audit.findings import Change, Finding
+from reddog_env.audit.findings import Change, Env, Finding
 from reddog_env.audit.known import PLAYING_METHODS
-from reddog_env.core.arrays import as_array
+from reddog_env.core.arrays import Action, Actions, Bools, Observation, as_array
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
+
+Answer = tuple[Any, ...]
+"""What `reset` or `step` returns."""
 
 TRIAL_STEPS = 5000
 _SAME_ACTION_SHARE = 0.25
 """Of episodes, those played with one action throughout, which may last longer than random ones."""
 
 
-def try_copy(layer: Any, inside: list[Any], game: Game | None, steps: int) -> Finding:
+def try_copy(layer: Env, inside: list[Env], game: Game | None, steps: int) -> Finding:
     """What `layer` changes in about so many steps.
 
     `inside` lists the layers under it, and is empty for a subclass of the env itself.
@@ -91,26 +94,26 @@ class _Spy:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._env, name)
 
-    def reset(self, **keywords: Any) -> Any:
+    def reset(self, **keywords: object) -> Answer:
         self.calls.append(("reset", keywords))
         return self._noted(self._env.reset(**keywords))
 
-    def step(self, action: Any) -> Any:
+    def step(self, action: Action) -> Answer:
         self.step_async(action)
         return self.step_wait()
 
-    def step_async(self, action: Any) -> None:
+    def step_async(self, action: Action) -> None:
         self.calls.append(("step", deepcopy(action)))
 
-    def step_wait(self) -> Any:
+    def step_wait(self) -> Answer:
         return self._noted(self._env.step(self.calls[-1][1]))
 
-    def _noted(self, answer: Any) -> Any:
+    def _noted(self, answer: Answer) -> Answer:
         self.answer = deepcopy(_without_info(answer))
         return answer
 
 
-def _copy_around(spy: _Spy, layer: Any, inside: list[Any]) -> Any:
+def _copy_around(spy: _Spy, layer: Env, inside: list[Env]) -> Any:
     """Made from its attributes, since `deepcopy` cannot rebuild a `VecEnvWrapper`."""
     twin = object.__new__(type(layer))
     stand_ins = {id(one): spy for one in inside} | {id(layer): twin}
@@ -128,18 +131,18 @@ class _Beside(gym.Wrapper[Any, Any, Any, Any]):
         super().__init__(subclass)
         self._spy, self._subclass, subclass.render_mode = spy, subclass, None
 
-    def reset(self, **keywords: Any) -> Any:
+    def reset(self, **keywords: Any) -> Answer:
         self._spy.reset(**keywords)
         return self.env.reset(**keywords)
 
-    def step(self, action: Any) -> Any:
+    def step(self, action: Action) -> Answer:
         *_, expected = self._spy.step(action)
         outcome = self.env.step(action)
         if outcome[-1]["raise"] != expected["raise"]:
             self._spy.calls.clear()  # The action did not reach its game.
         return outcome
 
-    def action_masks(self) -> Any:
+    def action_masks(self) -> Bools:
         return self._subclass.action_masks()
 
 
@@ -186,7 +189,7 @@ class _Trial:
             self._seeds += [] if given.get("seed") is None else [repr(given["seed"])]
         self._compare_observations(seen)
 
-    def _step(self, action: Any) -> bool:
+    def _step(self, action: Action) -> bool:
         """Whether an episode ended."""
         self._compare_masks()
         self.spy.calls.clear()
@@ -202,7 +205,7 @@ class _Trial:
         self._compare_observations(seen)
         return bool(np.count_nonzero(over | was_over))
 
-    def _compare_observations(self, seen: Any) -> None:
+    def _compare_observations(self, seen: Observation) -> None:
         shown = self.spy.answer[0]
         if Change.FLATTENS in self.changes or not _same(seen, shown):
             is_single = isinstance(self.twin, gym.Wrapper)
@@ -228,16 +231,16 @@ class _Trial:
             self.changes |= change
 
 
-def _sample_batch(space: spaces.Space[Any], size: int) -> Any:
+def _sample_batch(space: spaces.Space[Any], size: int) -> Actions:
     return np.array([space.sample() for _ in range(size)])
 
 
-def _without_info(answer: Any) -> tuple[Any, ...]:
+def _without_info(answer: Answer) -> tuple[Any, ...]:
     """Stable-Baselines3's `reset` gives the observations alone."""
     return answer[:-1] if isinstance(answer, tuple) else (answer,)
 
 
-def _same(one: Any, other: Any) -> bool:
+def _same(one: Observation, other: Observation) -> bool:
     """Equal but for their type, or for rounding to float32."""
     if isinstance(one, int | float | np.generic) and type(one) is type(other) and one == other:
         return True  # The usual case, and many times quicker.

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from reddog_env.core.arrays import Floats, as_array, look_up
+from reddog_env.core.arrays import Action, Actions, Floats, Index, Ints, as_array
 
 _PLAIN = frozenset({int, float, np.int64})
 
@@ -40,7 +40,7 @@ class Choices(NamedTuple):
         """A row for each state: its raises, and then their chances."""
         return np.hstack(np.broadcast_arrays(*self))
 
-    def select(self, rows: Any) -> "Choices":
+    def select(self, rows: Index) -> "Choices":
         return Choices(
             self.raises if self.raises.ndim == 1 else self.raises[rows], self.chances[rows]
         )
@@ -71,7 +71,7 @@ class Steps:
     def space(self) -> spaces.Space[Any]:
         return spaces.Discrete(self.steps + 1)
 
-    def action_for(self, raised: Any) -> Any:
+    def action_for(self, raised: float | Floats) -> Any:
         """The action nearest to a raise, or a batch of actions for a batch of raises."""
         actions = np.rint(raised * (self.steps / self.raises[-1])).astype(np.int64)
         return actions if actions.ndim else int(actions)
@@ -92,31 +92,37 @@ class Steps:
         sums = np.bincount(cells, choices.chances.ravel(), len(rows) * len(self.raises))
         return sums.reshape(len(rows), -1).astype(float, copy=False)
 
-    def read(self, action: Any) -> float:
+    def read(self, action: Action) -> float:
         if type(action) not in _PLAIN and _holds_bool(action):
             self._allow_bools()
-            action = action * 1
+            action = as_array(action) * 1
         try:
-            choice = operator.index(action)
+            choice = operator.index(action)  # type: ignore[arg-type]
         except TypeError:
             raise self._refusal(action) from None
         if choice < 0 or choice > self.steps:
             raise self._refusal(action)
         return self._raises[choice]
 
-    def read_batch(self, actions: Any, size: int) -> Floats:
+    def read_batch(self, actions: Actions, size: int) -> Floats:
+        """The raise that each action asks for."""
+        return self.raises[self.check_batch(actions, size)]
+
+    def check_batch(self, actions: Actions, size: int) -> Ints:
+        """The actions as integers, if the game offers them all."""
         batch = _batch(actions, (size,))
-        if batch.dtype.kind == "b" or (batch is not actions and _holds_bool(actions)):
+        kind = batch.dtype.kind
+        if kind == "b" or (batch is not actions and _holds_bool(actions)):
             self._allow_bools()
-        if batch.dtype.kind not in "iub":
-            odd = batch[batch != batch.round()] if batch.dtype.kind == "f" else batch
+        if kind not in "iub":
+            odd = batch[batch != batch.round()] if kind == "f" else batch
             raise self._refusal((odd if len(odd) else batch).tolist()[0])
         choices = batch.astype(np.int64, copy=False)
         # Read as unsigned, a negative action is huge: one pass checks both ends.
         worst = batch.item(choices.view(np.uint64).argmax())
         if not 0 <= worst <= self.steps:
             raise self._refusal(worst)
-        return look_up(self.raises, choices)
+        return choices
 
     def _allow_bools(self) -> None:
         """Among more than two actions, True would be the smallest raise, which nobody means."""
@@ -126,7 +132,7 @@ class Steps:
                 f"for a full raise or none, multiply by {self.steps}"
             )
 
-    def _refusal(self, action: Any) -> ValueError:
+    def _refusal(self, action: object) -> ValueError:
         return ValueError(f"an action must be an integer from 0 to {self.steps}, not {action!r}")
 
 
@@ -141,7 +147,7 @@ class Slider:
     def space(self) -> spaces.Space[Any]:
         return spaces.Box(-1, 1, (1,), np.float32)
 
-    def action_for(self, raised: Any) -> Any:
+    def action_for(self, raised: float | Floats) -> NDArray[np.float32]:
         return np.asarray(2 * raised - 1, np.float32)[..., None]
 
     def uniform(self) -> tuple[Floats, Floats]:
@@ -152,7 +158,7 @@ class Slider:
     def probabilities(self, choices: Choices) -> Floats:
         raise ValueError("continuous actions have no list of probabilities")
 
-    def read(self, action: Any) -> float:
+    def read(self, action: Action) -> float:
         array = as_array(action)
         if array.shape not in ((1,), ()) or array.dtype.kind not in "fiu":
             raise self._refusal(action)
@@ -161,7 +167,7 @@ class Slider:
             raise self._refusal(action)
         return 0.0 if position < -1 else 1.0 if position > 1 else (position + 1) / 2
 
-    def read_batch(self, actions: Any, size: int) -> Floats:
+    def read_batch(self, actions: Actions, size: int) -> Floats:
         batch = _batch(actions, (size, 1))[:, 0]
         if _holds_bool(actions):
             raise ValueError("an action must be one finite number, from -1 to 1, not True or False")
@@ -172,7 +178,7 @@ class Slider:
         positions: Floats = batch.astype(np.float64).clip(-1, 1)
         return (positions + 1) / 2
 
-    def _refusal(self, action: Any) -> ValueError:
+    def _refusal(self, action: object) -> ValueError:
         return ValueError(f"an action must be one finite number, from -1 to 1, not {action!r}")
 
 
@@ -185,7 +191,7 @@ class WholeFloats:
     def __init__(self, actions: Steps | Slider, patience: int = 200) -> None:
         self._actions, self._patience, self._largest = actions, patience, 0.0
 
-    def __call__(self, actions: Any) -> Any:
+    def __call__(self, actions: Actions) -> Actions:
         if type(actions) is int or self._actions.continuous:
             return actions
         array = as_array(actions)
@@ -210,14 +216,14 @@ def _quadrature() -> tuple[Floats, Floats]:
     return np.polynomial.legendre.leggauss(200)
 
 
-def _holds_bool(actions: Any) -> bool:
+def _holds_bool(actions: object) -> bool:
     """Lists are searched item by item: an array of [True, 3] would hide its bool."""
     if isinstance(actions, list | tuple):
         return any(type(action) not in _PLAIN and _holds_bool(action) for action in actions)
     return as_array(actions).dtype.kind == "b"
 
 
-def _batch(actions: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+def _batch(actions: Actions, shape: tuple[int, ...]) -> NDArray[Any]:
     batch = as_array(actions)
     if batch.shape != shape:
         raise ValueError(f"a batch of actions must have shape {shape}, not {batch.shape}")

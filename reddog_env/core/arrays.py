@@ -27,17 +27,21 @@ Rows: TypeAlias = slice | Ints
 
 ALL = slice(None)
 
+Index: TypeAlias = int | slice | list[int] | NDArray[Any] | None
+"""Anything that picks from an array's first axis."""
+
 Entry = TypeVar("Entry", bound=np.generic)
 
 
-def look_up(table: NDArray[Entry], indices: Any) -> NDArray[Entry]:
-    """`table[indices]`, but quicker. An index past the end raises `IndexError` just the same."""
-    entries: NDArray[Entry] = table.take(indices, 0)
-    return entries
+def look_up(entries: NDArray[Entry], indices: Ints) -> NDArray[Entry]:
+    """`entries[indices]`. NumPy fetches whole rows faster with `take`, and numbers without."""
+    return entries.take(indices, 0) if entries.ndim > 1 else entries[indices]
 
 
-def as_array(numbers: Any) -> NDArray[Any]:
+def as_array(numbers: object) -> NDArray[Any]:
     """Also for a torch tensor with a gradient, or on another device, which NumPy refuses."""
+    if type(numbers) is np.ndarray:
+        return numbers
     if hasattr(numbers, "detach"):
         tensor = numbers.detach().cpu()  # First, since Apple's MPS has no float64.
         numbers = (tensor.double() if tensor.is_floating_point() else tensor).numpy(force=True)
@@ -51,7 +55,7 @@ def rows_of(mask: Bools) -> Rows:
     return ALL if len(mask) and mask[mask.argmin()] else mask.nonzero()[0]
 
 
-def as_state(observation: Any) -> State:
+def as_state(observation: Observation) -> State:
     """The one-hand games observe a bare spread."""
     return observation if isinstance(observation, dict) else {"spread": observation}
 
@@ -61,7 +65,7 @@ def among(rows: Rows, mask: Bools) -> Rows:
     return rows_of(mask) if isinstance(rows, slice) else rows[mask]
 
 
-def select(batch: Any, rows: Any) -> Any:
+def select(batch: Observations, rows: Index) -> Observations:
     """Index an array, or each array of a dict."""
     if isinstance(batch, dict):
         return {key: column[rows] for key, column in batch.items()}
@@ -72,7 +76,7 @@ def concatenate(batches: Sequence[State]) -> State:
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
-def unbatch(batch: Any) -> list[Any]:
+def unbatch(batch: Observations) -> list[Observation]:
     """Split a batch into items as a single env gives them, scalars as Python's own."""
     if not isinstance(batch, dict):
         return list(batch) if batch.ndim > 1 else batch.tolist()

@@ -11,13 +11,13 @@ class UnknownOptionError(TypeError, ValueError):
     """Bad input, and also what Python raises for an unknown keyword, which libraries probe for."""
 
 
-def whole(name: str, value: Any, low: int, high: int) -> int:
+def whole(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
     return int(value)
 
 
-def fraction(name: str, value: Any, low: int, high: int) -> Fraction:
+def fraction(name: str, value: object, low: int, high: int) -> Fraction:
     """Read a number as it is written: 0.1 is a tenth, and "3/2" is allowed."""
     try:
         # float() comes first because Fraction would spell out all the digits of "1e999999999".
@@ -30,13 +30,13 @@ def fraction(name: str, value: Any, low: int, high: int) -> Fraction:
     return number
 
 
-def sequence(name: str, value: Any, of: str) -> list[Any]:
+def sequence(name: str, value: object, of: str) -> list[Any]:
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | Set):
         return list(value)
     raise ValueError(f"{name} must be a list of {of}, not {value!r}")
 
 
-def known(kind: str, name: Any, allowed: Iterable[str]) -> str:
+def known(kind: str, name: object, allowed: Iterable[str]) -> str:
     """Return `name` if it is allowed, and otherwise point to the nearest that is."""
     names = list(allowed)
     if name in names:

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import numpy as np
 
 from reddog_env.core import checks
-from reddog_env.core.arrays import Ints, Rows, look_up
+from reddog_env.core.arrays import Ints, Rows
 from reddog_env.core.rules import CONSECUTIVE, DEALS, RANKS, spread, ways
 from reddog_env.core.streams import BITS, Numbers
 
@@ -45,7 +45,7 @@ class Shuffle:
 
     def deals(self, numbers: Numbers) -> Ints:
         signed = numbers.view(np.int64)
-        deals = look_up(self._offsets, signed >> _BUCKET_BITS)
+        deals = self._offsets[signed >> _BUCKET_BITS]
         deals += signed
         deals >>= _BUCKET_BITS
         return deals
@@ -75,7 +75,7 @@ def _completions(cards: Cards, decks: int | None) -> tuple[list[int], list[int]]
     return deals, _bounds([ways(DEALS[deal], decks) for deal in deals])
 
 
-def read_cards(cards: Any) -> Cards:
+def read_cards(cards: object) -> Cards:
     ranks = checks.sequence("cards", cards, "ranks such as [5, 10, 7]")
     return tuple(checks.whole("a card's rank", rank, RANKS[0], RANKS[-1]) for rank in ranks)
 
@@ -91,7 +91,8 @@ def check_supply(cards: Cards, decks: int | None) -> None:
 def split_hands(cards: Cards) -> list[Cards]:
     """Cut stacked cards into hands; the last may be incomplete."""
     hands, start = [], 0
-    while hand := cards[start : start + 3]:
+    while start < len(cards):
+        hand = cards[start : start + 3]
         if len(hand) > 1 and spread(*hand[:2]) == CONSECUTIVE:
             hand = hand[:2]
         hands.append(hand)

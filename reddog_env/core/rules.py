@@ -26,9 +26,10 @@ def spread(first: int, second: int) -> int:
     return PAIR if first == second else abs(first - second) - 1
 
 
-def _payout(name: str, value: Any) -> Fraction:
+def _payout(name: str, value: object) -> Fraction:
     """A number, or odds as a paytable prints them: "3:2" wins 3 for each 2 staked."""
-    if odds := re.fullmatch(r"\s*(\d{1,9}(?:\.\d{1,9})?)\s*:\s*([1-9]\d{0,8})\s*", str(value)):
+    odds = re.fullmatch(r"\s*(\d{1,9}(?:\.\d{1,9})?)\s*:\s*([1-9]\d{0,8})\s*", str(value))
+    if odds:
         value = str(Fraction(odds[1]) / int(odds[2]))
     return checks.fraction(name, value, 0, MAX_PAYOUT)
 
@@ -61,7 +62,7 @@ class CardRules(ABC):
         if self.decks is not None:
             self._set("decks", checks.whole("decks", self.decks, 1, MAX_DECKS))
 
-    def _set(self, option: str, checked: Any) -> None:
+    def _set(self, option: str, checked: object) -> None:
         object.__setattr__(self, option, checked)
 
 

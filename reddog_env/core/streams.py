@@ -46,7 +46,7 @@ def _to_numbers(counters: Numbers) -> Numbers:
     return mixed
 
 
-def check_seed(seed: Any) -> int:
+def check_seed(seed: object) -> int:
     if isinstance(seed, bool) or not isinstance(seed, Integral) or int(seed) < 0:
         raise ValueError(f"seed must be a whole number from 0 up, not {seed!r}")
     return int(seed)
@@ -56,7 +56,7 @@ def draw_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(2**63))
 
 
-def narrow(seed: Any) -> int:
+def narrow(seed: object) -> int:
     """The 64 bits that start a stream.
 
     Gymnasium's own seeds have 128. An unseeded env draws from the generator that such a seed
@@ -138,6 +138,6 @@ class Streams:
 
         Each table then goes on from its own next number, as if nothing had been drawn ahead.
         """
-        if untaken := len(self._ahead):
-            self._counters -= np.array([untaken], np.uint64) * _STRIDE
+        if self._ahead:
+            self._counters -= np.array([len(self._ahead)], np.uint64) * _STRIDE
             self._ahead = []

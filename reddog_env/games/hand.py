@@ -1,12 +1,23 @@
 """Dealing one hand from a fresh shuffle, whatever it pays."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, look_up
+from reddog_env.core.actions import Steps
+from reddog_env.core.arrays import (
+    ALL,
+    Actions,
+    Bools,
+    Floats,
+    Ints,
+    Observation,
+    Observations,
+    Rows,
+    State,
+    look_up,
+)
 from reddog_env.core.dealing import Cards, Stacks, shuffle, split_hands
 from reddog_env.core.rules import CONSECUTIVE, MAY_RAISE, SPREAD_OF, SPREAD_TABLE
 from reddog_env.core.streams import Stream, Streams
@@ -34,10 +45,10 @@ class OneHand(Game):
     def features(self) -> dict[str, Feature]:
         return {"spread": one_hot(13)}
 
-    def observe(self, state: State) -> Any:
+    def observe(self, state: State) -> Observations:
         return self.flatten(state["spread"]) if self.flat else state["spread"]
 
-    def flatten(self, observation: Any) -> NDArray[np.float32]:
+    def flatten(self, observation: Observation) -> NDArray[np.float32]:
         return look_up(self._shown[0][1], observation)
 
     def table(self) -> Table:
@@ -56,7 +67,7 @@ class HandTable(Table):
     def seed(self, seed: int) -> None:
         self.deals = Stream(seed, self.shuffle.deals)
 
-    def start(self, cards: Cards) -> Any:
+    def start(self, cards: Cards) -> int:
         self.deal = (self.deals.ahead or self.deals.refill()).pop()
         if cards:
             self.deal = self.shuffle.stacked(cards, self.deals.last_number)
@@ -68,7 +79,7 @@ class HandTable(Table):
         reward = self.utility((self.ante + raised) * self.payoffs[deal])
         return deal, raised, reward, True, CONSECUTIVE
 
-    def observe(self) -> Any:
+    def observe(self) -> int:
         return SPREAD_OF[self.deal]
 
 
@@ -106,12 +117,32 @@ class HandTables(Tables):
         return deals, raised, self.utility(wins), self.all_over[rows].copy()
 
     def state(self, rows: Rows = ALL) -> State:
-        return {"spread": look_up(SPREAD_TABLE, self.deals[rows])}
+        return {"spread": SPREAD_TABLE[self.deals[rows]]}
 
 
-def settle(deals: Ints, raised: Floats, ante: Any, payoffs: Floats) -> tuple[Floats, Floats]:
+class Settlements:
+    """Every deal under every action, settled in advance, so that a step takes one look-up."""
+
+    def __init__(self, game: Game, steps: Steps) -> None:
+        raises, self._steps = steps.raises, steps
+        deals = np.arange(len(game.payoffs)).repeat(len(raises))
+        asked = np.tile(raises, len(game.payoffs))
+        self.raised, wins = settle(deals, asked, float(game.base_stake), game.payoffs)
+        self.rewards: Floats = game.utility(wins)
+        self._width = np.array(len(raises))
+
+    def index(self, deals: Ints, actions: Actions) -> Ints:
+        """Where the results of these actions on these deals stand in `raised` and `rewards`."""
+        places: Ints = deals * self._width
+        places += self._steps.check_batch(actions, len(deals))
+        return places
+
+
+def settle(
+    deals: Ints, raised: Floats, ante: float | Floats, payoffs: Floats
+) -> tuple[Floats, Floats]:
     """The raises that the rules let stand (written over `raised`), and the net wins."""
-    raised *= look_up(_RAISE_TABLE, deals)
+    raised *= _RAISE_TABLE[deals]
     wins = raised + ante
-    wins *= look_up(payoffs, deals)
+    wins *= payoffs[deals]
     return raised, wins

@@ -37,7 +37,7 @@ def grade(
     gamma: float = 1,
     episodes: int | None = None,
     seed: int = 0,
-    **options: Any,
+    **options: object,
 ) -> Grade:
     """How far a policy falls short of the best one.
 

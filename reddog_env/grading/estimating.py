@@ -19,7 +19,7 @@ from reddog_env.keys.moments import Moments
 from reddog_env.policies import Policy
 from reddog_env.policies.rollouts import OnEpisodes, Turn, rollout
 
-LANES = 4096
+BATCH = 4096
 """Episodes played at a time."""
 HANDS, MAX_HANDS = 200_000, 4_000_000
 """The decisions played by default, and the most, where the key wants more for its own figures."""
@@ -36,11 +36,11 @@ def estimate(
     """A seed deals the same episodes to every policy."""
     ledger, rng, played = Ledger(key), np.random.default_rng(seed), Moments()
     errors = ValueErrors(policy, key)
-    while (done := played.count / episodes if episodes else _share_done(played, key)) < 1:
-        progress(done)
-        lanes = min(LANES, episodes - played.count) if episodes else LANES
-        turns = rollout(policy, key.game, split_seed(seed, lanes, played.count), rng, keep)
-        played.add(_sums_by_episode(turns, ledger, errors, lanes))
+    while _share_done(played, key, episodes) < 1:
+        progress(_share_done(played, key, episodes))
+        size = min(BATCH, episodes - played.count) if episodes else BATCH
+        turns = rollout(policy, key.game, split_seed(seed, size, played.count), rng, keep)
+        played.add(_sums_by_episode(turns, ledger, errors, size))
     best, regret = key.optimal_value(played), played.mean("regret")
     return Grade(
         value=best - regret,
@@ -60,12 +60,11 @@ def estimate(
     )
 
 
-def _share_done(played: Moments, key: Key) -> float:
-    if not played.count:
-        return 0
-    return played.total("decisions") / (
-        HANDS if key.gamma < 1 or key.is_precise(played) else MAX_HANDS
-    )
+def _share_done(played: Moments, key: Key, episodes: int | None) -> float:
+    if episodes or not played.count:
+        return played.count / (episodes or 1)
+    wanted = HANDS if key.gamma < 1 or key.is_precise(played) else MAX_HANDS
+    return played.total("decisions") / wanted
 
 
 def _sums_by_episode(

@@ -1,11 +1,10 @@
 """A policy's own values, visits, gradient and returns, all exact."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from reddog_env.audit import EnvLike
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import Floats
+from reddog_env.core.arrays import Floats, Observations
 from reddog_env.games import Game
 from reddog_env.grading.probing import probed
 from reddog_env.grading.subjects import game_of
@@ -20,7 +19,7 @@ class Evaluation:
 
     value: float
     """The expected discounted return."""
-    observations: Any = field(repr=False)
+    observations: Observations = field(repr=False)
     v: Floats = field(repr=False)
     visits: Floats = field(repr=False)
     """How often an episode meets each state, with each step discounted."""
@@ -58,7 +57,7 @@ class Evaluation:
 
 
 def evaluate(
-    policy: PolicyLike, env_id: EnvLike | None = None, *, gamma: float = 1, **options: Any
+    policy: PolicyLike, env_id: EnvLike | None = None, *, gamma: float = 1, **options: object
 ) -> Evaluation:
     """All that the key knows of a policy without a memory, in a game whose states can be listed.
 

@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 
 from reddog_env.core.actions import Choices, WholeFloats
-from reddog_env.core.arrays import Floats, State, as_array, unbatch
+from reddog_env.core.arrays import (
+    Actions,
+    Floats,
+    Observation,
+    Observations,
+    State,
+    as_array,
+    unbatch,
+)
 from reddog_env.core.rules import SPREADS
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Memory, Policy
@@ -17,7 +25,7 @@ from reddog_env.policies.models.views import observe
 from reddog_env.policies.resetting import resetting
 
 
-def batched(function: Callable[[Any], Any]) -> Adapter:
+def batched(function: Callable[[Observations], Actions]) -> Adapter:
     """A function from a batch of observations to a batch of actions."""
     check_function("batched", function)
 
@@ -37,7 +45,7 @@ def batched(function: Callable[[Any], Any]) -> Adapter:
     return Adapter(bind)
 
 
-def stochastic(function: Any, *, batched: bool = False) -> Adapter:
+def stochastic(function: object, *, batched: bool = False) -> Adapter:
     """Each action's probability.
 
     Args:
@@ -59,7 +67,7 @@ def stochastic(function: Any, *, batched: bool = False) -> Adapter:
             return Choices(raises, checked(rows(state), (len(state["spread"]), len(raises))))
 
         def asking(weigh: Callable[[Any], Any]) -> Policy:
-            def rows(state: State) -> Any:
+            def rows(state: State) -> object:
                 batch = observe(game, state)
                 if batched:
                     return in_action_order(weigh(batch), game)
@@ -123,7 +131,7 @@ def check_not_adapted(adapter: str, source: object) -> None:
 def _one_by_one(function: Callable[[Any], Any], game: Game) -> Policy:
     whole = WholeFloats(game.actions)
 
-    def act_one(observation: Any) -> float:
+    def act_one(observation: Observation) -> float:
         return game.actions.read(whole(function(observation)))
 
     def choose(state: State) -> Choices:
@@ -140,11 +148,11 @@ def _check_floats(whole: WholeFloats, state: State) -> None:
         whole.refuse_if_unclear()
 
 
-def chosen(game: Game, actions: Any, state: State) -> Choices:
+def chosen(game: Game, actions: Actions, state: State) -> Choices:
     return Choices.certain(game.actions.read_batch(actions, len(state["spread"])))
 
 
-def checked(rows: Any, shape: tuple[int, int]) -> Floats:
+def checked(rows: object, shape: tuple[int, int]) -> Floats:
     probabilities = as_array(rows).astype(float)
     if probabilities.shape != shape:
         raise ValueError(

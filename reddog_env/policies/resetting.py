@@ -45,17 +45,18 @@ def resetting(build: Callable[[Any], Policy], source: object, game: Game) -> Pol
 
 
 def safe_reset(
-    source: Any, answers_of: Callable[[Any], Callable[[State], Floats]], game: Game
+    source: object, answers_of: Callable[[Any], Callable[[State], Floats]], game: Game
 ) -> Callable[[], None]:
     """The `reset()` of `source`, if it has one. Its first call is tried on a copy."""
-    if not _takes_nothing(getattr(source, "reset", None)):
+    own_reset = getattr(source, "reset", None)
+    if not callable(own_reset) or not _takes_nothing(own_reset):
         return nothing_to_reset
     does_harm = cache(lambda: _wipes_what_it_learned(source, answers_of, game))
 
     def reset() -> None:
         if does_harm():
             raise ValueError(f"its reset() changes how the policy plays, for good: {REMEDY}")
-        source.reset()
+        own_reset()
 
     return reset
 
@@ -91,7 +92,7 @@ def row_by_row(
     return ask_each
 
 
-def _takes_nothing(function: Any) -> bool:
+def _takes_nothing(function: Callable[..., object]) -> bool:
     try:
         inspect.signature(function).bind()
     except TypeError:

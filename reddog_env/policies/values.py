@@ -28,7 +28,7 @@ class Greedy:
         return Choices.certain(self.game.actions.raises[self.q(state).argmax(axis=1)])
 
 
-def q_values(source: Any) -> Adapter:
+def q_values(source: object) -> Adapter:
     """A policy that plays greedily on action values, which are then graded too.
 
     Args:
@@ -85,7 +85,7 @@ def adding_critic(policy: Policy, function: Callable[[Any], Any], game: Game) ->
     return replace(policy, values=Values(q=policy.values.q, critic=critic))
 
 
-def action_array(actions: Any) -> Adapter:
+def action_array(actions: object) -> Adapter:
     """An array that holds an action for each observation."""
 
     def bind(game: Game) -> Policy:
@@ -101,7 +101,7 @@ def _state_values(function: Callable[[Any], Any], game: Game, state: State) -> F
     return _checked(values[:, 0] if column else values, (len(state["spread"]),), "a critic")
 
 
-def _checked(answer: Any, shape: tuple[int, ...], who: str) -> Floats:
+def _checked(answer: object, shape: tuple[int, ...], who: str) -> Floats:
     values = as_array(answer)
     if values.shape != shape or values.dtype.kind not in "fiu":
         raise ValueError(

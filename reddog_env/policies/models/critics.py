@@ -1,6 +1,6 @@
 """The scale on which a Stable-Baselines3 model's values can be held against the true ones."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -8,6 +8,9 @@ from reddog_env.audit.findings import Audit, Change
 from reddog_env.core.arrays import as_state
 from reddog_env.games import Game
 from reddog_env.policies.models.views import kept_originals
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecNormalize
 
 _SUPPLY = "attach its VecNormalize, or use --vec-normalize"
 
@@ -18,7 +21,7 @@ class Scale(NamedTuple):
     note: str = ""
 
 
-def reward_scale(model: Any, game: Game, found: Audit | None) -> Scale:
+def reward_scale(model: object, game: Game, found: Audit | None) -> Scale:
     """`found` is the audit of the model's env, if it has one."""
     changed = found and found.first(Change.REWARDS | Change.EPISODES)
     if changed:
@@ -43,7 +46,7 @@ def reward_scale(model: Any, game: Game, found: Audit | None) -> Scale:
     return Scale(1.0)
 
 
-def _normalized(normalizer: Any, game: Game) -> Scale:
+def _normalized(normalizer: "VecNormalize", game: Game) -> Scale:
     if not normalizer.normalize_reward.__module__.startswith("stable_baselines3."):
         return Scale(None, f"{type(normalizer).__name__} normalises rewards in a way of its own.")
     factor = float(np.sqrt(normalizer.ret_rms.var + normalizer.epsilon))
@@ -54,7 +57,7 @@ def _normalized(normalizer: Any, game: Game) -> Scale:
     return Scale(factor, f"Its values are multiplied by {factor:.3g}, to undo VecNormalize.")
 
 
-def _saw_the_same_twice(model: Any) -> bool:
+def _saw_the_same_twice(model: object) -> bool:
     """With a replay buffer, the "original" observation is the one before the last, unless a
     `VecNormalize` gave it. So it takes chance, or that wrapper, to make the two the same.
     """

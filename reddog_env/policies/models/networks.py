@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from copy import copy
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
-from torch.distributions import Normal
+from stable_baselines3.common.type_aliases import PyTorchObs
+from torch.distributions import Categorical, Normal
 
 from reddog_env.core.actions import Choices, Slider
 from reddog_env.core.arrays import Floats, State
@@ -21,8 +22,9 @@ REACH = 9
 class Network:
     """A stock model, or its bare policy. `observe` turns states into its observations."""
 
-    def __init__(self, model: Any, game: Game, observe: Callable[[State], Any]) -> None:
-        self.policy, self.game, self.observe = getattr(model, "policy", model), game, observe
+    def __init__(self, model: object, game: Game, observe: Callable[[State], Any]) -> None:
+        self.policy: Any = getattr(model, "policy", model)
+        self.game, self.observe = game, observe
         self.exploration: float = getattr(model, "exploration_rate", 0.0)
         self.is_recurrent = hasattr(self.policy, "lstm_actor")
         self.width: int = max(max(one.shape, default=1) for one in self.policy.parameters())
@@ -39,7 +41,7 @@ class Network:
             return self._reader(lambda seen: self.policy.predict_values(seen)[:, 0])
         return self._reader(self._actors_worth) if hasattr(self.policy, "critic") else None
 
-    def _actors_worth(self, seen: Any) -> torch.Tensor:
+    def _actors_worth(self, seen: PyTorchObs) -> torch.Tensor:
         """What the critics of SAC and its kin, on average, make of the actor's best action."""
         answers = self.policy.critic(seen, self.policy._predict(seen, deterministic=True))
         joined = torch.cat(answers, dim=1) if isinstance(answers, tuple) else answers
@@ -72,21 +74,23 @@ class Network:
         greedy = (1 - self.exploration) * actions.probabilities(best)
         return Choices(actions.raises, greedy + self.exploration / len(actions.raises))
 
-    def _distribution(self, state: State) -> Any:
+    def _distribution(self, state: State) -> Normal | Categorical | None:
         """None for a policy that has only a best action."""
         self.policy.set_training_mode(False)
         if hasattr(self.policy, "get_distribution"):
             wrapper = self.policy.get_distribution(self._tensors(state))
             if hasattr(wrapper, "apply_masking"):
                 wrapper.apply_masking(self.game.action_masks(state))
-            return wrapper.distribution
-        if hasattr(actor := getattr(self.policy, "actor", None), "action_dist") and actor:
+            return cast(Normal | Categorical, wrapper.distribution)
+        actor = getattr(self.policy, "actor", None)
+        if actor and hasattr(actor, "action_dist"):
             actor(self._tensors(state), deterministic=True)
-            return actor.action_dist.distribution
+            return cast(Normal, actor.action_dist.distribution)
         return None
 
-    def _tensors(self, state: State) -> Any:
-        return self.policy.obs_to_tensor(self.observe(state))[0]
+    def _tensors(self, state: State) -> PyTorchObs:
+        seen: PyTorchObs = self.policy.obs_to_tensor(self.observe(state))[0]
+        return seen
 
 
 def repeatable(predict: Callable[[State], Choices], policy: Any) -> Callable[[State], Choices]:

@@ -25,7 +25,7 @@ CHUNK = 2**21
 Answer = TypeVar("Answer")
 
 
-def greedy(model: Any, may_probe: bool = True) -> Adapter:
+def greedy(model: Model, may_probe: bool = True) -> Adapter:
     """A model as it plays with `deterministic=True`."""
     return _adapter(model, True, may_probe)
 
@@ -37,13 +37,13 @@ def sampled(model: Model) -> Adapter:
     return _adapter(model, False, True)
 
 
-def _adapter(model: Any, deterministic: bool, may_probe: bool) -> Adapter:
+def _adapter(model: Model, deterministic: bool, may_probe: bool) -> Adapter:
     """The model's env is audited here, once, however often the adapter is bound."""
     env = model.get_env() if hasattr(model, "get_env") else None
     found = None if env is None else audit(env)
 
     def bind(game: Game) -> Policy:
-        def own(source: Any) -> Policy:
+        def own(source: Model) -> Policy:
             return _own_model(Predictor(source, game, found, deterministic), may_probe)
 
         if _is_stock(model):
@@ -56,7 +56,7 @@ def _adapter(model: Any, deterministic: bool, may_probe: bool) -> Adapter:
 class Predictor:
     """Calls `predict`, with masks if it takes them, and carries its memory from call to call."""
 
-    def __init__(self, model: Any, game: Game, found: Audit | None, deterministic: bool) -> None:
+    def __init__(self, model: Model, game: Game, found: Audit | None, deterministic: bool) -> None:
         self.model, self.game, self.deterministic = model, game, deterministic
         self.takes = inspect.signature(model.predict).parameters
         self.view = view_of(model, game, found)
@@ -126,9 +126,9 @@ def _own_model(predictor: Predictor, may_probe: bool) -> Policy:
     return Policy(predictor, Memory.TOLD, predictor.reset)
 
 
-def _is_stock(model: Any) -> bool:
+def _is_stock(model: Model) -> bool:
     """Whether the library's own code plays it, on a torch network. SBX's networks are JAX's."""
-    policy = getattr(model, "policy", model)
+    policy: Any = getattr(model, "policy", model)
     if not (_from_library(model.predict) and _from_library(getattr(policy, "predict", None))):
         return False
     return next(policy.parameters(), None) is not None

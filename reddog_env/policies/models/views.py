@@ -9,14 +9,18 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import spaces
 
 from reddog_env.audit.findings import Audit, Change
-from reddog_env.core.arrays import State
+from reddog_env.core.arrays import Observations, State
 from reddog_env.games import IDS, Game, make_game
+from reddog_env.policies.base import Model
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecNormalize
 
 _AS_A_FUNCTION = "grade a function that applies it and calls the model"
 _NORMALIZED = (
@@ -32,7 +36,7 @@ class Stack:
     frames: int
     stacked: Any = None
 
-    def __call__(self, observations: Any) -> Any:
+    def __call__(self, observations: Observations) -> Observations:
         count, width = observations.shape
         if self.stacked is None:
             self.stacked = np.zeros((count, self.frames * width), observations.dtype)
@@ -52,7 +56,7 @@ class View:
     """Whether `encode` is Gymnasium's flattening, and not the game's own view."""
     wrappers: list[Callable[[Any], Any]] = field(default_factory=list)
 
-    def __call__(self, state: State) -> Any:
+    def __call__(self, state: State) -> Observations:
         observations = self.encode(state)
         for wrapper in self.wrappers:
             observations = wrapper(observations)
@@ -67,7 +71,7 @@ class View:
             stack.stacked = None
 
 
-def view_of(model: Any, game: Game, found: Audit | None = None) -> View:
+def view_of(model: Model, game: Game, found: Audit | None = None) -> View:
     """How `model` must be shown `game`, given the audit of its env if it has one.
 
     Raises ValueError, with a remedy, if that is in doubt.
@@ -77,14 +81,15 @@ def view_of(model: Any, game: Game, found: Audit | None = None) -> View:
     actions = getattr(model, "action_space", None)
     if actions not in (None, game.actions.space()):
         raise _mismatch("action_space", actions, game.actions.space(), game)
-    view, frames = _encoding(getattr(model, "observation_space", game.observation_space()), game)
+    space = getattr(model, "observation_space", game.observation_space())
+    view, frames = _encoding(space, game)
     normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
     if found is None:
         view.wrappers = _inferred_wrappers(view, frames, normalizer)
     else:
         view.wrappers = [_repeated(layer) for layer in found.repeatable]
         if np.prod([stack.frames for stack in view.stacks]) != frames:
-            raise _mismatch("observation_space", model.observation_space, view.space, game)
+            raise _mismatch("observation_space", space, view.space, game)
         # Flattened into floats, a game of several parts may have its flat twin's space.
         if found.first(Change.FLATTENS) and not (view.is_flattened or game.single_step):
             raise ValueError(f"{found.first(Change.FLATTENS)}: {_AS_A_FUNCTION}")
@@ -92,7 +97,7 @@ def view_of(model: Any, game: Game, found: Audit | None = None) -> View:
     return view
 
 
-def _check_wrappers(model: Any, found: Audit) -> None:
+def _check_wrappers(model: Model, found: Audit) -> None:
     refused = Change.ACTIONS | Change.OBSERVATIONS
     if "action_masks" in inspect.signature(model.predict).parameters:
         refused |= Change.MASKS
@@ -114,12 +119,17 @@ def _repeated(layer: Any) -> Callable[[Any], Any]:
 
 
 def _check_history(
-    model: Any, view: View, frames: int, game: Game, normalizer: Any, is_attached: bool
+    model: Model,
+    view: View,
+    frames: int,
+    game: Game,
+    normalizer: "VecNormalize | None",
+    is_attached: bool,
 ) -> None:
     """The env that it has now, if any, need not be the one that it trained on."""
-    last = getattr(model, "_last_obs", None)
+    last, space = getattr(model, "_last_obs", None), getattr(model, "observation_space", None)
     if normalizer is not None and normalizer.norm_obs:
-        if model.num_timesteps and _is_fresh(normalizer):
+        if getattr(model, "num_timesteps", 0) and _is_fresh(normalizer):
             raise ValueError(f"the model's VecNormalize has seen nothing yet; {_NORMALIZED}")
         if not is_attached and frames == 1 and last is not None and view.can_show(last):
             raise ValueError("the model did not train on normalised observations")
@@ -127,8 +137,8 @@ def _check_history(
         _check_last_observations(last, view, frames, game)
     elif normalizer is None and kept_originals(model):
         raise ValueError(f"the model trained behind VecNormalize; {_NORMALIZED}")
-    elif not is_attached and frames > 1 and _is_some_games(model.observation_space):
-        raise _mismatch("observation_space", model.observation_space, view.space, game)
+    elif not is_attached and frames > 1 and _is_a_games_space(space):
+        raise _mismatch("observation_space", space, view.space, game)
     elif (
         normalizer is None and game.flat and getattr(model, "_last_original_obs", None) is not None
     ):
@@ -148,7 +158,8 @@ def _encoding(space: spaces.Space[Any], game: Game) -> tuple[View, int]:
     flat_space = spaces.flatten_space(plain.observation_space())
     flattened = View(partial(_flatten, plain), flat_space, partial(_within, flat_space), True)
     for view in (own, flattened):
-        if isinstance(space, spaces.Box) and isinstance(box := view.space, spaces.Box):
+        box = view.space
+        if isinstance(space, spaces.Box) and isinstance(box, spaces.Box):
             frames = space.low.size // box.low.size
             low, high = (np.repeat(bound, max(frames, 1)) for bound in (box.low, box.high))
             # In a game of one hand the two layouts are the same, so any type of number will do.
@@ -158,12 +169,12 @@ def _encoding(space: spaces.Space[Any], game: Game) -> tuple[View, int]:
     raise _mismatch("observation_space", space, own.space, game)
 
 
-def observe(game: Game, state: State) -> Any:
+def observe(game: Game, state: State) -> Observations:
     """The game's own observations, copied, since a policy may write into what it is given."""
     return game.observe({name: column.copy() for name, column in state.items()})
 
 
-def _flatten(game: Game, state: State) -> Any:
+def _flatten(game: Game, state: State) -> Observations:
     """Gymnasium's `FlattenObservation`, which sorts the parts by name and codes numbers one-hot."""
     parts = [
         state[name][:, None] == np.arange(space.n) if hasattr(space, "n") else state[name]
@@ -172,7 +183,9 @@ def _flatten(game: Game, state: State) -> Any:
     return np.hstack(parts).astype(np.int64)
 
 
-def _inferred_wrappers(view: View, frames: int, normalizer: Any) -> list[Callable[[Any], Any]]:
+def _inferred_wrappers(
+    view: View, frames: int, normalizer: "VecNormalize | None"
+) -> list[Callable[[Any], Any]]:
     stack: list[Callable[[Any], Any]] = [Stack(frames)] * (frames > 1)
     if normalizer is None or not normalizer.norm_obs:
         return stack
@@ -183,7 +196,7 @@ def _inferred_wrappers(view: View, frames: int, normalizer: Any) -> list[Callabl
     raise ValueError(f"the statistics are of {normalizer.observation_space}, not of this model's")
 
 
-def _check_last_observations(last: Any, view: View, frames: int, game: Game) -> None:
+def _check_last_observations(last: Observations, view: View, frames: int, game: Game) -> None:
     """A trained model keeps what it saw last, which must be something that the view shows."""
     if frames > 1:
         if game.single_step and last.reshape(len(last), frames, -1)[:, :-1].any():
@@ -198,13 +211,13 @@ def _check_last_observations(last: Any, view: View, frames: int, game: Game) -> 
         )
 
 
-def kept_originals(model: Any) -> bool:
+def kept_originals(model: object) -> bool:
     """Only `VecNormalize` makes a model without a replay buffer keep original observations."""
     kept = getattr(model, "_last_original_obs", None) is not None
     return kept and not getattr(model, "buffer_size", None)
 
 
-def _can_show(game: Game, observations: Any) -> bool:
+def _can_show(game: Game, observations: Observations) -> bool:
     if game.flat:
         # Shares may have had another scale in training, such as that of a shoe with more decks.
         observations = np.where((observations > 0) & (observations < 1), 0, observations)
@@ -215,22 +228,22 @@ def _can_show(game: Game, observations: Any) -> bool:
     return True
 
 
-def _within(space: spaces.Space[Any], batch: Any) -> bool:
+def _within(space: spaces.Space[Any], batch: Observations) -> bool:
     highest = space.n - 1 if hasattr(space, "n") else space.high  # type: ignore[attr-defined]
     return bool(((batch >= 0) & (batch <= highest) & (batch == np.round(batch))).all())
 
 
-def _is_fresh(normalizer: Any) -> bool:
+def _is_fresh(normalizer: "VecNormalize") -> bool:
     statistics = normalizer.obs_rms
     parts = statistics.values() if isinstance(statistics, dict) else [statistics]
     return any(part.count < 1 for part in parts)
 
 
-def _is_some_games(space: spaces.Space[Any]) -> bool:
+def _is_a_games_space(space: object) -> bool:
     return any(make_game(env_id).observation_space() == space for env_id in IDS)
 
 
-def _mismatch(name: str, its: Any, games: Any, game: Game) -> ValueError:
+def _mismatch(name: str, its: object, games: object, game: Game) -> ValueError:
     return ValueError(
         f"the model's {name} is {its}, but that of {game.id} with these options is {games}: name "
         f"the id and options that it was trained on. If a wrapper changed them, {_AS_A_FUNCTION}"
