@@ -258,14 +258,15 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _read_seeds(self, seed: int | Sequence[int | None]) -> tuple[Numbers, Bools]:
         """A seed for each table, and whether it was given one."""
-        if not isinstance(seed, Sequence) and np.ndim(seed) == 0:
-            seeds = split_seed(seed, self.num_envs)
-            super().reset(seed=int(seed))
+        given = np.asarray(seed, object)
+        if given.ndim == 0:
+            seeds = split_seed(given.item(), self.num_envs)
+            super().reset(seed=int(given.item()))
             return seeds, self._everyone
-        if len(seed) != self.num_envs:
-            raise ValueError(f"a list of seeds must hold {self.num_envs}, not {len(seed)}")
-        seeds = np.array([0 if one is None else narrow(one) for one in seed], np.uint64)
-        return seeds, np.array([one is not None for one in seed])
+        if len(given) != self.num_envs:
+            raise ValueError(f"a list of seeds must hold {self.num_envs}, not {len(given)}")
+        seeds = np.array([0 if one is None else narrow(one) for one in given], np.uint64)
+        return seeds, np.array([one is not None for one in given])
 
 
 def _batch_space(space: Space[Any], size: int) -> Space[Any]:

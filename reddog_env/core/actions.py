@@ -191,7 +191,8 @@ class WholeFloats:
     def __init__(self, actions: Steps | Slider, patience: int = 200) -> None:
         self._actions, self._patience, self._largest = actions, patience, 0.0
 
-    def __call__(self, actions: Actions) -> Actions:
+    def __call__(self, actions: Actions) -> Any:
+        """`actions`, with any whole floats made integers."""
         if type(actions) is int or self._actions.continuous:
             return actions
         array = as_array(actions)

@@ -45,7 +45,7 @@ class Shuffle:
 
     def deals(self, numbers: Numbers) -> Ints:
         signed = numbers.view(np.int64)
-        deals = self._offsets[signed >> _BUCKET_BITS]
+        deals: Ints = self._offsets[signed >> _BUCKET_BITS]
         deals += signed
         deals >>= _BUCKET_BITS
         return deals

@@ -67,7 +67,7 @@ class HandTable(Table):
     def seed(self, seed: int) -> None:
         self.deals = Stream(seed, self.shuffle.deals)
 
-    def start(self, cards: Cards) -> int:
+    def start(self, cards: Cards) -> Observation:
         self.deal = (self.deals.ahead or self.deals.refill()).pop()
         if cards:
             self.deal = self.shuffle.stacked(cards, self.deals.last_number)
@@ -79,7 +79,7 @@ class HandTable(Table):
         reward = self.utility((self.ante + raised) * self.payoffs[deal])
         return deal, raised, reward, True, CONSECUTIVE
 
-    def observe(self) -> int:
+    def observe(self) -> Observation:
         return SPREAD_OF[self.deal]
 
 

@@ -1,7 +1,5 @@
 """Grades any policy against the answer key."""
 
-from typing import Any
-
 from reddog_env.audit import EnvLike
 from reddog_env.core import checks
 from reddog_env.core.streams import check_seed

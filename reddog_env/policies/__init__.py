@@ -67,8 +67,10 @@ def memoryless(policy: PolicyLike) -> Adapter:
 
     In one grade it is asked once for each distinct observation. It is neither probed nor reset.
     """
-    is_model = hasattr(policy, "predict") and not isinstance(policy, Adapter)
-    inner = greedy(policy, may_probe=False) if is_model else adapt(policy)
+    if hasattr(policy, "predict") and not isinstance(policy, Adapter):
+        inner = greedy(policy, may_probe=False)
+    else:
+        inner = adapt(policy)
     return Adapter(lambda game: asking_once(inner.bind(game), game), inner.attachment)
 
 
