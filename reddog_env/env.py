@@ -12,7 +12,7 @@ from reddog_env.core import checks
 from reddog_env.core.arrays import Action, Bools, Observation, State, as_state
 from reddog_env.core.dealing import Cards
 from reddog_env.core.rules import NO_CARD
-from reddog_env.core.streams import check_seed, draw_seed, narrow
+from reddog_env.core.streams import check_seed, draw_seed, to_uint64_seed
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.keys import key_of
 from reddog_env.keys.base import Transitions
@@ -127,7 +127,7 @@ class RedDogEnv(gym.Env[Any, Any]):
         else:
             seed = check_seed(seed)
             super().reset(seed=seed)
-        self._table.seed(narrow(seed))
+        self._table.seed(to_uint64_seed(seed))
         self._seeded_by = self._np_random
 
     def _need_reset(self, call: str) -> None:

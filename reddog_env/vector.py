@@ -24,7 +24,7 @@ from reddog_env.core.arrays import (
     unbatch,
 )
 from reddog_env.core.dealing import Cards
-from reddog_env.core.streams import Numbers, Streams, draw_seed, narrow, split_seed
+from reddog_env.core.streams import Numbers, Streams, draw_seed, split_seed, to_uint64_seed
 from reddog_env.env import stacked_cards
 from reddog_env.games import DEFAULT_ID, make_game
 from reddog_env.games.hand import HandTables, Settlements
@@ -265,7 +265,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
             return seeds, self._everyone
         if len(given) != self.num_envs:
             raise ValueError(f"a list of seeds must hold {self.num_envs}, not {len(given)}")
-        seeds = np.array([0 if one is None else narrow(one) for one in given], np.uint64)
+        seeds = np.array([0 if one is None else to_uint64_seed(one) for one in given], np.uint64)
         return seeds, np.array([one is not None for one in given])
 
 

@@ -44,7 +44,11 @@ def try_copy(layer: Env, inside: list[Env], game: Game | None, steps: int) -> Fi
     with redirect_stdout(quiet), redirect_stderr(quiet), warnings.catch_warnings(action="ignore"):
         try:
             spy = _Spy(_stand_in(layer, inside[0], game) if inside else _bare_env(game, None))
-            twin = _Beside(spy, deepcopy(layer)) if isinstance(layer, RedDogEnv) else _copy_around(spy, layer, inside)
+            twin = (
+                _Beside(spy, deepcopy(layer))
+                if isinstance(layer, RedDogEnv)
+                else _copy_around(spy, layer, inside)
+            )
             trial = _Trial(twin, spy, game)
             trial.play(max(steps // getattr(layer, "num_envs", 1), 2 * game.length))
         except Exception as error:  # The user's code may raise anything.

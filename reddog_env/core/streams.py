@@ -56,7 +56,7 @@ def draw_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(2**63))
 
 
-def narrow(seed: object) -> int:
+def to_uint64_seed(seed: object) -> int:
     """The 64 bits that start a stream.
 
     Gymnasium's own seeds have 128. An unseeded env draws from the generator that such a seed
@@ -71,7 +71,10 @@ def split_seed(seed: int, count: int, start: int = 0) -> Numbers:
 
     With the usual `seed + i`, runs 0 and 1 would share the cards of all their tables but one.
     """
-    return np.uint64(narrow(seed)) + np.arange(start, start + count, dtype=np.uint64) * SEED_GAP
+    return (
+        np.uint64(to_uint64_seed(seed))
+        + np.arange(start, start + count, dtype=np.uint64) * SEED_GAP
+    )
 
 
 class Stream:

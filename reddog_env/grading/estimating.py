@@ -13,7 +13,7 @@ from reddog_env.core.arrays import Floats
 from reddog_env.core.streams import split_seed
 from reddog_env.grading.ledger import Ledger
 from reddog_env.grading.results import Grade, Progress
-from reddog_env.grading.values import ValueErrors
+from reddog_env.grading.values import CriticErrors
 from reddog_env.keys import Key
 from reddog_env.keys.moments import Moments
 from reddog_env.policies import Policy
@@ -35,7 +35,7 @@ def estimate(
 ) -> Grade:
     """A seed deals the same episodes to every policy."""
     ledger, rng, played = Ledger(key), np.random.default_rng(seed), Moments()
-    errors = ValueErrors(policy, key)
+    errors = CriticErrors(policy, key)
     while _share_done(played, key, episodes) < 1:
         progress(_share_done(played, key, episodes))
         size = min(BATCH, episodes - played.count) if episodes else BATCH
@@ -68,7 +68,7 @@ def _share_done(played: Moments, key: Key, episodes: int | None) -> float:
 
 
 def _sums_by_episode(
-    turns: Iterator[Turn], ledger: Ledger, errors: ValueErrors, episodes: int
+    turns: Iterator[Turn], ledger: Ledger, errors: CriticErrors, episodes: int
 ) -> dict[str, Floats]:
     key, sums = ledger.key, defaultdict[str, Floats](lambda: np.zeros(episodes))
     for step, (rows, state, choices) in enumerate(turns):

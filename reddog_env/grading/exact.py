@@ -3,13 +3,13 @@
 from reddog_env.core.actions import Choices
 from reddog_env.grading.ledger import Ledger
 from reddog_env.grading.results import Grade, Progress
-from reddog_env.grading.values import ValueErrors
+from reddog_env.grading.values import CriticErrors
 from reddog_env.keys import ExactKey
 from reddog_env.policies import Policy
 
 
 def compute(policy: Policy, key: ExactKey, progress: Progress) -> Grade:
-    ledger, errors, regret, stages = Ledger(key), ValueErrors(policy, key), 0.0, []
+    ledger, errors, regret, stages = Ledger(key), CriticErrors(policy, key), 0.0, []
     for stage in key.walk(policy.choose_afresh):
         # Summed over decisions, regret is best - value, but rounding cannot hide a 0 or fake one.
         regrets = ledger.add(stage.states, stage.choices, stage.met, stage.visits)

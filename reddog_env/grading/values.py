@@ -15,7 +15,7 @@ POINTS_KEPT = 2000
 
 
 @dataclass
-class ValueErrors:
+class CriticErrors:
     """Adds up learned minus true values. A critic, if there is one, goes before Q-values."""
 
     policy: Policy
