@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import reddog_env
 from reddog_agents.importing import explain, is_reference, resolve
@@ -14,15 +14,17 @@ from reddog_agents.runs.formats.saved_policies import MODEL, NAMES, find_policy_
 from reddog_agents.runs.record import RECORD, read_record
 from reddog_env.core import checks
 from reddog_env.games import DEFAULT_ID, Game, make_game
-from reddog_env.policies import BUILT_IN
+from reddog_env.policies import BUILT_IN, PolicyLike
 from reddog_experiments.sheets import Strategy, read_strategies
 from reddog_experiments.sheets.q_tables import read_array, read_strategy_or_values
 
-_NET = (
+_TORCH_ADVICE = (
+    "a torch file does not say how to play. Load it as net, and "
     'run grade(q_values(lambda seen: net(torch.as_tensor(seen))), "RedDogFlat-v0"). If it gives '
     "actions, put batched for q_values"
 )
-_ONNX = (
+_ONNX_ADVICE = (
+    "an ONNX file does not say how to play. With onnxruntime, "
     "run session = InferenceSession(file); grade(q_values(lambda seen: session.run(None, "
     '{session.get_inputs()[0].name: seen})[0]), "RedDogFlat-v0"). If it gives actions, put '
     "batched for q_values"
@@ -31,25 +33,32 @@ _ONNX = (
 
 @dataclass(frozen=True)
 class GameFlags:
-    """What the user said about the game, and no defaults: a run folder brings its own."""
+    """The game's flags as typed, without defaults: a run folder brings its own.
+
+    The repr is hashed into a default study's folder name, so this class and its fields keep their
+    names.
+    """
 
     env_id: str | None
     options: dict[str, Any]
 
     def __post_init__(self) -> None:
         if self.env_id:
-            object.__setattr__(self, "env_id", ",".join(map(_registered, self.env_id.split(","))))
+            object.__setattr__(
+                self, "env_id", ",".join(map(_import_registering_module, self.env_id.split(",")))
+            )
 
     def game(self) -> Game:
         return make_game(self.env_id or DEFAULT_ID, **self.options)
 
     def over(self, stored: Game) -> Game:
+        """A stored game, changed by these flags."""
         names = make_game(self.env_id or stored.id).option_names()
         kept = {name: value for name, value in stored.options.items() if name in names}
         return make_game(self.env_id or stored.id, **kept | self.options)
 
 
-def _registered(env_id: str) -> str:
+def _import_registering_module(env_id: str) -> str:
     """As in Gymnasium, `module:Id-v0` imports the module, which registers the id.
 
     Only the command line may ask for this: a stored id must never run code.
@@ -65,7 +74,7 @@ def _registered(env_id: str) -> str:
     return plain_id
 
 
-def read_decks(decks: Any) -> Any:
+def read_decks(decks: object) -> object:
     """Flags and TOML have no None, so there an infinite shoe is "inf"."""
     if str(decks).lower() in ("inf", "infinite", "none"):
         return None
@@ -82,7 +91,7 @@ def stored_game(source: str) -> Game | None:
 
 
 def students_in(source: str) -> list[Strategy]:
-    """The named strategies of a class's sheet. Anything else is for `open_policy` to explain."""
+    """The students of a class's sheet. Empty for anything else, which `open_policy` handles."""
     path = Path(source)
     with suppress(ValueError, OSError):
         if source not in BUILT_IN and path.is_file() and path.name != RECORD:
@@ -91,7 +100,7 @@ def students_in(source: str) -> list[Strategy]:
     return []
 
 
-def open_student(student: Strategy) -> Any:
+def open_student(student: Strategy) -> PolicyLike:
     if student.error:
         raise ValueError(student.error)
     return reddog_env.table(student.raises)
@@ -99,7 +108,8 @@ def open_student(student: Strategy) -> Any:
 
 def open_policy(
     source: str, game: Game, trust: bool = False, statistics: Path | None = None
-) -> Any:
+) -> PolicyLike:
+    """The policy in a file, a run folder or a `module:name`, or a built-in's name."""
     path = Path(source)
     if path.is_file() and path.name != RECORD and source not in BUILT_IN:
         return _open_file(path, game, trust, statistics)
@@ -108,7 +118,7 @@ def open_policy(
             _policy_file(path if path.is_dir() else path.parent), game, trust, statistics
         )
     if is_reference(source):
-        return resolve(source)
+        return cast(PolicyLike, resolve(source))
     if path.suffix or len(path.parts) > 1 or source.startswith("."):
         raise FileNotFoundError(
             f"there is no such file or folder. Name a policy: {', '.join(BUILT_IN)}, a run folder, "
@@ -127,7 +137,8 @@ def open_policy(
 
 
 def _policy_file(folder: Path) -> Path:
-    if path := find_policy_file(folder):
+    path = find_policy_file(folder)
+    if path:
         return path
     raise ValueError(
         f"not a run folder with a policy, since it holds no {' or '.join(NAMES)}; "
@@ -135,14 +146,15 @@ def _policy_file(folder: Path) -> Path:
     )
 
 
-def _open_file(path: Path, game: Game, trust: bool, statistics: Path | None) -> Any:
-    if (saved := open_saved(path, game, trust, statistics)) is not None:
+def _open_file(path: Path, game: Game, trust: bool, statistics: Path | None) -> PolicyLike:
+    saved: PolicyLike | None = open_saved(path, game, trust, statistics)
+    if saved is not None:
         return saved
     suffix, members = path.suffix.lower(), members_of(path)
     if suffix in (".pt", ".pth") or any(name.endswith("/data.pkl") for name in members):
-        raise ValueError(f"a torch file does not say how to play. Load it as net, and {_NET}")
+        raise ValueError(_TORCH_ADVICE)
     if suffix == ".onnx":
-        raise ValueError(f"an ONNX file does not say how to play. With onnxruntime, {_ONNX}")
+        raise ValueError(_ONNX_ADVICE)
     if suffix in (".pkl", ".pickle"):
         raise ValueError("a pickle could run code: load it yourself, for reddog_env.q_values")
     if suffix == ".py":
@@ -154,7 +166,7 @@ def _open_file(path: Path, game: Game, trust: bool, statistics: Path | None) -> 
 
 @contextmanager
 def blaming(name: str) -> Iterator[None]:
-    """A user's own policy may raise anything, and it is bad input all the same."""
+    """Turn whatever a user's policy raises into a ValueError that starts with its name."""
     try:
         yield
     except (Exception, SystemExit) as error:

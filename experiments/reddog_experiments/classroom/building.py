@@ -2,7 +2,6 @@
 
 import re
 from base64 import b64encode
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +34,7 @@ def page(options: dict[str, Any], replay: Record) -> str:
         )
     key = HandKey(lesson.hand)
     sizing = sizing_tables(lesson.hand.decks)
+    scripts = sorted((WEB / "scripts").glob("*.js"))
     return (
         _templates()
         .get_template("page.html")
@@ -46,7 +46,7 @@ def page(options: dict[str, Any], replay: Record) -> str:
             sizing=sizing,
             replay=replay,
             styles="".join(_read(WEB / "styles" / f"{name}.css") for name in STYLES),
-            modules={"imports": {path.name: _module(path) for path in _scripts()}},
+            modules={"imports": {path.name: _module_url(path) for path in scripts}},
             tables={
                 "hand": tables.hand_tables(key),
                 "visit": lesson.visit and tables.visit_tables(lesson.visit),
@@ -68,21 +68,13 @@ def _templates() -> Environment:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     templates.filters |= {
         "number": lambda number: f"{float(number):,.6g}",
-        "percent": _percent,
+        "percent": lambda share, digits=2: f"{float(share):,.{digits}%}",
         "count": lambda count: f"{count:,}",
     }
     return templates
 
 
-def _percent(share: Fraction, digits: int = 2) -> str:
-    return f"{float(share):,.{digits}%}"
-
-
-def _scripts() -> list[Path]:
-    return sorted((WEB / "scripts").glob("*.js"))
-
-
-def _module(path: Path) -> str:
+def _module_url(path: Path) -> str:
     """A script as a URL for the import map, which keeps modules apart without a bundler."""
     # A data URL has no folder for "./" to mean.
     source = _read(path).replace(' from "./', ' from "')

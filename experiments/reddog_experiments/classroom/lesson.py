@@ -14,6 +14,7 @@ MAX_CHANCES = 140_000
 class Lesson:
     hand: Hand
     visit: Bankroll | None
+    """The bankroll game, unless these rules make none."""
     why_no_visit: str = ""
 
     @classmethod
@@ -27,7 +28,7 @@ class Lesson:
         except ValueError as error:
             if options.keys() - Hand.option_names():
                 raise
-            # Nobody asked for a visit, and the rest of the lesson stands without one.
+            # No bankroll option was given, so leave that part out and keep the rest.
             return cls(hand, None, str(error))
         _check_size(visit)
         return cls(hand, visit)
@@ -37,7 +38,7 @@ class Lesson:
         """What `reddog grade` must be told, to grade under these rules."""
         usual = Hand().options
         return [
-            f"--{name.replace('_', '-')} {_typed(option)}"
+            f"--{name.replace('_', '-')} {_as_typed(option)}"
             for name, option in self.hand.options.items()
             if option != usual[name]
         ]
@@ -48,14 +49,15 @@ def _only(options: dict[str, Any], names: list[str]) -> dict[str, Any]:
 
 
 def _check_size(visit: Bankroll) -> None:
-    if (size := (visit.goal + 1) * (visit.hands + 1)) > MAX_CHANCES:
+    size = (visit.goal + 1) * (visit.hands + 1)
+    if size > MAX_CHANCES:
         raise ValueError(
             f"goal={visit.goal} and hands={visit.hands} make a page over 1 MB: "
             f"(goal + 1) × (hands + 1) is {size:,}, and the most that fits is {MAX_CHANCES:,}"
         )
 
 
-def _typed(option: Any) -> str:
+def _as_typed(option: object) -> str:
     if option is None:
         return "inf"
     return ",".join(map(str, option)) if isinstance(option, list) else str(option)

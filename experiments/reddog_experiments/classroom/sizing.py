@@ -33,6 +33,7 @@ def sizing_tables(decks: int | None) -> dict[str, Any]:
 
 
 def _offer(key: InBetweenKey, low: int, high: int) -> dict[str, Any]:
+    """The odds of the third card, after these two ranks."""
     game, odds = key.game, key.odds[spread(low, high)]
     count = ways((low, high), game.decks)
     chances = dict(odds.outcomes)
@@ -49,6 +50,7 @@ def _offer(key: InBetweenKey, low: int, high: int) -> dict[str, Any]:
 
 
 def _crowd(key: InBetweenKey, good: list[int], bets: Floats) -> dict[str, Any]:
+    """The bets and mean gain of players who make `bets` on the `good` spreads."""
     gains = [float(key.game.pot * key.odds[seen].edge) * bets[seen] for seen in good]
     weights = [float(key.odds[seen].probability) for seen in good]
     return {

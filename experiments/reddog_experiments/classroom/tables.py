@@ -27,7 +27,7 @@ def hand_tables(key: HandKey) -> dict[str, Any]:
 
 
 def visit_tables(visit: Bankroll) -> dict[str, Any]:
-    """V* alone: Q* is many times larger, and is one sum over a spread's outcomes away."""
+    """The bankroll game's V*. The page derives Q* from it, which would be many times larger."""
     chances = BankrollKey(visit).chances
     # A chance too slim for a float32 must not read as no chance at all.
     chances = np.maximum(chances, (chances > 0) * np.finfo(np.float32).tiny)
@@ -65,6 +65,7 @@ def _odds(key: HandKey, odds: Odds) -> dict[str, Any]:
 
 
 def _opening(key: HandKey, first: int, second: int) -> dict[str, Any]:
+    """The odds of the third card, after these two ranks."""
     game, odds = key.game, key.odds[spread(first, second)]
     count = ways((first, second), game.decks)
     payoffs = {rank: game.payoff(first, second, rank) for rank in RANKS}

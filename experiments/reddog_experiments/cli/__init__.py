@@ -1,13 +1,18 @@
 """The `reddog` command. Each subcommand loads torch or matplotlib only if it needs them."""
 
+import codecs
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from reddog_experiments.cli import benchmark, classroom, diagnose, grade, odds, play, streams, train
+from reddog_experiments.cli import benchmark, classroom, diagnose, grade, odds, play, train
 from reddog_experiments.cli.common import BAD_INPUT, INTERRUPTED, PIPE_CLOSED, complain
+
+# Stand-ins of one letter each, so that cards and columns keep their shape.
+_PLAIN = str.maketrans("♠♥♦♣┌┐└┘─═│░█×·–−", "SHDC++++-=|.#x.--")
 
 app = typer.Typer(
     add_completion=False,
@@ -58,7 +63,10 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    streams.spell_plainly()
+    """Run the command line, on streams that may lack characters or lose their reader."""
+    codecs.register_error("reddog-plain", _as_ascii)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="reddog-plain")  # type: ignore[union-attr]
     try:
         status = run(sys.argv[1:])
     except BrokenPipeError:
@@ -68,4 +76,24 @@ def main() -> None:
         if not isinstance(stop.__context__, BrokenPipeError):
             raise
         status = PIPE_CLOSED
-    sys.exit(status if streams.flush() else PIPE_CLOSED)
+    sys.exit(status if _flush() else PIPE_CLOSED)
+
+
+def _as_ascii(error: UnicodeError) -> tuple[str, int]:
+    """Replace the characters that a stream's encoding lacks."""
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start : error.end]
+    plain = lacking.translate(_PLAIN).replace("±", "+/-").replace("…", "...")
+    return plain.encode("ascii", "backslashreplace").decode(), error.end
+
+
+def _flush() -> bool:
+    """Whether all output found a reader. The rest is dropped, or Python would complain at exit."""
+    delivered = True
+    for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
+        try:
+            stream.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            delivered = False
+    return delivered

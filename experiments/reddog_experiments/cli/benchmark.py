@@ -34,8 +34,8 @@ MAX_JOBS = 1024
 STUDY_HELP = "A TOML file, quick or full. Default: quick, unless flags name agents or games."
 
 
-def _option(metavar: str, text: str, **limits: Any) -> Any:
-    return typer.Option(metavar=metavar, help=text, **limits)
+def _option(metavar: str, text: str, min: int | None = None, max: int | None = None) -> object:
+    return typer.Option(metavar=metavar, help=text, min=min, max=max)
 
 
 @with_game_flags()
@@ -66,12 +66,12 @@ def benchmark(
     """
     if timeout is not None and not timeout > 0:
         raise ValueError(f"--timeout must be above 0 seconds, not {timeout:g}")
-    said: dict[str, Any] = {"seeds": seeds, "first_seed": first_seed, "steps": steps}
-    said["agents"] = None if agents is None else re.findall(r"[^,\s]+", agents)
-    said["settings"] = read_settings(settings) if settings else None
+    typed: dict[str, Any] = {"seeds": seeds, "first_seed": first_seed, "steps": steps}
+    typed["agents"] = None if agents is None else re.findall(r"[^,\s]+", agents)
+    typed["settings"] = read_settings(settings) if settings else None
     if study is None and agents is None and flags == GameFlags(None, {}):
         study = "quick"
-    given = {name: value for name, value in said.items() if value is not None}
+    given = {name: value for name, value in typed.items() if value is not None}
     folder = out or _default_folder(Path(study).stem if study else agents or "ppo", given, flags)
     kept = f"Finished runs are kept in {folder}, and the same command resumes"
     try:
@@ -91,7 +91,7 @@ def benchmark(
 
 
 def _default_folder(name: str, given: dict[str, Any], flags: GameFlags) -> Path:
-    """The same command must find the same folder, and another study another."""
+    """A name with a hash of the flags, so that the same command resumes the same study."""
     changes = {key: value for key, value in given.items() if key != "seeds"}
     tag = f"-{zlib.crc32(repr((changes, flags)).encode()):08x}"
     return Path("studies", slug(name) + tag * bool(changes or flags.env_id or flags.options))
@@ -132,7 +132,8 @@ def _report(folder: Path, as_json: bool) -> None:
         for board in boards:
             _show(board)
         console().print(f"Charts, and what the columns mean: {folder / 'report.html'}")
-    if problems := [problem for board in boards for problem in board.problems]:
+    problems = [problem for board in boards for problem in board.problems]
+    if problems:
         complain(f"not every run has a result; {problems[0]}")
     if not any(board.standings for board in boards):
         raise typer.Exit(BAD_INPUT)

@@ -69,15 +69,15 @@ _GAME_FLAGS = {
 }
 
 
-def with_game_flags(*left_out: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def with_game_flags(*left_out: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command the game's flags; it gets them as its first argument, a `GameFlags`."""
     flags = [_parameter(name) for name in _GAME_FLAGS if name not in left_out]
 
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
-        def with_flags(**given: Any) -> Any:
-            said = {name: one for name in _GAME_FLAGS if (one := given.pop(name, None)) is not None}
-            return command(GameFlags(said.pop("env", None), _options(said)), **given)
+        def with_flags(**given: object) -> None:
+            typed = {name: given.pop(name, None) for name in _GAME_FLAGS}
+            command(_read_game_flags(typed), **given)
 
         parameters = [*list(inspect.signature(command).parameters.values())[1:], *flags]
         with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -97,13 +97,14 @@ def _parameter(name: str) -> inspect.Parameter:
     )
 
 
-def _options(said: dict[str, Any]) -> dict[str, Any]:
-    if "decks" in said:
-        said["decks"] = read_decks(said["decks"])
-    if "payouts" in said:
-        listed = re.sub(r"\s*:\s*", ":", said["payouts"].strip("()[] "))
-        said["payouts"] = re.split(r"\s*,\s*|\s+", listed) if listed else []
-    return said
+def _read_game_flags(typed: dict[str, Any]) -> GameFlags:
+    options = {name: value for name, value in typed.items() if value is not None}
+    if "decks" in options:
+        options["decks"] = read_decks(options["decks"])
+    if "payouts" in options:
+        listed = re.sub(r"\s*:\s*", ":", options["payouts"].strip("()[] "))
+        options["payouts"] = re.split(r"\s*,\s*|\s+", listed) if listed else []
+    return GameFlags(options.pop("env", None), options)
 
 
 def console() -> Console:
@@ -128,7 +129,7 @@ def complain(problem: object) -> None:
     print("reddog:", printable(" ".join(str(problem).split())), file=sys.stderr)
 
 
-def emit(result: Any) -> None:
+def emit(result: object) -> None:
     print(json.dumps(result, indent=2, allow_nan=False))
 
 

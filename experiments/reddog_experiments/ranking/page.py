@@ -7,14 +7,13 @@ import jinja2
 
 from reddog_agents import wording
 from reddog_agents.files import write_file
-from reddog_experiments.ranking.entries import Entry, ranks
-from reddog_experiments.ranking.luck import CONTESTS, HANDS, play_contests
+from reddog_experiments.ranking.entries import CONTESTS, HANDS, Entry, play_contests, ranks
 
 MARK = '<meta name="generator" content="reddog class report">'
 
 
 def check_report(path: Path) -> None:
-    """Only an earlier report may be replaced."""
+    """Refuse to overwrite anything but an earlier class report."""
     if path.is_dir():
         raise IsADirectoryError(f"--report must name a file, and {path} is a folder")
     if path.exists():
@@ -24,7 +23,7 @@ def check_report(path: Path) -> None:
 
 
 def write_report(path: Path, entries: list[Entry], unread: int, names: bool, seed: int) -> None:
-    """`entries` come best first. Without `names`, the template is never given any."""
+    """Write the page of `entries`, which come best first. Without `names` it holds none."""
     game, places = entries[0].game, ranks(entries)
     if not game.single_step or any(entry.game != game for entry in entries):
         raise ValueError("--report needs every policy graded in the same one-hand game")

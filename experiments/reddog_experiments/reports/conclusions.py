@@ -22,7 +22,8 @@ def conclusion(board: Board) -> list[str]:
 
 def _sentences(board: Board) -> Iterator[str]:
     yield _contest(board.standings)
-    helped = {one.name: told for one in board.standings if (told := help_given(one.record))}
+    given = {one.name: help_given(one.record) for one in board.standings}
+    helped = {name: told for name, told in given.items() if told}
     for name, told in helped.items():
         yield f"{name} {told}."
     alone = [one for one in board.standings if one.name not in helped]

@@ -21,7 +21,7 @@ COLUMNS = (
 )
 
 Scores = dict[int, float]
-"""For each seed."""
+"""A score for each seed, scaled so that random play is 0 and the best play is 1."""
 
 
 def write_results(path: Path, study: list[Results]) -> None:
@@ -29,7 +29,8 @@ def write_results(path: Path, study: list[Results]) -> None:
     writer = csv.DictWriter(sheet, COLUMNS)
     writer.writeheader()
     for results in study:
-        writer.writerows({k: _inert(v) for k, v in row.items()} for row in _rows(results))
+        for row in _rows(results):
+            writer.writerow({name: _escape_formula(cell) for name, cell in row.items()})
     write_file(path, sheet.getvalue())
 
 
@@ -55,18 +56,21 @@ def _figures(record: Record) -> dict[str, Any]:
     }
 
 
-def _inert(cell: Any) -> Any:
+def _escape_formula(cell: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula else cell
 
 
 def write_scores(path: Path, study: list[Results]) -> None:
-    """Only the games that all agents played go into the matrices, so any two can be compared."""
+    """Write rliable's score matrices, over the games that all agents played and for each game."""
     tasks: dict[str, dict[str, Scores]] = {}
     for results in study:
         if results.records:
-            tasks.setdefault(describe(results.game), {})[results.agent] = _scores(results)
+            tasks.setdefault(describe(results.game), {})[results.agent] = {
+                run.seed: 1 - run.grade.regret / (results.random_regret or 1)
+                for run in results.records
+            }
     agents = dict.fromkeys(agent for played in tasks.values() for agent in played)
     common = [task for task, played in tasks.items() if played.keys() == agents.keys()]
     matrices = {agent: _matrix({task: tasks[task][agent] for task in common}) for agent in agents}
@@ -77,15 +81,8 @@ def write_scores(path: Path, study: list[Results]) -> None:
     write_json(path, {"format_version": SCORES_VERSION, "agents": matrices, "by_task": by_task})
 
 
-def _scores(results: Results) -> Scores:
-    """Scaled so that random play is 0 and the best play is 1."""
-    return {
-        run.seed: 1 - run.grade.regret / (results.random_regret or 1) for run in results.records
-    }
-
-
 def _matrix(tasks: dict[str, Scores]) -> dict[str, Any]:
-    """Seeds × tasks, with no gaps."""
+    """Scores as seeds × tasks, for the seeds that every task has."""
     columns = list(tasks.values())
     seeds = sorted({seed for one in columns for seed in one if all(seed in c for c in columns)})
     scores = [[column[seed] for column in columns] for seed in seeds]

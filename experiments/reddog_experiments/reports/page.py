@@ -5,26 +5,34 @@ import io
 from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import jinja2
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from reddog_agents import wording
 from reddog_agents.files import write_file
 from reddog_agents.runs.charts import plain_axes, regret_axes
 from reddog_agents.runs.record import Record
 from reddog_agents.training.descriptions import description, help_given
+from reddog_env.core.arrays import Floats
 from reddog_env.core.rules import SPREADS
 from reddog_env.display.plots import RED, new_figure
 from reddog_experiments.reports.conclusions import conclusion
 from reddog_experiments.reports.standings import COLUMNS, Board
 from reddog_experiments.reports.statistics import iqm
 
-Band = tuple[Any, Any, Any, Any]
-"""Hands, and over seeds the interquartile mean and the two quartiles."""
+
+class Band(NamedTuple):
+    """A curve over seeds: its interquartile mean, between its quartiles."""
+
+    hands: Floats
+    middle: Floats
+    low: Floats
+    high: Floats
 
 
 def write_page(path: Path, title: str, boards: list[Board]) -> None:
@@ -52,14 +60,16 @@ def _charts(board: Board) -> list[str]:
         [_band(records, name) for records in runs] for name in ("regret", "regret_paid")
     )
     charts = []
-    for place in range(len(runs)):
+    for index in range(len(runs)):
         figure = new_figure(3.9, 4.1)
         upper, lower = figure.subplots(2, 1, sharex=True, height_ratios=[3, 2])
-        upper.set(xscale="log", xlim=_limits(band[0] for band in regrets))
-        _draw(upper, regrets, place)
-        _draw(lower, paid, place)
-        regret_axes(upper, board.game, np.concatenate([band[1] for band in regrets]))
-        lower.set(ylim=_limits(band[1] for band in paid), yscale="log", ylabel="regret paid")
+        upper.set(xscale="log", xlim=_log_limits(band.hands for band in regrets))
+        _draw(upper, regrets, index)
+        _draw(lower, paid, index)
+        regret_axes(upper, board.game, np.concatenate([band.middle for band in regrets]))
+        lower.set(
+            ylim=_log_limits(band.middle for band in paid), yscale="log", ylabel="regret paid"
+        )
         lower.yaxis.set_major_formatter(
             lambda paid, _: wording.count(paid) if paid > 1 else f"{paid:g}"
         )
@@ -78,25 +88,25 @@ def _band(records: list[Record], name: str) -> Band:
         latest = np.searchsorted([point.steps for point in record.curve], steps, "right") - 1
         rows.append([getattr(record.curve[max(at, 0)], name) for at in latest])
     low, high = np.quantile(rows, [0.25, 0.75], axis=0)
-    return wording.hands_in(steps, records[0].make_game()), iqm(rows), low, high
+    return Band(wording.hands_in(steps, records[0].make_game()), iqm(rows), low, high)
 
 
-def _draw(axes: Axes, bands: list[Band], place: int) -> None:
+def _draw(axes: Axes, bands: list[Band], index: int) -> None:
     for hands, middle, *_ in bands:
         axes.plot(hands, middle, color="#b4bdc5", linewidth=0.8)
-    hands, middle, low, high = bands[place]
+    hands, middle, low, high = bands[index]
     axes.fill_between(hands, low, high, color=RED, alpha=0.2, linewidth=0)
     axes.plot(hands, middle, color=RED, linewidth=2)
     axes.plot(hands[-1:], middle[-1:], "o", color=RED, clip_on=False, in_layout=False)
 
 
-def _limits(series: Iterable[Any]) -> tuple[float, float]:
-    """For a logarithmic axis, even if there is only one figure, or none above 0."""
+def _log_limits(series: Iterable[Floats]) -> tuple[float, float]:
+    """Limits for a logarithmic axis, even if there is only one number, or none above 0."""
     figures = [figure for one in series for figure in one if figure > 0] or [1]
     return min(figures) / 2, max(figures) * 2
 
 
-def _data_url(figure: Any) -> str:
+def _data_url(figure: Figure) -> str:
     image = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "reddog"}):
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})

@@ -39,6 +39,8 @@ COLUMNS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Standing:
+    """One agent's figures on one game, over its seeds."""
+
     results: Results
     optimal: int
     optimal_share: Estimate
@@ -96,7 +98,7 @@ class Standing:
             ),
         }
         if game.single_step:
-            cells["Hands to optimal"] = self._optimal_from()
+            cells["Hands to optimal"] = self._hands_to_optimal_cell()
         column = key_of(game).column
         cells[column] = self._proportions()[column], ""
         paid = (amount if self.common_regret_paid < 10 else count)(self.common_regret_paid)
@@ -121,14 +123,14 @@ class Standing:
         dash = " to " if low < 0 or "e" in f"{low:.2g}" else "–"
         return "" if low == high else f"{label}{low:.2g}{dash}{high:.2g}"
 
-    def _optimal_from(self) -> tuple[str, str]:
+    def _hands_to_optimal_cell(self) -> tuple[str, str]:
         half, most = self.hands_to_optimal, self.hands_to_optimal_95
         label = "95%" if self.runs > 20 else "all"
         note = f"{self.runs - self.optimal} did not" if most is None else f"{label}: {count(most)}"
         return "never" if half is None else count(half), note
 
     def spread_cells(self) -> list[tuple[float, str]]:
-        """For each spread, how badly it goes from 0 to 1, and that in figures."""
+        """For each spread, the cell's shade from 0 (no mistakes) to 1, and its text."""
         if self.results.game.single_step:
             return [(n / self.runs, f"{n}/{self.runs}" if n else "·") for n in self.wrong_by_spread]
         costs = [max(cost, 0) for cost in self.regret_by_spread]
@@ -138,6 +140,8 @@ class Standing:
 
 @dataclass(frozen=True)
 class Board:
+    """The leaderboard of one game, best first."""
+
     game: Game
     standings: list[Standing]
     problems: list[str]
@@ -171,11 +175,11 @@ def boards_of(study: list[Results]) -> list[Board]:
 
 def _board(game: Game, entered: list[Results]) -> Board:
     common = min((record.steps for one in entered for record in one.records), default=0)
-    standings = sorted((_standing(one, common) for one in entered if one.records), key=_rank)
+    standings = sorted((_standing(one, common) for one in entered if one.records), key=_sort_key)
     return Board(game, standings, [problem for one in entered for problem in _problems(one)])
 
 
-def _rank(standing: Standing) -> tuple[float, ...]:
+def _sort_key(standing: Standing) -> tuple[float, ...]:
     hands = math.inf if standing.hands_to_optimal is None else standing.hands_to_optimal
     return standing.regret.value, -standing.optimal_share.value, hands
 
@@ -188,7 +192,7 @@ def _standing(results: Results, common_steps: int) -> Standing:
     settled = [statistics.hands_to_optimal(record) for record in records]
     sampled = [record.sampled_grade.regret for record in records if record.sampled_grade]
     shares = [g.counting.share for g in grades if g.counting and g.counting.share is not None]
-    won = [share for grade in grades if (share := share_won(grade)) is not None]
+    won = [share for share in map(share_won, grades) if share is not None]
     costs = np.array([[row.cost for row in grade.spreads] for grade in grades])
     return Standing(
         results=results,
@@ -205,14 +209,16 @@ def _standing(results: Results, common_steps: int) -> Standing:
         steps=round(median(record.steps for record in records)),
         regret_paid=float(statistics.iqm([record.curve[-1].regret_paid for record in records])),
         common_steps=common_steps,
-        common_regret_paid=float(statistics.iqm([_paid_by(one, common_steps) for one in records])),
+        common_regret_paid=float(
+            statistics.iqm([_regret_paid_by(one, common_steps) for one in records])
+        ),
         seconds=median(record.seconds for record in records),
         wrong_by_spread=(costs > 0).sum(axis=0).tolist(),
         regret_by_spread=costs.mean(axis=0).tolist(),
     )
 
 
-def _paid_by(record: Record, steps: int) -> float:
+def _regret_paid_by(record: Record, steps: int) -> float:
     checks = [(0, 0.0), *((one.steps, one.regret_paid or 0.0) for one in record.curve if one.steps)]
     return float(np.interp(steps, *np.transpose(checks)))
 
@@ -220,9 +226,10 @@ def _paid_by(record: Record, steps: int) -> float:
 def _problems(results: Results) -> list[str]:
     problems = []
     for error in dict.fromkeys(results.errors.values()):
-        seeds = ", ".join(str(seed) for seed, said in results.errors.items() if said == error)
+        seeds = ", ".join(str(seed) for seed, message in results.errors.items() if message == error)
         problems.append(f"{results.agent}, seed {seeds}: {error}")
-    if missing := len(results.seeds) - len(results.records) - len(results.errors):
+    missing = len(results.seeds) - len(results.records) - len(results.errors)
+    if missing:
         problems.append(
             f"{results.agent}: {missing} of {len(results.seeds)} runs are still to come"
         )

@@ -1,18 +1,20 @@
 """Summaries over seeds, with intervals that hold the truth at least 95% of the time."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from reddog_agents.runs.record import Record
 from reddog_agents.training.monitoring import Point
 from reddog_agents.wording import hands_in
+from reddog_env.core.arrays import Floats
 
 RESAMPLES = 5000
 # A bootstrap of few seeds is too sure of itself: asked for 95%, it delivers 74% at 3 seeds. From
-# this many seeds, and asked for this much, it delivers 95% (tests/test_reports.py simulates it).
+# this many seeds, and asked for this much, it delivers 95% (the tests simulate it).
 MIN_SEEDS, NOMINAL_LEVEL = 10, 0.99
 
 
@@ -28,9 +30,9 @@ def share(successes: int, trials: int) -> Estimate:
     return Estimate(successes / trials, float(interval.low), float(interval.high))
 
 
-def iqm(samples: Any, axis: int = 0) -> Any:
+def iqm(samples: ArrayLike, axis: int = 0) -> Floats:
     """The interquartile mean: that of the middle half."""
-    return stats.trim_mean(samples, 0.25, axis=axis)
+    return np.asarray(stats.trim_mean(np.asarray(samples, float), 0.25, axis=axis))
 
 
 def iqm_with_interval(samples: Sequence[float]) -> Estimate:
@@ -66,12 +68,12 @@ def hands_to_optimal(record: Record) -> int | None:
 
 
 def median_or_never(hands: Sequence[int | None]) -> int | None:
-    return _or_never(np.median(_ranked(hands)))
+    return _or_never(float(np.median(_ranked(hands))))
 
 
 def quantile_or_never(hands: Sequence[int | None], level: float) -> int | None:
     """Hands by which at least this share of the runs had got there."""
-    return _or_never(np.quantile(_ranked(hands), level, method="higher"))
+    return _or_never(float(np.quantile(_ranked(hands), level, method="higher")))
 
 
 def _ranked(hands: Sequence[int | None]) -> list[float]:
@@ -79,5 +81,5 @@ def _ranked(hands: Sequence[int | None]) -> list[float]:
     return [np.inf if one is None else one for one in hands]
 
 
-def _or_never(hands: Any) -> int | None:
+def _or_never(hands: float) -> int | None:
     return round(hands) if np.isfinite(hands) else None

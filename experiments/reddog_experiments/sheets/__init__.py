@@ -34,7 +34,7 @@ class Strategy:
 
 
 def read_table(path: Path) -> dict[int, Fraction]:
-    """Raises in antes. Whatever could be read in two ways is refused, with its row."""
+    """One strategy's raises, in antes. Whatever could be read in two ways is refused."""
     first, *others = read_strategies(path)
     if others:
         raise ValueError(f"the file holds {1 + len(others)} strategies, and one is needed here")
@@ -44,9 +44,10 @@ def read_table(path: Path) -> dict[int, Fraction]:
 
 
 def read_strategies(path: Path) -> list[Strategy]:
-    """One for each student, under a name that no other has. A bad row spoils only its own."""
+    """A strategy for each student, uniquely named. A bad row spoils only that student's."""
     sheets = read_sheets(path, may_be_header)
-    found = [(sheet.name, layout) for sheet in sheets if (layout := find_layout(sheet))]
+    layouts = [(sheet.name, find_layout(sheet)) for sheet in sheets]
+    found = [(name, layout) for name, layout in layouts if layout]
     if not found:
         raise NoHeadings(HEADINGS)
     if len(found) > 1:
@@ -60,7 +61,7 @@ def read_strategies(path: Path) -> list[Strategy]:
         raise NoHeadings(HEADINGS + "".join(errors[:1]))
     if not strategies:
         raise ValueError("no row gives spread 1 to 11 a raise: there are only headings")
-    return _told_apart(strategies)
+    return _with_unique_names(strategies)
 
 
 def _by_student(layout: Layout) -> Iterator[list[Answer]]:
@@ -107,12 +108,13 @@ def _raises(answers: list[Answer], is_wide: bool) -> dict[int, Fraction]:
         except ValueError as error:
             at = f", spread {answer.spread}" if is_wide and not answer.fault else ""
             raise ValueError(f"{answer.place}{at}: {error}") from None
-    if missing := [str(spread) for spread in SPREADS if spread not in raises]:
+    missing = [str(spread) for spread in SPREADS if spread not in raises]
+    if missing:
         raise ValueError(f"no row gives spread {', '.join(missing)}; each of 1 to 11 needs a raise")
     return {spread: raises[spread][0] for spread in SPREADS}
 
 
-def _told_apart(strategies: list[Strategy]) -> list[Strategy]:
+def _with_unique_names(strategies: list[Strategy]) -> list[Strategy]:
     if len(strategies) == 1:
         return strategies
     counts = Counter(one.name for one in strategies)

@@ -29,7 +29,8 @@ _OTHER = r"call|fold|stay|chips?|actions?|chances?|prob\w*|odds|edge|ev|values?|
 def heading(cell: str) -> tuple[str, bool]:
     """What a heading names, and whether its unit is per cent. Other units are not dropped."""
     for name, pattern in _HEADINGS.items():
-        if match := re.fullmatch(rf"[#\s]*(?:{pattern}){_UNIT}", cell.lower()):
+        match = re.fullmatch(rf"[#\s]*(?:{pattern}){_UNIT}", cell.lower())
+        if match:
             return name, match[1] in ("%", "percent")
     return "", False
 
@@ -115,11 +116,14 @@ def _compact(cell: str) -> str:
 
 
 def _ends(text: str, cell: str) -> tuple[int, int]:
-    if match := re.fullmatch(rf"{_WHOLE}(\+|ormore)?", text):
+    match = re.fullmatch(rf"{_WHOLE}(\+|ormore)?", text)
+    if match:
         return int(match[1]), SPREADS[-1] if match[2] else int(match[1])
-    if match := re.fullmatch(rf"{_WHOLE}(?:-|to|\.\.){_WHOLE}", text):
+    match = re.fullmatch(rf"{_WHOLE}(?:-|to|\.\.){_WHOLE}", text)
+    if match:
         return int(match[1]), int(match[2])
-    if match := re.fullmatch(rf"([<>])(=?){_WHOLE}", text):
+    match = re.fullmatch(rf"([<>])(=?){_WHOLE}", text)
+    if match:
         bound, strict = int(match[3]), not match[2]
         return (bound + strict, SPREADS[-1]) if match[1] == ">" else (SPREADS[0], bound - strict)
     _refuse_date(cell, "1-6")

@@ -7,11 +7,11 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from charset_normalizer import from_bytes
 
@@ -64,7 +64,7 @@ def read_sheets(path: Path, fits: Callable[[list[str]], bool]) -> list[Sheet]:
     return [Sheet("", _json(text) if _JSON.match(text) else _delimited(text, fits))]
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path) -> object:
     """As Python's own values, or None if the file is not JSON."""
     check_size(path.stat().st_size, MAX_TABLE_BYTES)
     contents = path.read_bytes()
@@ -96,11 +96,11 @@ def decode(contents: bytes) -> str:
     return re.sub("[\ufeff\0]", "", str(best))
 
 
-def _row(place: str, cells: Any, delimiter: str = "") -> Row:
+def _row(place: str, cells: Iterable[object], delimiter: str = "") -> Row:
     return Row(place, [_tidy(cell) for cell in cells], delimiter)
 
 
-def _tidy(cell: Any) -> str:
+def _tidy(cell: object) -> str:
     """Undo typography: odd spaces, dashes and quotes, and a spreadsheet's marks for text."""
     # A plus first, or 1½ would become 11/2.
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", "+", "" if cell is None else str(cell))
@@ -138,16 +138,17 @@ def _workbook(contents: bytes) -> list[Sheet]:
     try:
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(contents), read_only=True, data_only=True)
-            return [Sheet(sheet.title, _sheet_rows(sheet)) for sheet in book.worksheets]
+            for sheet in book.worksheets:
+                cast(Any, sheet).reset_dimensions()  # Some programs declare them wrongly.
+            return [Sheet(sheet.title, _sheet_rows(sheet.iter_rows())) for sheet in book.worksheets]
     except TooLarge:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
         raise ValueError(f"not a readable .xlsx workbook ({error})") from error
 
 
-def _sheet_rows(sheet: Any) -> list[Row]:
-    sheet.reset_dimensions()  # Some programs declare them wrongly.
-    rows = list(_within_limit(_shown_row(cells) for cells in _counted(sheet.iter_rows())))
+def _sheet_rows(stored: Iterable[Sequence[Any]]) -> list[Row]:
+    rows = list(_within_limit(_shown_rows(stored)))
     width = max(map(len, rows), default=0)
     check_cells(width * len(rows))
     return [
@@ -156,28 +157,24 @@ def _sheet_rows(sheet: Any) -> list[Row]:
     ]
 
 
-def _counted(rows: Iterable[Any]) -> Iterator[Any]:
-    """A small workbook can place one cell very far away, and so ask for all those before it."""
+def _shown_rows(rows: Iterable[Sequence[Any]]) -> Iterator[list[object]]:
+    """Each row's cells as a spreadsheet shows them, without the empty ones at its end."""
     count = 0
     for cells in rows:
+        # A small workbook can place one cell very far away, and so ask for all those before it.
         count += len(cells) or 1
         check_cells(count)
-        yield cells
-
-
-def _shown_row(cells: Any) -> list[Any]:
-    """Without the empty cells at its end, which may be there only for their colour."""
-    last = max((at for at, cell in enumerate(cells) if cell.value is not None), default=-1)
-    return [_shown(cell) for cell in cells[: last + 1]]
-
-
-def _shown(cell: Any) -> Any:
-    is_number = type(cell.value) in (int, float)
-    return shown(cell.value, cell.number_format or "") if is_number else cell.value
+        last = max((at for at, cell in enumerate(cells) if cell.value is not None), default=-1)
+        yield [
+            shown(cell.value, cell.number_format or "")
+            if type(cell.value) in (int, float)
+            else cell.value
+            for cell in cells[: last + 1]
+        ]
 
 
 def _within_limit(rows: Iterable[list[Any]]) -> Iterator[list[Any]]:
-    """Reads to the end, so that only blank rows are ever left out."""
+    """Yield up to `MAX_ROWS` rows, and raise if any later row is not blank."""
     for number, cells in enumerate(rows):
         if number < MAX_ROWS:
             yield cells
@@ -204,7 +201,7 @@ def _json(text: str) -> list[Row]:
     return [_row("the keys", header), *rows]
 
 
-def _decoded(text: str, decoder: json.JSONDecoder) -> Any:
+def _decoded(text: str, decoder: json.JSONDecoder) -> object:
     """One value, or a list of those on each line."""
     values, rest = [], text.strip()
     try:
@@ -217,7 +214,7 @@ def _decoded(text: str, decoder: json.JSONDecoder) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-def _json_rows(value: Any, keys: tuple[str, ...] = ()) -> list[Any]:
+def _json_rows(value: object, keys: tuple[str, ...] = ()) -> list[Any]:
     """Takes {"7": 1, …}, [{"spread": 7, "raise": 1}, …], two columns, or rows with a header.
 
     `keys` are those of the objects that `value` lies in.
@@ -237,28 +234,28 @@ def _json_rows(value: Any, keys: tuple[str, ...] = ()) -> list[Any]:
                 raise ValueError("the lists must be columns with the same rows")
             return list(zip(*([key, *one] for key, one in nested), strict=True))
         return _headed(value, keys)
-    if value and all(isinstance(one, _Object) for one in value):
+    if isinstance(value, list) and value and all(isinstance(one, _Object) for one in value):
         return _records(value)
-    if value and all(type(one) is list for one in value):
+    if isinstance(value, list) and value and all(type(one) is list for one in value):
         return value if any(heading(str(cell))[0] for cell in value[0]) else _headed(value, keys)
     raise ValueError('JSON must name the spreads, as in {"1-6": 0, "7+": 1}')
 
 
 def _headed(entries: list[Any], keys: tuple[str, ...]) -> list[Any]:
-    """Entries without headings are spreads and raises only if they can be nothing else."""
+    """Add the headings "spread" and "raise", if the entries can be nothing else."""
     for number, entry in enumerate(entries, 1):
         if len(entry) > 2:
             raise ValueError(
                 f"entry {number} has {len(entry)} values, and nothing says which is the raise: "
                 'add a first row of headings, with "spread" and "raise"'
             )
-    telling = [key for key in keys if not re.fullmatch(TABLE_NAMES, key.lower())]
-    if telling and heading(telling[-1])[0] != "raise":
+    specific = [key for key in keys if not re.fullmatch(TABLE_NAMES, key.lower())]
+    if specific and heading(specific[-1])[0] != "raise":
         raise ValueError(
-            f"the values under {telling[-1]!r} may not be raises: "
+            f"the values under {specific[-1]!r} may not be raises: "
             'if they are, rename that key "raise"'
         )
-    return [["spread", telling[-1] if telling else "raise"], *entries]
+    return [["spread", specific[-1] if specific else "raise"], *entries]
 
 
 def _records(objects: list[Any]) -> list[Any]:

@@ -95,7 +95,8 @@ def find_layout(sheet: Sheet) -> Layout | None:
     for read in (_spreads_down, _spreads_across):
         for rows, turned in ways:
             for index, row in enumerate(rows):
-                if layout := read(row, turned):
+                layout = read(row, turned)
+                if layout:
                     if turned and layout.spread is None:
                         _check_even([sheet.rows[at] for at in layout.raises])
                     return replace(layout, rows=rows[index + 1 :])

@@ -4,10 +4,12 @@ This finds a file's headings and cells. What they mean is for `policies.labelled
 """
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reddog_agents.runs.formats.archives import MAX_MODEL_BYTES, check_size
 from reddog_env import Game, PolicyLike, q_values, table
@@ -25,7 +27,7 @@ _ACTIONS = labels.ACTION_HEADINGS | {"columns"}
 
 
 def read_strategy_or_values(path: Path, game: Game) -> PolicyLike:
-    """A file that is neither is refused as the one that it looks more like."""
+    """Read a strategy, or else a Q-table. If both fail, raise the error of the likelier one."""
     try:
         return table(read_table(path))
     except ValueError as error:
@@ -36,8 +38,11 @@ def read_strategy_or_values(path: Path, game: Game) -> PolicyLike:
             stored = read_json(path)
             source = _from_sheet(path, game) if stored is None else _from_json(stored)
             if source is not None:
-                looks_like_values |= _outgrows_a_strategy(str(stored))
-                return _values(source, game)
+                # Over three numbers for each spread are too many for a strategy.
+                text = str(stored).lower()
+                is_large = len(_NUMBER.findall(text)) > 3 * len(SPREADS)
+                looks_like_values |= is_large and "raise" not in text
+                return _q_policy(source, game)
         except ValueError:
             if looks_like_values:
                 raise
@@ -51,8 +56,8 @@ def read_array(path: Path, game: Game) -> PolicyLike:
         # Mapped, so that a small file cannot ask for a large array.
         stored = np.load(path, "r", allow_pickle=False)
         is_one = isinstance(stored, np.ndarray)
-        array = np.array(stored) if is_one else stored[_chosen(stored.files)]
-        beside = {} if is_one else {name: stored[name] for name in _label_arrays(stored.files)}
+        array = np.array(stored) if is_one else stored[_q_array_name(stored.files)]
+        beside = {} if is_one else _label_arrays(stored)
     except (ValueError, EOFError) as error:
         if not re.search("pickle|objects", str(error)):
             raise ValueError(f"not a readable NumPy file ({error})") from None
@@ -63,21 +68,22 @@ def read_array(path: Path, game: Game) -> PolicyLike:
     _check_order(array, beside)
     parts, fields = len(game.features()), array.dtype.names
     holds_actions = len(fields) <= parts + 1 if fields else array.ndim == parts
-    return array if holds_actions or game.actions.continuous else _values(array, game)
+    return array if holds_actions or game.actions.continuous else _q_policy(array, game)
 
 
-def _chosen(names: list[str]) -> str:
+def _q_array_name(names: list[str]) -> str:
     named = [name for name in names if _Q_NAME.fullmatch(name)]
     if len(names) != 1 and len(named) != 1:
         raise ValueError(f"of the arrays {', '.join(names)}, exactly one must be named q")
     return (named or names)[0]
 
 
-def _label_arrays(names: list[str]) -> list[str]:
-    return [name for name in names if len(names) > 1 and name.lower() in _STATES | _ACTIONS]
+def _label_arrays(stored: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    names = [name for name in stored if name.lower() in _STATES | _ACTIONS]
+    return {name: stored[name] for name in names if len(stored) > 1}
 
 
-def _check_order(array: Any, beside: dict[str, Any]) -> None:
+def _check_order(array: NDArray[Any], beside: dict[str, NDArray[Any]]) -> None:
     """An array is read by position, so labels that are saved beside it must say the same."""
     for name, saved in beside.items():
         length = array.shape[:1] if name.lower() in _STATES else array.shape[-1:]
@@ -90,46 +96,39 @@ def _check_order(array: Any, beside: dict[str, Any]) -> None:
             )
 
 
-def _outgrows_a_strategy(text: str) -> bool:
-    """Whether it speaks of no raise, and has over three numbers for each spread."""
-    return "raise" not in text.lower() and len(_NUMBER.findall(text)) > 3 * len(SPREADS)
-
-
-def _from_json(stored: Any) -> Any:
-    """None unless it holds several rows."""
+def _from_json(stored: object) -> object:
+    """The Q-table in decoded JSON, or None unless it holds several rows."""
     if isinstance(stored, dict):
-        inner = [key for key in stored if _Q_NAME.fullmatch(key)]
-        if len(inner) == len(stored) == 1:
-            return _from_json(stored[inner[0]])
-        if stored.keys() == {"schema", "data"}:
+        if len(stored) == 1 and _Q_NAME.fullmatch(next(iter(stored))):
+            return _from_json(*stored.values())
+        if stored.keys() == {"schema", "data"}:  # pandas' layout "table".
             return _from_json(stored["data"])
-        if stored.keys() == {"columns", "index", "data"}:
-            return _from_split(**stored)
+        if stored.keys() == {"columns", "index", "data"}:  # pandas' layout "split".
+            try:
+                pairs = zip(stored["index"], stored["data"], strict=True)
+                rows = [[label, *row] for label, row in pairs]
+                return Frame(["", *map(str, stored["columns"])], rows)
+            except TypeError:
+                raise ValueError(
+                    '"data" must be a list of rows, with "index" and "columns"'
+                ) from None
         if stored and all(len(labels.tokens(key)) > 1 and "-" not in key for key in stored):
             return stored
-    held = stored.values() if isinstance(stored, dict) else stored
-    is_table = isinstance(stored, dict | list) and sum(isinstance(one, dict | list) for one in held)
-    return stored if is_table > 1 else None
+    elif not isinstance(stored, list):
+        return None
+    inner = stored.values() if isinstance(stored, dict) else stored
+    return stored if sum(isinstance(one, dict | list) for one in inner) > 1 else None
 
 
-def _from_split(columns: Any, index: Any, data: Any) -> Frame:
-    """pandas' layout "split"."""
-    try:
-        rows = [[label, *row] for label, row in zip(index, data, strict=True)]
-        return Frame(["", *map(str, columns)], rows)
-    except TypeError:
-        raise ValueError('"data" must be a list of rows, with "index" and "columns"') from None
-
-
-def _from_sheet(path: Path, game: Game) -> Any:
-    """None if no sheet holds a row of numbers."""
-    sheets = [_tidied(sheet.rows) for sheet in read_sheets(path, _may_be_row)]
-    sheets = [rows for rows in sheets if any(_may_be_row(row.cells) for row in rows)]
+def _from_sheet(path: Path, game: Game) -> Frame | None:
+    """The Q-table in a CSV file or a workbook, or None if no sheet holds a row of numbers."""
+    sheets = [_trimmed(sheet.rows) for sheet in read_sheets(path, _may_start_table)]
+    sheets = [rows for rows in sheets if any(_may_start_table(row.cells) for row in rows)]
     if len(sheets) > 1:
         raise ValueError("several sheets hold numbers: keep the one with the table")
     if not sheets:
         return None
-    headings, rows = _split(sheets[0], game)
+    headings, rows = _split_headings(sheets[0], game)
     width = max([len(headings), *(len(row.cells) for row in rows[:1])])
     for row in rows:
         if len(row.cells) != width:
@@ -145,13 +144,13 @@ def _from_sheet(path: Path, game: Game) -> Any:
     return Frame(headings, cells, places)
 
 
-def _may_be_row(cells: list[str]) -> bool:
+def _may_start_table(cells: list[str]) -> bool:
     """Whether these are a table's numbers, or the headings of one with a column of actions."""
     is_long = bool({"action", "raise"} & set(map(labels.heading, cells)))
     return sum(map(bool, cells)) > 1 and (is_long or sum(map(_is_number, cells)) > 1)
 
 
-def _tidied(rows: list[Row]) -> list[Row]:
+def _trimmed(rows: list[Row]) -> list[Row]:
     """Without notes, rules, blank rows and margins, and with points for decimal commas."""
     kept = []
     for row in rows:
@@ -167,9 +166,9 @@ def _tidied(rows: list[Row]) -> list[Row]:
     return [Row(row.place, row.cells[margin:]) for row in kept]
 
 
-def _split(rows: list[Row], game: Game) -> tuple[list[str], list[Row]]:
+def _split_headings(rows: list[Row], game: Game) -> tuple[list[str], list[Row]]:
     """The headings, if there are any, and the rows under them. Headings may be numbers too."""
-    start = next(at for at, row in enumerate(rows) if _may_be_row(row.cells))
+    start = next(at for at, row in enumerate(rows) if _may_start_table(row.cells))
     cells = rows[start].cells
     raises = game.actions.raises
     is_header = (
@@ -182,7 +181,7 @@ def _split(rows: list[Row], game: Game) -> tuple[list[str], list[Row]]:
 
 
 def _implied_headings(rows: list[Row], game: Game) -> list[str]:
-    """A column for each action, in order, perhaps after one of states."""
+    """Headings for bare numbers: a column for each action, perhaps after one of states."""
     count, width = len(game.actions.raises), len(rows[0].cells)
     if width not in (count, count + 1):
         raise ValueError(
@@ -206,7 +205,8 @@ def _implied_headings(rows: list[Row], game: Game) -> list[str]:
     return ["state"] * (width - count) + [f"a{action}" for action in range(count)]
 
 
-def _values(source: Any, game: Game) -> PolicyLike:
+def _q_policy(source: object, game: Game) -> PolicyLike:
+    """Greedy play on a Q-table, once it is known to hold values and not probabilities."""
     labelled = read_labelled(source, game)
     numbers = np.array(list(labelled.rows.values()) if labelled else source)
     if not numbers.size or numbers.dtype.kind not in "fiu":

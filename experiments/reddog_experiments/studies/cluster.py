@@ -21,33 +21,38 @@ CONNECT_SECONDS, POLL_SECONDS = 10, 1
 def on_cluster(
     orders: list[Order], code: dict[str, bytes], scheduler: str, timeout: float | None
 ) -> Generator[tuple[int, Outcome], None, None]:
-    """Each order's place and outcome, as it ends. Dask gives a dead worker's runs to the others."""
+    """Yield each order's index and outcome as it ends. Dask retries a dead worker's runs."""
     ended: SimpleQueue[Any] = SimpleQueue()
     with resolve("distributed:Client")(scheduler, timeout=CONNECT_SECONDS) as client:
-        places = {}
-        for place, order in enumerate(orders):
+        indices = {}
+        for index, order in enumerate(orders):
             # As bytes, since Dask looks inside lists and dicts for tasks of its own.
             future = client.submit(_perform, pickle.dumps((order, code, timeout)), pure=False)
             future.add_done_callback(ended.put)
-            places[future] = place
-        while places:
+            indices[future] = index
+        while indices:
             future = _next_ended(client, ended, timeout)
-            yield places.pop(future), _outcome(future)
+            try:
+                outcome: Outcome = future.result()
+            except Exception as error:
+                outcome = {"error": f"the cluster lost this run: {error!r}"}
+            yield indices.pop(future), outcome
             future.release()
 
 
 def _next_ended(client: Any, ended: SimpleQueue[Any], timeout: float | None) -> Any:
-    deserted = None
+    """Wait for a finished future, and raise if the cluster is lost or stays without workers."""
+    empty_since = None
     while client.status == "running":
         try:
             future = ended.get(timeout=POLL_SECONDS)
         except Empty:
             if _has_workers(client):
-                deserted = None
-            elif deserted is None:
-                deserted = time.monotonic()
+                empty_since = None
+            elif empty_since is None:
+                empty_since = time.monotonic()
                 print("The cluster has no workers: waiting for one.", file=sys.stderr)
-            elif timeout and time.monotonic() - deserted > timeout:
+            elif timeout and time.monotonic() - empty_since > timeout:
                 raise ConnectionError(f"the cluster had no workers for {timeout:g} s") from None
         else:
             if future.cancelled():
@@ -63,22 +68,15 @@ def _has_workers(client: Any) -> bool:
         raise ConnectionError("the cluster's scheduler was lost") from error
 
 
-def _outcome(future: Any) -> Outcome:
-    try:
-        outcome: Outcome = future.result()
-    except Exception as error:
-        return {"error": f"the cluster lost this run: {error!r}"}
-    return outcome
-
-
-def _perform(parcel: bytes) -> Outcome:
-    """On a Dask worker, which is left as it was: the run has its own process and its own code."""
-    order, code, timeout = pickle.loads(parcel)
+def _perform(pickled: bytes) -> Outcome:
+    """Run one order on a Dask worker, in a subprocess so that the worker's modules stay clean."""
+    order, code, timeout = pickle.loads(pickled)
     host = resolve("distributed:get_worker")()
     task = host.state.tasks[host.get_current_task()]
     with TemporaryDirectory() as folder:
         for name, source in code.items():
-            (file := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+            file = Path(folder, name)
+            file.parent.mkdir(parents=True, exist_ok=True)
             write_file(file, source)
         worker = Worker(Code([folder], sent=True), timeout, lambda: task.state != "cancelled")
         with closing(worker):

@@ -5,7 +5,7 @@ Orders and outcomes are plain data, which any system and any Python reads alike.
 
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -40,7 +40,7 @@ class Outcome(TypedDict, total=False):
     error: str
     traceback: str
     stop: bool
-    """Whether the worker heard Ctrl-C."""
+    """Whether the worker received Ctrl-C."""
 
 
 @dataclass(frozen=True)
@@ -49,27 +49,30 @@ class Code:
 
     folders: list[str]
     sent: bool = False
-    """Code that was sent goes before any copy that the worker's machine has."""
+    """Whether it was sent to a cluster, where it overrides any copy on the worker's machine."""
 
     def install(self) -> None:
         sys.path[:0] = [folder for folder in self.folders if folder not in sys.path]
         if self.sent:
             sys.meta_path.insert(0, self)
 
-    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
         return None if path else PathFinder.find_spec(name, self.folders)
 
 
 def perform(order: Order, code: Code, begin: Callable[[], None]) -> Outcome:
-    """`begin` is called once the algorithm has loaded."""
-    if change := version_change(order["versions"], versions()):
+    """Train the ordered run in this process. `begin` is called once the algorithm has loaded."""
+    change = version_change(order["versions"], versions())
+    if change:
         return {"error": f"a worker does not match the study: {change}"}
     code.install()
     try:
         import_module(order["game_module"])
         recipe, game = Recipe(**order["recipe"]), make_game(order["game"], **order["options"])
         resolve(recipe.algorithm)
-        _sources()  # Now, since an edit from here on does not touch what is loaded.
+        _sources()  # Cache the digests now: later edits do not change the loaded code.
         begin()
         record = run_recipe(recipe, game, order["seed"]).record
     except KeyboardInterrupt:
@@ -82,7 +85,7 @@ def perform(order: Order, code: Code, begin: Callable[[], None]) -> Outcome:
 
 
 def version_change(planned: dict[str, str], found: dict[str, str]) -> str | None:
-    """Python itself, and a build's tag such as +cpu, may differ."""
+    """Name a package whose version differs. Python's, and tags such as +cpu, do not count."""
     for name, version in found.items():
         if name != "python" and version.partition("+")[0] != planned[name].partition("+")[0]:
             return f"it began with {name} {planned[name]}, and this is {version}"
@@ -90,7 +93,9 @@ def version_change(planned: dict[str, str], found: dict[str, str]) -> str | None
 
 
 def _sources() -> dict[str, str]:
-    return {name: one for name, file in loaded_modules().items() if (one := _first_digest(file))}
+    """A digest of each of the user's loaded modules, as its file was when first seen."""
+    digests = {name: _first_digest(file) for name, file in loaded_modules().items()}
+    return {name: one for name, one in digests.items() if one}
 
 
 @cache

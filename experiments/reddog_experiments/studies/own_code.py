@@ -20,33 +20,35 @@ Modules = dict[str, Path]
 def own_modules(recipe: Recipe, game: Game) -> Modules:
     """The modules behind a recipe and a user's game, and the user's own that those import."""
     named = {one.partition(":")[0].removesuffix(".py") for one in _references(vars(recipe))}
-    if not (home := type(game).__module__).startswith("reddog_env."):
-        named.add(home)
+    if not type(game).__module__.startswith("reddog_env."):
+        named.add(type(game).__module__)
     packages, loaded = {name.partition(".")[0] for name in named}, loaded_modules()
-    # Beside an installed module lies every other library.
-    homes = {loaded[one].parent for one in named if one in loaded and is_editable(loaded[one])}
+    # Include a module's neighbours only if it is editable: site-packages holds every library.
+    folders = {loaded[one].parent for one in named if one in loaded and is_editable(loaded[one])}
     found = {
         name: file
         for name, file in loaded.items()
-        if name.partition(".")[0] in packages or file.parent in homes
+        if name.partition(".")[0] in packages or file.parent in folders
     }
     unread = [name for name in found if is_editable(found[name])]
     while unread:
         importer = unread.pop()
         for name in _imports(importer, found[importer]):
-            if name not in found and (file := locate(name)) and is_editable(file):
+            file = None if name in found else locate(name)
+            if file and is_editable(file):
                 found[name] = file
                 unread.append(name)
     return found
 
 
 def loaded_modules() -> Modules:
-    return {
-        name: Path(file)
+    # Through __dict__, since a lazy module may import something when asked for an attribute.
+    files = {
+        name: getattr(module, "__dict__", {}).get("__file__")
         for name, module in list(sys.modules.items())
-        if (file := getattr(module, "__dict__", {}).get("__file__"))
-        and name not in ("__main__", "__mp_main__")
+        if name not in ("__main__", "__mp_main__")
     }
+    return {name: Path(file) for name, file in files.items() if file}
 
 
 def is_editable(file: Path) -> bool:
@@ -81,7 +83,7 @@ def packed(modules: Modules) -> dict[str, bytes]:
 
 
 def _imports(name: str, file: Path) -> Iterator[str]:
-    """All that may be a module in its import statements, even in those that have yet to run."""
+    """Every name in a file's import statements that may be a module, lazy imports included."""
     package = name if file.stem == "__init__" else name.rpartition(".")[0]
     targets: list[str] = []
     with suppress(SyntaxError):  # Then importing it will fail, and say so.
@@ -97,6 +99,7 @@ def _imports(name: str, file: Path) -> Iterator[str]:
 
 
 def _references(settings: dict[str, Any]) -> Iterator[str]:
+    """Import and yield each `module:name` in the settings that is not a library's."""
     for value in settings.values():
         if isinstance(value, dict):
             yield from _references(value)

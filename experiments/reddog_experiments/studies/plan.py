@@ -41,6 +41,7 @@ class Entrant:
 
     @cached_property
     def source(self) -> str | None:
+        """A digest of the user's code behind it, if there is any."""
         return digest(*self.modules.values()) if self.modules else None
 
     def to_dict(self) -> dict[str, Any]:
@@ -63,7 +64,8 @@ def read_study(name: str) -> dict[str, Any]:
     """A shipped study, or a TOML file."""
     if name in SHIPPED:
         return tomllib.loads((files(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
-    if not (path := Path(name)).is_file():
+    path = Path(name)
+    if not path.is_file():
         raise ValueError(f"no study {name!r}: name a TOML file, quick or full (lists take commas)")
     try:
         check_size(path.stat().st_size, MB)
@@ -80,11 +82,11 @@ def read_study(name: str) -> dict[str, Any]:
 def plan(
     study: dict[str, Any], flags: dict[str, Any], game_flags: GameFlags | None = None
 ) -> list[Entrant]:
-    """A game's own keys override the study's, and `flags` override both."""
-    _check_table("the study", study, (*_PER_GAME, "games", "variants"))
-    variants = _check_table("variants", study.get("variants", {}))
+    """List the study's entrants. A game's keys override the study's, and `flags` override both."""
+    _check_section("the study", study, (*_PER_GAME, "games", "variants"))
+    variants = _check_section("variants", study.get("variants", {}))
     for name, variant in variants.items():
-        _check_table(f"variants.{name}", variant, ("agent", "steps", "settings"))
+        _check_section(f"variants.{name}", variant, ("agent", "steps", "settings"))
     entrants: list[Entrant] = []
     for game in _games(study, game_flags or GameFlags(None, {})):
         # A study may list a game twice, for two groups of agents; --agents makes them one.
@@ -92,60 +94,63 @@ def plan(
         entrants += [
             one for one in _entrants(game, study, flags, variants) if one.game not in earlier
         ]
-    _check_whole(entrants)
+    _check_count_and_repeats(entrants)
     return entrants
 
 
 def _games(study: dict[str, Any], flags: GameFlags) -> list[dict[str, Any]]:
-    """--env picks from the study's games, or names them if it has none. Options go to all."""
+    """The study's game sections. --env picks among them, or names them if there are none."""
     ids = flags.env_id.split(",") if flags.env_id else []
     listed = checks.sequence("games", study.get("games", ids or [DEFAULT_ID]), "[[games]] tables")
     entries = [{"env": one} if isinstance(one, str) else one for one in listed]
     keys = ("env", *_PER_GAME, *_option_names())
-    games = [{"env": DEFAULT_ID} | _check_table("a game", one, keys) for one in entries]
+    games = [{"env": DEFAULT_ID} | _check_section("a game", one, keys) for one in entries]
     for env_id in ids:
         checks.known("game of this study", env_id, dict.fromkeys(str(one["env"]) for one in games))
     return [game | flags.options for game in games if not ids or game["env"] in ids]
 
 
 def _entrants(
-    entry: Any, study: dict[str, Any], flags: dict[str, Any], variants: dict[str, Any]
+    entry: dict[str, Any], study: dict[str, Any], flags: dict[str, Any], variants: dict[str, Any]
 ) -> Iterator[Entrant]:
     options = {name: value for name, value in entry.items() if name in _option_names()}
     if "decks" in options:
         options["decks"] = read_decks(options["decks"])
     game = make_game(str(entry["env"]), **options)
-    said = merged(merged(study, entry), flags)
-    first = checks.whole("first_seed", said.get("first_seed", FIRST_SEED), 0, MAX_SEED - MAX_RUNS)
-    count = checks.whole("seeds", said.get("seeds", DEFAULT_SEEDS), 1, MAX_RUNS)
-    for name in map(str, checks.sequence("agents", said.get("agents", ["ppo"]), "names")):
+    shared = merged(merged(study, entry), flags)
+    first = checks.whole("first_seed", shared.get("first_seed", FIRST_SEED), 0, MAX_SEED - MAX_RUNS)
+    count = checks.whole("seeds", shared.get("seeds", DEFAULT_SEEDS), 1, MAX_RUNS)
+    for name in map(str, checks.sequence("agents", shared.get("agents", ["ppo"]), "names")):
         if variants and not is_reference(name):
             checks.known("agent", name, dict.fromkeys([*PRESETS, *variants]))
-        own = merged(merged(said | {"agent": name}, variants.get(name, {})), flags)
-        settings = _check_table("settings", own.get("settings", {}))
+        own = merged(merged(shared | {"agent": name}, variants.get(name, {})), flags)
+        settings = _check_section("settings", own.get("settings", {}))
         recipe = recipe_for(str(own["agent"]), game, own.get("steps"), settings)
         yield Entrant(name, game, recipe, range(first, first + count))
 
 
 def _option_names() -> dict[str, None]:
-    """Of every game registered by now, a user's own included."""
+    """The options of every game registered by now, a user's own included."""
     return dict.fromkeys(name for kind, _ in IDS.values() for name in kind.option_names())
 
 
-def _check_table(what: str, table: Any, keys: tuple[str, ...] | None = None) -> dict[str, Any]:
-    if not isinstance(table, dict):
-        raise ValueError(f"{what} must be a table, not {table!r}")
-    for key in table if keys else ():
+def _check_section(
+    what: str, section: object, keys: tuple[str, ...] | None = None
+) -> dict[str, Any]:
+    """Return a TOML section, after checking that it is one and has only these `keys`."""
+    if not isinstance(section, dict):
+        raise ValueError(f"{what} must be a table, not {section!r}")
+    for key in section if keys else ():
         checks.known(f"key in {what}:", key, keys or ())
-    return table
+    return section
 
 
-def _check_whole(entrants: list[Entrant]) -> None:
+def _check_count_and_repeats(entrants: list[Entrant]) -> None:
     runs = sum(len(entrant.seeds) for entrant in entrants)
     if not 1 <= runs <= MAX_RUNS:
         raise ValueError(f"a study must have 1 to {MAX_RUNS:,} runs, not {runs:,}")
     seen = set()
     for entrant in entrants:
-        if (pair := (entrant.name, entrant.game)) in seen:
+        if (entrant.name, entrant.game) in seen:
             raise ValueError(f"{entrant.name} is listed twice for {describe(entrant.game)}")
-        seen.add(pair)
+        seen.add((entrant.name, entrant.game))

@@ -37,7 +37,8 @@ class Backlog:
         study = read_results(folder)
         self._sources = {name: one for results in study for name, one in results.sources.items()}
         for name, before in self._sources.items():
-            if (file := locate(name)) and digest(file) != before:
+            file = locate(name)
+            if file and digest(file) != before:
                 raise ValueError(
                     f"{folder} holds another study (it differs in source, {name}): name a new --out"
                 )
@@ -47,8 +48,8 @@ class Backlog:
         }
         self.unfit = [file for results in study for file in results.unfit]
         self.jobs = [
-            Job(entrant, seed, run_file(folder, place, entrant.name, seed))
-            for place, (entrant, results) in enumerate(zip(entrants, study, strict=True))
+            Job(entrant, seed, run_file(folder, index, entrant.name, seed))
+            for index, (entrant, results) in enumerate(zip(entrants, study, strict=True))
             for seed in sorted(set(entrant.seeds) - {record.seed for record in results.records})
         ]
 
@@ -57,25 +58,25 @@ class Backlog:
         workers: int | None,
         scheduler: str | None,
         timeout: float | None,
-        tell: Callable[[Job], None],
+        on_saved: Callable[[Job], None],
     ) -> None:
-        """Save each run as it ends, and `tell` of it."""
+        """Do the runs, saving each as it ends and then calling `on_saved`."""
         for file in self.unfit:
             file.replace(file.with_suffix(".unfit"))
 
-        def keep(place: int, outcome: Outcome) -> None:
+        def save(index: int, outcome: Outcome) -> None:
             with uninterrupted():
-                self._save(self.jobs[place], outcome)
-            tell(self.jobs[place])
+                self._save(self.jobs[index], outcome)
+            on_saved(self.jobs[index])
 
-        here = versions()
-        orders = [_order(job, here) for job in self.jobs]
+        installed = versions()
+        orders = [_order(job, installed) for job in self.jobs]
         if scheduler and orders:
             with closing(on_cluster(orders, packed(self._modules), scheduler, timeout)) as ended:
-                for place, outcome in ended:
-                    keep(place, outcome)
+                for index, outcome in ended:
+                    save(index, outcome)
         else:
-            _here(orders, workers or cpu_count(), timeout, keep)
+            _run_locally(orders, workers or cpu_count(), timeout, save)
 
     def _save(self, job: Job, outcome: Outcome) -> None:
         sources = outcome.get("sources", {})
@@ -102,26 +103,29 @@ def _order(job: Job, planned: dict[str, str]) -> Order:
     )
 
 
-def _here(
-    orders: list[Order], workers: int, timeout: float | None, keep: Callable[[int, Outcome], None]
+def _run_locally(
+    orders: list[Order], workers: int, timeout: float | None, save: Callable[[int, Outcome], None]
 ) -> None:
-    """After Ctrl-C no run begins, and those under way have a moment to end and be saved."""
-    waiting, stopping, stopped = iter(list(enumerate(orders))), Event(), Event()
+    """Run orders in worker processes. After Ctrl-C, those under way have a moment to finish."""
+    waiting = iter(list(enumerate(orders)))  # Shared by the threads.
+    stopping, cancelled = Event(), Event()
     ended: SimpleQueue[tuple[int, Outcome]] = SimpleQueue()
 
     def work() -> None:
-        with closing(Worker(Code(sys.path), timeout, lambda: not stopped.is_set())) as worker:
-            while not stopping.is_set() and (job := next(waiting, None)):
+        with closing(Worker(Code(sys.path), timeout, lambda: not cancelled.is_set())) as worker:
+            for index, order in waiting:
+                if stopping.is_set():
+                    break
                 try:
-                    outcome = worker.perform(job[1])
+                    outcome = worker.perform(order)
                 except OSError as error:
                     outcome = {"error": f"a worker could not start: {error}"}
                 if outcome.get("stop"):
                     stopping.set()
-                ended.put((job[0], outcome))
+                ended.put((index, outcome))
 
-    def outcomes(going_on: Callable[[], bool]) -> Iterator[tuple[int, Outcome]]:
-        while going_on() and (any(one.is_alive() for one in threads) or not ended.empty()):
+    def outcomes(should_wait: Callable[[], bool]) -> Iterator[tuple[int, Outcome]]:
+        while should_wait() and (any(one.is_alive() for one in threads) or not ended.empty()):
             with suppress(Empty):
                 yield ended.get(timeout=POLL_SECONDS)
 
@@ -130,19 +134,19 @@ def _here(
         thread.start()
     try:
         with suppress(KeyboardInterrupt):
-            for place, outcome in outcomes(lambda: not stopping.is_set()):
-                keep(place, outcome)
+            for index, outcome in outcomes(lambda: not stopping.is_set()):
+                save(index, outcome)
             if not stopping.is_set():
                 return
         stopping.set()
         print(f"Stopping within {GRACE_SECONDS} s, or at a second Ctrl-C.", file=sys.stderr)
         deadline = time.monotonic() + GRACE_SECONDS
-        for place, outcome in outcomes(lambda: time.monotonic() < deadline):
+        for index, outcome in outcomes(lambda: time.monotonic() < deadline):
             if "record" in outcome:
-                keep(place, outcome)
+                save(index, outcome)
         raise KeyboardInterrupt
     finally:
         stopping.set()
-        stopped.set()
+        cancelled.set()
         for thread in threads:
             thread.join()

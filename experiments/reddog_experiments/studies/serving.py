@@ -16,16 +16,16 @@ from reddog_agents.training.signals import take
 
 
 def serve() -> None:
-    # Ctrl-C is only noted: it is for the study to say which runs may finish.
+    # Only record Ctrl-C: the parent process decides which runs may finish.
     interrupted = Event()
     take(signal.SIGINT, lambda *_: interrupted.set())
-    # The pipes are ours alone: a learner reads nothing, and what it prints goes to stderr.
+    # Keep learners off the pipes: their stdin is empty, and what they print goes to stderr.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     orders: SimpleQueue[tuple[Any, Any]] = SimpleQueue()
 
-    # This takes a while to load, and Ctrl-C and the pipes must be in hand by then.
+    # A slow import, so it comes after Ctrl-C and the pipes are set up.
     from reddog_experiments.studies.orders import perform
 
     Thread(target=_listen, args=(incoming, orders), daemon=True).start()
@@ -36,11 +36,11 @@ def serve() -> None:
     while True:
         outcome = perform(*orders.get(), lambda: reply({"begun": True}))
         reply(outcome | {"stop": outcome.get("stop") or interrupted.is_set()})
-        gc.collect()  # The last run's replay buffer hangs in a cycle.
+        gc.collect()  # A reference cycle keeps the last run's replay buffer alive.
 
 
 def _listen(incoming: BinaryIO, orders: SimpleQueue[tuple[Any, Any]]) -> None:
-    """The pipe closes however the study ends, even by `kill -9`, and this process goes with it."""
+    """Queue incoming orders, and exit when the pipe closes, as it does even after `kill -9`."""
     try:
         while True:
             orders.put(pickle.load(incoming))

@@ -40,8 +40,8 @@ class Results:
 @contextmanager
 def open_study(folder: Path, entrants: list[Entrant]) -> Iterator[None]:
     """Start a study in a new folder, or resume this very study, and keep other commands out."""
-    held = set(names_in(folder)) - {LOCK} if folder.exists() else set()
-    if held and PLAN not in held:
+    names = set(names_in(folder)) - {LOCK} if folder.exists() else set()
+    if names and PLAN not in names:
         raise FileExistsError(f"{folder} is in use, and holds no study: name a new or empty --out")
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -60,31 +60,34 @@ def _write_plan(folder: Path, entrants: list[Entrant]) -> None:
     if (folder / PLAN).exists():
         with reading(folder / PLAN, PLAN_VERSION) as stored:
             change = version_change(stored["versions"], versions())
-            change = change or _change(stored["entrants"], described)
+            change = change or _plan_change(stored["entrants"], described)
         if change:
             raise ValueError(f"{folder} holds another study ({change}): name a new --out")
-    floors = {game: grade_in(game, "random").regret for game in {one.game for one in entrants}}
+    random_regrets = {
+        game: grade_in(game, "random").regret for game in {one.game for one in entrants}
+    }
     for entrant, fields in zip(entrants, described, strict=True):
-        fields["random_regret"] = floors[entrant.game]
+        fields["random_regret"] = random_regrets[entrant.game]
     plan = {"format_version": PLAN_VERSION, "versions": versions(), "entrants": described}
     write_json(folder / PLAN, plan)
     (folder / RUNS).mkdir(exist_ok=True)
 
 
-def _change(before: list[dict[str, Any]], now: list[dict[str, Any]]) -> str | None:
-    """More seeds are no change, since they leave the earlier ones' results as they are."""
+def _plan_change(before: list[dict[str, Any]], now: list[dict[str, Any]]) -> str | None:
+    """How two plans differ, if they do. Added seeds are fine: earlier runs stay valid."""
     if len(before) != len(now):
         return "its games or agents differ"
     for old, new in zip(before, now, strict=True):
         grown = old | {"seeds": max(old["seeds"], new["seeds"])}
-        if differing := [key for key in new if grown[key] != new[key]]:
+        differing = [key for key in new if grown[key] != new[key]]
+        if differing:
             return f"{new['agent']} differs in {', '.join(differing)}"
     return None
 
 
-def run_file(folder: Path, place: int, agent: str, seed: int) -> Path:
-    """`place` is the entrant's, in the plan."""
-    return folder / RUNS / f"{place}-{slug(agent)}-{seed}.json"
+def run_file(folder: Path, index: int, agent: str, seed: int) -> Path:
+    """The file of one run. `index` is the entrant's position in the plan."""
+    return folder / RUNS / f"{index}-{slug(agent)}-{seed}.json"
 
 
 def success(record: dict[str, Any], entrant: Entrant, sources: dict[str, str]) -> dict[str, Any]:
@@ -102,13 +105,13 @@ def read_results(folder: Path) -> list[Results]:
         raise FileNotFoundError(f"{folder} holds no study: it has no {PLAN}")
     with reading(folder / PLAN, PLAN_VERSION) as stored:
         return [
-            _results(folder, place, planned, stored["versions"])
-            for place, planned in enumerate(stored["entrants"])
+            _results(folder, index, planned, stored["versions"])
+            for index, planned in enumerate(stored["entrants"])
         ]
 
 
 def _results(
-    folder: Path, place: int, planned: dict[str, Any], packages: dict[str, str]
+    folder: Path, index: int, planned: dict[str, Any], packages: dict[str, str]
 ) -> Results:
     results = Results(
         planned["agent"],
@@ -117,29 +120,33 @@ def _results(
         planned["random_regret"],
     )
     for seed in results.seeds:
-        if not (path := run_file(folder, place, results.agent, seed)).exists():
+        path = run_file(folder, index, results.agent, seed)
+        if not path.exists():
             continue
         try:
             with reading(path) as stored:
                 if "error" in stored:
                     results.errors[seed] = str(stored["error"])
-                elif difference := _difference(stored, planned | {"seed": seed}, packages):
+                    continue
+                difference = _run_difference(stored, planned | {"seed": seed}, packages)
+                if difference:
                     raise ValueError(f"{path} is not a run of this study: {difference}")
-                else:
-                    results.sources |= stored.get("sources", {})
-                    results.records.append(Record.from_dict(stored))
+                results.sources |= stored.get("sources", {})
+                results.records.append(Record.from_dict(stored))
         except ValueError as error:
             results.errors[seed] = str(error)
             results.unfit.append(path)
     return results
 
 
-def _difference(
+def _run_difference(
     stored: dict[str, Any], planned: dict[str, Any], packages: dict[str, str]
 ) -> str | None:
+    """Why a stored run is not the planned one, or None if it is."""
     shown = {key: stored[key] for key in ("game", "options", "algorithm", "settings", "seed")}
     shown |= stored.get("planned", {})  # The first release's records lack it.
-    if differing := [key for key in shown if shown[key] != planned[key]]:
+    differing = [key for key in shown if shown[key] != planned[key]]
+    if differing:
         return f"it differs in {', '.join(differing)}"
     if stored["interrupted"] or not stored["curve"]:
         return "it was cut short"

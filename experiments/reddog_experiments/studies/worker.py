@@ -15,13 +15,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from reddog_experiments.studies.orders import Code, Order, Outcome
 
 POLL_SECONDS = 0.1
 
-# With -P, no file in the current folder stands in for a library.
+# -P keeps files in the current folder from shadowing libraries.
 _COMMAND = [sys.executable, "-P", "-u", "-m", "reddog_experiments.studies.serving"]
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
 
@@ -30,27 +30,31 @@ class Worker:
     """Its process starts with its first run, and again after a run that ended it."""
 
     def __init__(self, code: Code, timeout: float | None, wanted: Callable[[], bool]) -> None:
-        """A run is given up once it is no longer `wanted`."""
+        """`wanted` is polled during a run, which is cancelled when it returns False."""
         self._code, self._timeout, self._wanted = code, timeout or math.inf, wanted
         self._process: subprocess.Popen[bytes] | None = None
         self._replies: SimpleQueue[bytes] = SimpleQueue()
 
     def perform(self, order: Order) -> Outcome:
+        """Send the order to the process, and wait until the run ends, dies or times out."""
         process, deadline = self._process or self._start(), math.inf
         assert process.stdin
         with suppress(OSError):  # If it has died, that is found out below.
             process.stdin.write(pickle.dumps((order, self._code)))
             process.stdin.flush()
         while self._wanted():
-            if reply := self._reply():
+            with suppress(Empty):
+                reply = json.loads(self._replies.get(timeout=POLL_SECONDS))
                 if "begun" not in reply:
                     return cast(Outcome, reply)
                 deadline = time.monotonic() + self._timeout
-            elif (status := process.poll()) is not None:
+                continue
+            status = process.poll()
+            if status is not None:
                 return self._give_up(
                     f"the run killed its worker (exit status {status}), perhaps for want of memory"
                 )
-            elif time.monotonic() > deadline:
+            if time.monotonic() > deadline:
                 return self._give_up(f"the run took longer than --timeout, {self._timeout:g} s")
         return self._give_up("the run was called off")
 
@@ -66,22 +70,16 @@ class Worker:
         self._process, self._replies = process, SimpleQueue()
         # The thread owns this pipe, which a learner's own children may keep open after it is gone.
         lines, process.stdout = process.stdout, None
-        Thread(target=_relay, args=(lines, self._replies), daemon=True).start()
+        Thread(target=_queue_lines, args=(lines, self._replies), daemon=True).start()
         return process
-
-    def _reply(self) -> Any:
-        try:
-            return json.loads(self._replies.get(timeout=POLL_SECONDS))
-        except Empty:
-            return None
 
     def _give_up(self, why: str) -> Outcome:
         self.close()
         return {"error": why}
 
 
-def _relay(pipe: IO[bytes], replies: SimpleQueue[bytes]) -> None:
+def _queue_lines(pipe: IO[bytes], replies: SimpleQueue[bytes]) -> None:
     with pipe:
         for line in pipe:
-            if line.endswith(b"\n"):  # Else it died while it wrote.
+            if line.endswith(b"\n"):  # A partial line means that the process died.
                 replies.put(line)

@@ -5,7 +5,9 @@ Data frames are known by their attributes, so that no library of them need be in
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
+
+import numpy as np
 
 from reddog_env.core.arrays import Floats
 from reddog_env.policies.labelled import labels
@@ -16,11 +18,14 @@ from reddog_env.policies.labelled.labels import (
     heading,
 )
 
+Cells = list[tuple[Hashable, object]]
+"""A row, as pairs of a label and a cell."""
+
 
 class Entry(NamedTuple):
-    key: Any
+    key: object
     """An observation, or an observation and then an action."""
-    held: Any
+    value: object
     """A row, or one number."""
     place: str = ""
 
@@ -42,18 +47,18 @@ class Frame:
         return [at for at, label in enumerate(self.headings) if heading(label) in names]
 
 
-def labelled_row(row: Any) -> list[tuple[Hashable, Any]] | None:
+def labelled_row(row: object) -> Cells | None:
     """The cells of a dict, a Series, a named tuple or a record, each after its label."""
     if hasattr(row, "_asdict"):
         return list(row._asdict().items())
     names = getattr(getattr(row, "dtype", None), "names", None)
     if names:
-        return [(name, row[name]) for name in names]
+        return [(name, cast(np.void, row)[name]) for name in names]
     return list(row.items()) if hasattr(row, "items") else None
 
 
-def as_frame(source: Any, parts: Sequence[str]) -> Frame | None:
-    """None for a plain array, and for a dict that is keyed by observations."""
+def as_frame(source: object, parts: Sequence[str]) -> Frame | None:
+    """Any table with column headings as a `Frame`. None for an array, or a dict by state."""
     if isinstance(source, Frame):
         return source
     if isinstance(source, Mapping):
@@ -63,48 +68,51 @@ def as_frame(source: Any, parts: Sequence[str]) -> Frame | None:
     if hasattr(source, "iloc"):
         return _from_pandas(source, parts)
     if hasattr(source, "iter_rows"):  # Polars.
-        return Frame(source.columns, list(source.iter_rows()))
+        return Frame(cast(Any, source).columns, list(source.iter_rows()))
     if hasattr(source, "columns") or hasattr(source, "coords"):
         raise ValueError(
             f"the labels of a {type(source).__name__} are not read: convert it to a pandas table"
         )
-    names = getattr(getattr(source, "dtype", None), "names", None)
-    if names:
+    if isinstance(source, np.ndarray | np.void) and source.dtype.names:
         if source.ndim != 1:
             raise ValueError("an array with named fields must have one axis, of rows")
-        return Frame(names, source.tolist())
+        return Frame(source.dtype.names, list(source.tolist()))
     if isinstance(source, list | tuple) and any(map(labelled_row, source)):
         return _from_records(source)
     return None
 
 
 def entries(frame: Frame, parts: Sequence[str], raises: Floats | None) -> list[Entry]:
-    """With `raises` the cells are numbers for each action, and without them they are actions."""
+    """Split a frame into keys and values. `parts` names the parts of an observation.
+
+    With `raises` the cells are numbers for each action, and without them they are actions.
+    """
     index = frame.columns({""})
-    named = frame.columns({*parts, *STATE_HEADINGS})
+    states = frame.columns({*parts, *STATE_HEADINGS})
     action = [] if raises is None else frame.columns(ACTION_HEADINGS)
-    rest = [at for at in range(len(frame.headings)) if at not in {*index, *named, *action}]
-    if named and action:  # One column holds the numbers, so any others are notes.
+    rest = [at for at in range(len(frame.headings)) if at not in {*index, *states, *action}]
+    if states and action:  # One column holds the numbers, so any others are notes.
         rest = [
             at for at in rest if set(heading(frame.headings[at]).split()) <= VALUE_WORDS
         ] or rest
     titles = [frame.headings[at] for at in rest]
-    if raises is not None and not named and len(action or index) == 1 and len(rest) > 1:
+    if raises is not None and not states and len(action or index) == 1 and len(rest) > 1:
         down = [row[(action or index)[0]] for row in frame.rows]
         if action or (len(rest) != len(raises) and labels.names_every_action(down, raises)):
+            # Transposed: a row for each action, and a column for each state.
             return [
-                Entry(title, _Cells(zip(down, (row[at] for row in frame.rows), strict=True)))
+                Entry(title, _Row(zip(down, (row[at] for row in frame.rows), strict=True)))
                 for at, title in zip(rest, titles, strict=True)
             ]
     is_wide = raises is not None and not action and len(rest) > 1
     if not is_wide:
         _check_one_column(titles, holds_actions=raises is None)
-    if not named and not index and len(parts) > 1:
+    if not states and not index and len(parts) > 1:
         raise ValueError(f"the table needs columns headed {', '.join(parts)}")
-    part_names = [heading(frame.headings[at]) for at in named]
+    part_names = [heading(frame.headings[at]) for at in states]
     found = []
     for number, row in enumerate(frame.rows):
-        key: Any = tuple(row[at] for at in named or index) or (number,)
+        key: Any = tuple(row[at] for at in states or index) or (number,)
         if set(part_names) & set(parts):
             key = tuple(zip(part_names, key, strict=True))
         key = key[0] if len(key) == 1 else key
@@ -112,17 +120,17 @@ def entries(frame: Frame, parts: Sequence[str], raises: Floats | None) -> list[E
         found.append(
             Entry(
                 (key, *(row[at] for at in action)) if action else key,
-                _Cells(zip(titles, cells, strict=True)) if is_wide else cells[0],
+                _Row(zip(titles, cells, strict=True)) if is_wide else cells[0],
                 f"{frame.places[number]}: " if frame.places else "",
             )
         )
     return found
 
 
-class _Cells(list[tuple[Hashable, Any]]):
+class _Row(Cells):
     """A labelled row that, unlike a dict, keeps a label that comes twice."""
 
-    def items(self) -> "_Cells":
+    def items(self) -> "_Row":
         return self
 
 
@@ -161,7 +169,7 @@ def _from_pandas(table: Any, parts: Sequence[str]) -> Frame:
 
 
 def _from_columns(columns: Mapping[Any, Any]) -> Frame:
-    """Each is a list, or a dict from a row's label to its cell."""
+    """From a dict of columns, each a list or a dict from a row's label to its cell."""
     cells = [
         dict(labelled_row(column) or enumerate(column if hasattr(column, "__len__") else []))
         for column in columns.values()

@@ -21,7 +21,7 @@ _TOKEN = re.compile(
 )
 _TYPE_NAME = re.compile(r"(?:np\.\w+|array|tensor)(?=\()")
 _SPREAD_WORDS = {("consecutive",): CONSECUTIVE, ("pair",): PAIR}
-# R heads its columns V1, V2… or X1, X2…
+# The R language heads its columns V1, V2… or X1, X2…
 _ACTION_PREFIXES = ACTION_HEADINGS | VALUE_WORDS | {"act", "column", "s", "v", "x"}
 _SHARES = {"none": 0, "no": 0, "call": 0, "quarter": 0.25, "half": 0.5, "full": 1}
 _SHARES |= {"three quarters": 0.75, "three quarter": 0.75}
@@ -44,7 +44,7 @@ def tokens(label: object) -> Tokens:
 
 
 def heading(label: object) -> str:
-    """In lower case. Empty for the names that pandas gives to a column that has none."""
+    """A label as lower-case words. Empty for the names that pandas gives to unnamed columns."""
     text = " ".join(one if isinstance(one, str) else f"{one:g}" for one in tokens(label))
     return "" if label is None or re.fullmatch(r"index|(unnamed|level) \d+", text) else text
 
@@ -68,24 +68,24 @@ def read_state(label: Tokens, sizes: dict[str, int]) -> tuple[int, ...] | None:
 
 
 def read_actions(labels: Iterable[Hashable], raises: Floats) -> dict[Hashable, int]:
-    """The labels are read together: 1 is an action beside 2, but a full raise beside ½."""
-    said = {label: _action_label(label) for label in labels}
-    count, numbers = len(raises), {number for number, _ in said.values()}
-    first = int(numbers == set(range(1, count + 1)))
+    """Each label's action. They are read together: 1 is action 1 beside 2, a raise beside ½."""
+    parsed = {label: _parse_action(label) for label in labels}
+    count, numbers = len(raises), {number for number, _ in parsed.values()}
+    first_action = int(numbers == set(range(1, count + 1)))
     shares = raises / raises[-1]
     readings = []
-    for scale in (np.arange(count, dtype=float) + first, shares):
+    for scale in (np.arange(count, dtype=float) + first_action, shares):
         found = {
-            label: _position(number, shares if is_share else scale)
-            for label, (number, is_share) in said.items()
+            label: _nearest_action(number, shares if is_share else scale)
+            for label, (number, is_share) in parsed.items()
         }
         if -1 not in found.values() and found not in readings:
             readings.append(found)
-    if len(readings) == 1 or (readings and any(is_share for _, is_share in said.values())):
+    if len(readings) == 1 or (readings and any(is_share for _, is_share in parsed.values())):
         return readings[-1]
     fault = "could be actions or raises" if readings else "are not this game's actions"
     raise ValueError(
-        f"the labels {listed(list(said))} {fault}. Number the actions from 0 (no raise) to "
+        f"the labels {listed(list(parsed))} {fault}. Number the actions from 0 (no raise) to "
         f"{count - 1} (a full raise), and give each of them"
     )
 
@@ -101,17 +101,17 @@ def listed(labels: Sequence[object]) -> str:
     return ", ".join(f"{label!r:.40}" for label in labels[:8]) + ", …" * (len(labels) > 8)
 
 
-def _action_label(label: object) -> tuple[float, bool]:
-    """Its number, and whether that is surely a share of the largest raise."""
-    said = [one for one in tokens(label) if one not in _ACTION_PREFIXES]
-    match said:
+def _parse_action(label: object) -> tuple[float, bool]:
+    """A label's number, and whether that is surely a share of the largest raise."""
+    parts = [one for one in tokens(label) if one not in _ACTION_PREFIXES]
+    match parts:
         case [float(number)]:
             return number, False
         case [float(percent), "%"]:
             return percent / 100, True
         case [float(above), "/" | "\N{FRACTION SLASH}", float(below)] if below:
             return above / below, True
-    words = " ".join(map(str, said))
+    words = " ".join(map(str, parts))
     if label is None or words not in _SHARES:
         raise ValueError(
             f"the label {label!r:.40} names no action and no part of the observation. Label "
@@ -120,7 +120,7 @@ def _action_label(label: object) -> tuple[float, bool]:
     return _SHARES[words], True
 
 
-def _position(number: float, scale: Floats) -> int:
-    """Thirds are written rounded, so near is enough."""
+def _nearest_action(number: float, scale: Floats) -> int:
+    """The index of `number` in `scale`, or -1. Thirds are written rounded, so near is enough."""
     nearest = int(abs(scale - number).argmin())
     return nearest if abs(scale[nearest] - number) < 0.0045 else -1

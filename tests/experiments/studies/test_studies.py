@@ -332,3 +332,16 @@ def test_a_mistake_in_a_study_names_itself(reddog, tmp_path, study, message):
 @pytest.mark.parametrize("name", ["quick", "full"])
 def test_the_shipped_studies_report_on_untuned_seeds(name):
     assert min(entrant.seeds.start for entrant in plan(read_study(name), {})) >= 1000
+
+
+@pytest.mark.parametrize(
+    ("flags", "folder"),
+    [
+        ("--seeds 3", "quick"),
+        ("--agents ppo,dqn --steps 500 --first-seed 7", "ppo-dqn-57386639"),
+        ("full --env RedDogShoe-v0 --decks inf --payouts 5,4,2 --raise-steps 2", "full-6e537103"),
+        ("--agents ppo --set gamma=0.5 --trips 9", "ppo-2c0b2416"),
+    ],
+)
+def test_default_folders_are_named_as_released_so_that_old_studies_resume(reddog, flags, folder):
+    assert f"{folder} holds no study" in reddog(f"benchmark --report-only {flags}").err
