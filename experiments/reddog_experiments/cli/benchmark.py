@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.text import Text
 
 from reddog_agents.progress import progress_bar
-from reddog_agents.wording import describe, printable, runs_of, slug
+from reddog_agents.wording import describe, printable, slug
+from reddog_env.display.blocks import Text
 from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import (
     BAD_INPUT,
@@ -20,7 +20,7 @@ from reddog_experiments.cli.common import (
     complain,
     console,
     emit,
-    grid,
+    show,
     with_game_flags,
 )
 from reddog_experiments.cli.train import Settings, Steps, read_settings
@@ -142,14 +142,10 @@ def _report(folder: Path, as_json: bool) -> None:
 def _show(board: "Board") -> None:
     from reddog_experiments.reports.conclusions import conclusion
 
-    rows = grid("Agent", *("\n".join(one.rsplit(" ", 1)) for one in board.headings), left=1)
-    for standing in board.standings:
-        wrong = runs_of([at for at, seeds in enumerate(standing.wrong_by_spread, 1) if seeds])
-        cells = [(printable(standing.results.agent), wrong and f"wrong at {wrong}")]
-        cells += [standing.cells()[heading] for heading in board.headings]
-        rows.add_row(*(Text.assemble(figure, "\n", (note, "dim")) for figure, note in cells))
-    console().print(f"{describe(board.game)}. {board.units}", style="bold")
-    console().print(rows)
+    grid = board.grid()
+    two_lines = ["\n".join(heading.rsplit(" ", 1)) for heading in grid.headings]
+    title = Text(f"{describe(board.game)}. {board.units}", is_title=True)
+    show(title, grid._replace(headings=two_lines))
     console().print(printable(" ".join(conclusion(board))), end="\n\n")
     for problem in board.problems:
         console().print(f"Left out: {printable(problem)}", style="yellow")

@@ -13,6 +13,7 @@ import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from reddog_agents.wording import printable
 from reddog_env.display.blocks import Block, Grid
@@ -118,7 +119,10 @@ def show(*blocks: Block) -> None:
         if isinstance(block, Grid):
             table = grid(*block.headings, left=block.labels)
             for row in block.rows:
-                table.add_row(*row.cells, style=_ROW_STYLES[row.mark])
+                cells = [Text(cell) for cell in row.cells]
+                for cell, note in zip(cells, row.notes or [], strict=False):
+                    cell.append("\n").append(note, "dim")
+                table.add_row(*cells, style=_ROW_STYLES[row.mark])
             console().print(table)
         else:
             gap = "\n" if block.starts_section else ""

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from reddog_agents.runs.record import Record
-from reddog_agents.wording import count, hands_in, share_cell, share_won
+from reddog_agents.wording import count, hands_in, printable, runs_of, share_cell, share_won
 from reddog_env import Game
+from reddog_env.display.blocks import Grid, Row
 from reddog_env.display.wording import amount, figure
 from reddog_env.keys import key_of
 from reddog_experiments.reports import statistics
@@ -152,6 +153,18 @@ class Board:
         """The columns in which some agent has a figure."""
         cells = [standing.cells() for standing in self.standings]
         return [name for name in COLUMNS if any(row.get(name, ("", ""))[0] for row in cells)]
+
+    def grid(self) -> Grid:
+        """The leaderboard as the terminal and the report show it."""
+        headings, rows = self.headings, []
+        for standing in self.standings:
+            wrong = runs_of([at for at, seeds in enumerate(standing.wrong_by_spread, 1) if seeds])
+            cells = standing.cells() | {
+                "Agent": (printable(standing.name), wrong and f"wrong at {wrong}")
+            }
+            figures, notes = zip(*(cells[name] for name in ("Agent", *headings)), strict=True)
+            rows.append(Row(list(figures), notes=list(notes)))
+        return Grid(["Agent", *headings], rows, labels=1)
 
     @property
     def units(self) -> str:
