@@ -4,6 +4,7 @@ The names below are the public ones; the modules behind them may change.
 """
 
 from reddog_env import released as _released  # noqa: F401  It must come before what it serves.
+from reddog_env.display import notebooks as _notebooks  # noqa: F401  It registers what they show.
 from reddog_env.games import Game
 from reddog_env.grading import EnvLike, Evaluation, Grade, Mistake, SpreadGrade, evaluate, grade
 from reddog_env.keys import BankrollKey, HandKey, InBetweenKey, Key, ShoeKey, solve

@@ -2,55 +2,44 @@
 
 import time
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reddog_env.display.blocks import Block, Grid, Row, Text, facts, title
-from reddog_env.display.wording import figure, with_error
+from reddog_env.core.dispatch import html_of, plot_of
+from reddog_env.display import summaries
+from reddog_env.display.blocks import Block, Grid, Row, Text, facts, html, title
+from reddog_env.display.grades import grade_blocks, in_words
+from reddog_env.display.wording import figure
 from reddog_env.games import Game
 from reddog_env.grading import Evaluation, Grade, grade_in
 from reddog_env.keys import Key, listed_key_of
 from reddog_env.policies import table
 
-MAX_MISTAKES, MAX_STATES = 5, 13
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_STATES = 13
 PATIENCE_SECONDS = 1
 
 
-def grade_blocks(grade: Grade) -> list[Block]:
-    named = {
-        "Regret": with_error(grade.regret, grade.stderr),
-        "Value": with_error(grade.value, grade.value_stderr),
-        "Best value": figure(grade.optimal_value),
-    }
-    if len(kinds := grade.regret_by_decision or {}) > 1:
-        named |= {f"Regret on {kind}s": figure(regret) for kind, regret in kinds.items()}
-    if (counting := grade.counting) and counting.share is not None:
-        named["Counting gain won"] = f"{counting.share:.1%} ± {counting.share_stderr:.1%}"
-    errors = {
-        "Learned values: bias": grade.critic_bias,
-        "Learned values: root-mean-square error": grade.critic_rmse,
-        "Q-values: largest error": grade.q_error,
-    }
-    named |= {name: figure(error) for name, error in errors.items() if error is not None}
-    kind = "Exact grade" if grade.exact else f"Grade estimated over {grade.episodes:,} episodes"
-    notes = [Text(grade.critic_note)] if grade.critic_note else []
-    return [title(kind), facts(named), *notes, *_mistakes(grade)]
+html_of.register(Grade, lambda grade: html(grade_blocks(grade)))
+html_of.register(Evaluation, lambda result: html(evaluation_blocks(result, result._game)))
+html_of.register(Key, lambda key: html(key_blocks(key)))
 
 
-def _mistakes(grade: Grade) -> list[Block]:
-    if not (worst := sorted(grade.mistakes, key=lambda one: -one.cost)[:MAX_MISTAKES]):
-        return [Text("No mistakes.")] if grade.is_optimal else []
-    rows = [
-        Row([_situation(one.situation), f"{one.chosen:.4g}", f"{one.best:.4g}", figure(one.cost)])
-        for one in worst
-    ]
-    heading = "Costliest mistakes" if len(worst) < len(grade.mistakes) else "Mistakes"
-    return [Grid([heading, "Chosen", "Best", "Cost"], rows, labels=1)]
+@plot_of.register(Grade)
+def _plot_values(grade: Grade) -> "Figure":
+    from reddog_env.display.plots import draw_values, new_figure
 
-
-def _situation(parts: Mapping[str, int]) -> str:
-    named = (f"{name.replace('_', ' ')} {part}" for name, part in parts.items())
-    return ", ".join(named) or "the ante"
+    if grade.comparison is None:
+        why = grade.critic_note or "Grade the policy with q_values or with_critic."
+        raise ValueError(f"this grade has no learned values to draw. {why}")
+    chart = new_figure(5, 4.4)
+    axes = chart.subplots()
+    draw_values(axes, grade.comparison)
+    axes.set_title(f"Bias {grade.critic_bias:+.3g}, root-mean-square {grade.critic_rmse:.3g}")
+    return chart
 
 
 def evaluation_blocks(evaluation: Evaluation, game: Game) -> list[Block]:
@@ -60,7 +49,7 @@ def evaluation_blocks(evaluation: Evaluation, game: Game) -> list[Block]:
     rows = [
         Row(
             [
-                _situation({name: column[at] for name, column in states.items()}),
+                in_words({name: column[at] for name, column in states.items()}),
                 figure(visits[at]),
                 figure(evaluation.v[at]),
             ]
@@ -101,7 +90,7 @@ def key_blocks(key: Key) -> list[Block]:
     if key.gamma != 1 and not game.single_step:  # A summary speaks of undiscounted results.
         return [title(f"{heading}, with gamma={key.gamma:g}"), *brief]
     try:
-        summary = key.summary(grade)
+        summary = summaries.summary(key, grade)
     except TimeoutError:
         return [title(heading), *brief]
     return [title(f"{heading}: {summary.subject}"), *summary.blocks]

@@ -1,13 +1,11 @@
 """Small charts for notebooks and scripts. Matplotlib loads with the first of them."""
 
 import io
-from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-if TYPE_CHECKING:
-    from reddog_env.grading.results import Comparison
+from reddog_env.grading.results import Comparison
 
 RED, INK, PALE = "#b3261e", "#22303c", "#dfe4e8"
 
@@ -16,8 +14,8 @@ class Chart(Figure):
     """A figure that shows itself in a notebook, without pyplot."""
 
     def _repr_png_(self) -> bytes:
-
-        self.savefig(image := io.BytesIO(), format="png", dpi=110)
+        image = io.BytesIO()
+        self.savefig(image, format="png", dpi=110)
         return image.getvalue()
 
 
@@ -31,7 +29,7 @@ def tidy(axes: Axes) -> None:
     axes.set_axisbelow(True)
 
 
-def draw_values(axes: Axes, values: "Comparison") -> None:
+def draw_values(axes: Axes, values: Comparison) -> None:
     """Learned against true. A dot's area shows how often the policy meets it."""
     areas = 6 + 90 * values.weight / values.weight.max() / max(len(values.weight) / 200, 1)
     axes.scatter(values.true, values.learned, areas, RED, alpha=0.55, linewidths=0)

@@ -1,23 +1,6 @@
-"""Numbers in words, the same in the terminal, in pictures and in pages."""
+"""Values and their errors as text, the same in the terminal, in pictures and in pages."""
 
 import math
-from fractions import Fraction
-
-
-def amount(number: float) -> str:
-    if 0 < abs(number) < 0.01:
-        return f"{number:.1g}"
-    return f"{number:,.2f}".rstrip("0").rstrip(".")
-
-
-def plural(number: float, noun: str) -> str:
-    return f"{amount(number)} {noun}{'' if amount(number) == '1' else 's'}"
-
-
-def odds(payout: Fraction) -> str:
-    if payout.denominator <= 10:
-        return f"{payout.numerator}:{payout.denominator}"
-    return f"{float(payout):.5g}:1"
 
 
 def figure(number: float) -> str:

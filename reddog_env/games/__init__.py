@@ -6,7 +6,7 @@ import gymnasium as gym
 
 from reddog_env.core import checks
 from reddog_env.games.bankroll import Bankroll
-from reddog_env.games.base import Continuous, Game, Stepped
+from reddog_env.games.base import Continuous, Game, Prize, Stepped
 from reddog_env.games.counter import Counter, CounterMemory
 from reddog_env.games.hand import OneHand
 from reddog_env.games.in_between import ContinuousInBetween, InBetween, InBetweenRules
@@ -29,6 +29,7 @@ __all__ = [
     "InBetweenRules",
     "Memory",
     "OneHand",
+    "Prize",
     "RedDog",
     "Shoe",
     "Stepped",

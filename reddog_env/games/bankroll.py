@@ -14,12 +14,9 @@ from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, among,
 from reddog_env.core.dealing import Cards, read_cards, split_hands
 from reddog_env.core.rules import MAY_RAISE, SPREAD_OF, SPREAD_TABLE, SPREADS
 from reddog_env.core.streams import Streams
-from reddog_env.display.wording import plural
 from reddog_env.games.base import Feature, one_hot, scaled
-from reddog_env.games.commentary import Commentary
-from reddog_env.games.description import Status
 from reddog_env.games.hand import HandTable, HandTables
-from reddog_env.games.red_dog import RedDog, RedDogCommentary
+from reddog_env.games.red_dog import RedDog
 from reddog_env.games.tables import Outcome, Table, Tables
 
 MAX_CHIPS = 100_000
@@ -113,73 +110,6 @@ class Bankroll(RedDog):
 
     def tables(self, streams: Streams) -> Tables:
         return BankrollTables(self, streams)
-
-    @property
-    def commentary(self) -> Commentary:
-        return BankrollCommentary(self)
-
-    def status(self, state: State) -> Status:
-        hands = plural(state["hands_left"], "hand")
-        return Status(f"{hands} left", gauge=(state["chips"], self.goal))
-
-    def ending(self, state: State) -> str:
-        if state["chips"] >= self.goal:
-            return "Goal reached!"
-        return "Cannot cover the ante" if state["chips"] < self.ante else "Out of hands"
-
-    def compare(self, value: float, stderr: float, best: float) -> str:
-        error = f" ± {stderr:.2%}" if stderr else ""
-        return f"It reaches the goal {value:.2%}{error} of the time; the best play, {best:.2%}."
-
-
-class BankrollCommentary(RedDogCommentary):
-    """The key's values are chances of the goal, and each covers the rest of the visit."""
-
-    game: Bankroll
-    scale, places = 100, 2
-    whole_raises = one_episode = True
-    cost_unit = "points"
-    review_unit = "chips; costs are in points"
-    summary_unit = "percentage points of the goal's chance"
-
-    def rules(self, best: float) -> list[str]:
-        return [*super().rules(best), f"The best play reaches the goal {best:.2%} of the time."]
-
-    def on_offer(self, largest: float) -> str:
-        return f"0 to {largest:g} chips"
-
-    def expected(self, worth: float, mean_win: float) -> float:
-        return mean_win
-
-    def worth(self, worth: float) -> str:
-        return f"{worth:.2%}"
-
-    def appraisal(self, expected: float, worth: float, comparison: str) -> list[str]:
-        chips = f"{self.expectation}: {expected:+.3f} chips"
-        if not comparison:
-            return [f"{chips}."]
-        chance = f"Chance of the goal: {self.worth(worth)}{comparison}."
-        return [f"{chips}, but here only the goal counts.", chance]
-
-    def gain(self, reward: float, win: float) -> str:
-        return f"{win:+g}"
-
-    def score(self, total: float) -> str:
-        return ""  # The table shows the chips.
-
-    def house(self, pars: list[float]) -> tuple[float, str]:
-        note = f"a fair game gives {self._fair:.2%}; the best play here, {pars[0]:.2%}"
-        return pars[0] - self._fair, note
-
-    def result(self, pars: list[float], total: float) -> tuple[float, str]:
-        chance = pars[-1]
-        ending = {1.0: "goal reached", 0.0: "goal missed"}.get(chance, "left unfinished")
-        return chance - self._fair, f"{ending}: from a fair {self._fair:.2%} to {chance:.2%}"
-
-    @property
-    def _fair(self) -> float:
-        """The chance with no edge, playing on until the chips are gone or exactly at the goal."""
-        return self.game.chips / self.game.goal
 
 
 class BankrollTable(HandTable):

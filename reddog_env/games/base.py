@@ -1,12 +1,12 @@
 """What every game provides: its options, its spaces, and the tables that play it."""
 
 import math
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -18,14 +18,23 @@ from reddog_env.core.arrays import Bools, Floats, Ints, State, as_array
 from reddog_env.core.dealing import Cards, check_supply, read_cards
 from reddog_env.core.rules import MAY_RAISE, SPREAD_TABLE, CardRules
 from reddog_env.core.streams import Streams
-from reddog_env.games.commentary import Commentary
-from reddog_env.games.description import Description
 from reddog_env.games.tables import Table, Tables
 
 MAX_RAISE_STEPS = 100
 
 Feature = tuple[spaces.Space[Any], NDArray[np.float32]]
 """One part of an observation: its space, and for each of its values what a flat twin shows."""
+
+
+class Prize(NamedTuple):
+    """A line of the paytable, which is lit when one of its `spreads` is dealt."""
+
+    spreads: range
+    name: str
+    odds: str
+
+    def __str__(self) -> str:
+        return f"{self.name}{' pays' if ':' in self.odds else ':'} {self.odds}"
 
 
 def one_hot(size: int) -> Feature:
@@ -37,11 +46,21 @@ def scaled(size: int, full: int) -> NDArray[np.float32]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Game(CardRules, Description):
+class Game(CardRules, ABC):
     """A game with its options fixed. It holds no cards, so any number of tables can share it."""
 
     stem: ClassVar[str]
     """Its id, less the version."""
+    name: ClassVar[str]
+    """The game's key in presets.toml."""
+    title: ClassVar[str]
+    unit: ClassVar[str] = "ante"
+    """What stakes are counted in."""
+    bet: ClassVar[str] = "raise"
+    """The word for what the player chooses."""
+    episode: ClassVar[str] = "hand"
+    value_unit: ClassVar[str] = "antes a hand"
+    """What values and regret are counted in."""
     single_step: ClassVar[bool] = False
     """Whether every episode is one decision."""
     keeps_shoe: ClassVar[bool] = False
@@ -77,6 +96,14 @@ class Game(CardRules, Description):
     def tables(self, streams: Streams) -> Tables: ...
 
     @property
+    @abstractmethod
+    def paytable(self) -> list[Prize]: ...
+
+    @abstractmethod
+    def offer(self, spread: int) -> str:
+        """The rule that applies to two cards, in a few words."""
+
+    @property
     def id(self) -> str:
         return f"{self.stem}{'Flat' if self.flat else ''}-v0"
 
@@ -84,10 +111,6 @@ class Game(CardRules, Description):
     def base_stake(self) -> int:
         """What is at stake before any raise: the ante."""
         return 1
-
-    @property
-    def commentary(self) -> Commentary:
-        return Commentary(self)
 
     @property
     def single_hand(self) -> "Game":

@@ -19,8 +19,6 @@ from reddog_env.core.dealing import Cards
 from reddog_env.core.rules import DEALS, MAY_RAISE, NO_DEAL
 from reddog_env.core.streams import Streams
 from reddog_env.games.base import Feature, Game, one_hot
-from reddog_env.games.commentary import Commentary
-from reddog_env.games.counter_commentary import CounterCommentary
 from reddog_env.games.shoe import Memory, Shoe, ShoeTable, ShoeTables
 from reddog_env.games.tables import Outcome, Table, Tables
 
@@ -65,10 +63,6 @@ class Counter(Shoe):
 
     def before_deal(self, state: State) -> bool:
         return bool(state["spread"] == FACE_DOWN)
-
-    @property
-    def commentary(self) -> Commentary:
-        return CounterCommentary(self)
 
     @property
     def length(self) -> int:

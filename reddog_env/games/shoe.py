@@ -19,12 +19,9 @@ from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, among,
 from reddog_env.core.dealing import Cards, Stacks
 from reddog_env.core.rules import CONSECUTIVE, DEALS, PAIR, SPREAD_OF, SPREAD_TABLE, deal_of
 from reddog_env.core.streams import BITS, Stream, Streams
-from reddog_env.display.wording import amount, plural
 from reddog_env.games.base import Feature, Game, Stepped, one_hot, scaled
-from reddog_env.games.commentary import Commentary
-from reddog_env.games.description import Status
 from reddog_env.games.hand import settle
-from reddog_env.games.red_dog import RedDog, RedDogCommentary
+from reddog_env.games.red_dog import RedDog
 from reddog_env.games.tables import Outcome, Table, Tables
 
 NO_THIRD = 13
@@ -93,20 +90,6 @@ class Shoe(Stepped, RedDog):
     def fully_observed(self) -> Game:
         return Shoe(**self.options)
 
-    @property
-    def dealing(self) -> str:
-        return f"{plural(self.decks, 'deck')}, dealt to {amount(100 * float(self.penetration))}%"
-
-    @property
-    def commentary(self) -> Commentary:
-        return ShoeCommentary(self)
-
-    def status(self, state: State) -> Status:
-        return Status(f"{plural(sum(state['unseen']), 'card')} unseen", counts=state["unseen"])
-
-    def ending(self, state: State) -> str:
-        return "End of the shoe"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Memory(Shoe):
@@ -114,20 +97,8 @@ class Memory(Shoe):
     stem = "RedDogMemory"
     aid = "last"
 
-    def status(self, state: State) -> Status:
-        return Status("From memory")
-
     def features(self) -> dict[str, Feature]:
         return {"spread": one_hot(13), "low": one_hot(13), "high": one_hot(13), "last": one_hot(14)}
-
-
-class ShoeCommentary(RedDogCommentary):
-    def edge(self, best: float, hand: str = "a shoe's first hand") -> list[str]:
-        return super().edge(best, hand)
-
-    def house(self, pars: list[float]) -> tuple[float, str]:
-        house, note = super().house(pars)
-        return house, f"{note} in these shoes"
 
 
 class ShoeTable(Table):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from reddog_env.audit import EnvLike
 from reddog_env.core.actions import Choices
 from reddog_env.core.arrays import Floats, Observations
+from reddog_env.core.dispatch import html_of
 from reddog_env.games import Game
 from reddog_env.grading.probing import probed
 from reddog_env.grading.subjects import game_of
@@ -33,10 +34,7 @@ class Evaluation:
         return f"Evaluation({self._game.id}, value={self.value:.6g}, states=<{len(self.v)}>)"
 
     def _repr_html_(self) -> str:
-        from reddog_env.display.blocks import html
-        from reddog_env.display.notebooks import evaluation_blocks
-
-        return html(evaluation_blocks(self, self._game))
+        return html_of(self)
 
     @property
     def probabilities(self) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from reddog_env.core.arrays import Floats
+from reddog_env.core.dispatch import html_of, plot_of
 from reddog_env.keys.counting import Counting
 
 if TYPE_CHECKING:
@@ -84,21 +85,11 @@ class Grade:
         return f"Grade({fields}, mistakes=<{len(self.mistakes)}>)"
 
     def _repr_html_(self) -> str:
-        from reddog_env.display.blocks import html
-        from reddog_env.display.notebooks import grade_blocks
-
-        return html(grade_blocks(self))
+        return html_of(self)
 
     def plot(self) -> "Figure":
         """A picture of the learned values against the true ones."""
-        from reddog_env.display.plots import draw_values, new_figure
-
-        if self.comparison is None:
-            why = self.critic_note or "Grade the policy with q_values or with_critic."
-            raise ValueError(f"this grade has no learned values to draw. {why}")
-        draw_values(axes := (figure := new_figure(5, 4.4)).subplots(), self.comparison)
-        axes.set_title(f"Bias {self.critic_bias:+.3g}, root-mean-square {self.critic_rmse:.3g}")
-        return figure
+        return plot_of(self)
 
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(replace(self, comparison=None))

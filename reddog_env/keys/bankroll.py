@@ -9,11 +9,8 @@ from reddog_env.core.actions import Choices
 from reddog_env.core.arrays import Bools, Floats, Ints, State
 from reddog_env.games import Bankroll
 from reddog_env.keys.base import ExactKey, Returns, Stage
-from reddog_env.keys.hand import HandKey
 from reddog_env.keys.mdp import MAX_MOVES, MDP, build_mdp
 from reddog_env.keys.odds import hand_odds, outcome_table
-from reddog_env.keys.summaries import red_dog
-from reddog_env.keys.summaries.blocks import Grader, Summary
 
 TIE = 1e-13
 """Raises whose values differ by less than this share are equal but for rounding."""
@@ -31,8 +28,6 @@ class BankrollKey(ExactKey):
     game: Bankroll
     situation = ("spread", "chips", "hands_left")
     looks_ahead = True
-    picture = "maps"
-    column = "Goal"
 
     def __init__(self, game: Bankroll, gamma: float = 1) -> None:
         super().__init__(game, gamma)
@@ -144,9 +139,6 @@ class BankrollKey(ExactKey):
         flat = (*rewards.shape, -1)
         weights = chances[..., None] * self._spread_chances
         return build_mdp(following.reshape(flat), weights.reshape(flat), rewards, start)
-
-    def summary(self, grade: Grader) -> Summary:
-        return red_dog.bankroll(self, HandKey(self.game), grade)
 
     def _states(self, hands: slice) -> State:
         hands_left, chips = self._reachable[hands].nonzero()

@@ -4,18 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from reddog_env.core.actions import Choices
 from reddog_env.core.arrays import Floats, Ints, State
+from reddog_env.core.dispatch import html_of
 from reddog_env.games import Game
 from reddog_env.keys.counting import Counting
 from reddog_env.keys.mdp import MDP
 from reddog_env.keys.moments import Moments
-from reddog_env.keys.summaries import general
-from reddog_env.keys.summaries.blocks import Grader, Summary
 
 Transitions = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
 
@@ -51,11 +50,6 @@ class Key(ABC):
     game: Game
     situation: tuple[str, ...] = ("spread",)
     """The parts of the state by which mistakes are grouped."""
-    picture: Literal["history", "edges", "maps"] = "history"
-    """How a run's play is drawn: by spread over time, against its `edges`, or by chips held."""
-    column: Literal["Value won", "Gain won", "Goal"] = "Value won"
-    """The leaderboard's column that puts a policy's value in proportion."""
-
     looks_ahead = False
     """Whether `worth` includes later hands. If not, it is the reward that this step can expect."""
 
@@ -66,10 +60,7 @@ class Key(ABC):
         return f"{type(self).__name__}({self.game.id}, gamma={self.gamma:g})"
 
     def _repr_html_(self) -> str:
-        from reddog_env.display.blocks import html
-        from reddog_env.display.notebooks import key_blocks
-
-        return html(key_blocks(self))
+        return html_of(self)
 
     def q(self, observation: Any, action: Any = None) -> Floats:
         """Q*: the worth of each action, or of `action` alone, as in a continuous game.
@@ -126,10 +117,6 @@ class Key(ABC):
         raise AttributeError(
             f"P is for one-hand games with stepped actions, not for {self.game.id}"
         )
-
-    def summary(self, grade: Grader) -> Summary:
-        """The key in figures and words. `grade` grades a policy in this key's game."""
-        return general.any_game(self.game, grade)
 
     # The rest serves grades that are estimated by playing.
 

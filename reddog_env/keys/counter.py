@@ -8,12 +8,9 @@ import numpy as np
 
 from reddog_env.core.arrays import Floats, State, select
 from reddog_env.core.rules import MAY_RAISE
-from reddog_env.display.blocks import Block, Text
-from reddog_env.display.wording import amount
 from reddog_env.games import Counter
 from reddog_env.games.counter import FACE_DOWN
 from reddog_env.keys.shoe import ROUNDING, ShoeKey
-from reddog_env.keys.summaries.blocks import Grader, Summary
 
 
 class CounterKey(ShoeKey):
@@ -54,14 +51,6 @@ class CounterKey(ShoeKey):
     def value_before_deal(self, state: State) -> float:
         value = super().value_before_deal(state)
         return value * float(self.game.max_ante) if value > 0 else value
-
-    def summary(self, grade: Grader) -> Summary:
-        most = amount(float(self.game.max_ante))
-        notes: list[Block] = [
-            Text(f"The counter antes {most} where the hand to come favours it, and otherwise 1."),
-            Text("Its gain is over a player who always antes 1, and raises by the spread."),
-        ]
-        return super().summary(grade).extended({}, notes)
 
     def tally(self, state: State) -> dict[str, Floats]:
         """The gain is over a player who antes the least, and raises by the spread alone."""

@@ -14,8 +14,6 @@ from reddog_env.games import Game
 from reddog_env.keys.base import ExactKey, Returns, Stage, Transitions
 from reddog_env.keys.mdp import MDP, build_mdp
 from reddog_env.keys.odds import Odds, hand_odds, outcome_table
-from reddog_env.keys.summaries import general, red_dog
-from reddog_env.keys.summaries.blocks import Grader, Summary
 
 ROUNDING = 1e-14
 
@@ -110,9 +108,6 @@ class OneHandKey(ExactKey):
         """The value of the policy that makes `raises[observation]`."""
         return float(self._visits @ self.worth(self.states, raises[:, None])[:, 0])
 
-    def summary(self, grade: Grader) -> Summary:
-        return general.one_hand(self)
-
     @cached_property
     def best_worth(self) -> Floats:
         """By observation."""
@@ -169,9 +164,6 @@ class HandKey(OneHandKey):
             for win, chance in odds.outcomes
         )
         return sum(squares, Fraction(0)) - self.value**2
-
-    def summary(self, grade: Grader) -> Summary:
-        return red_dog.hand(self)
 
     # A raise is paid as the ante is, so its worth is linear, and a tie needs no allowance.
 

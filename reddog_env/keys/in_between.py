@@ -7,8 +7,6 @@ import numpy as np
 from reddog_env.core.arrays import Floats
 from reddog_env.games import InBetweenRules
 from reddog_env.keys.hand import OneHandKey
-from reddog_env.keys.summaries.blocks import Grader, Summary
-from reddog_env.keys.summaries.in_between import in_between
 
 
 class InBetweenKey(OneHandKey):
@@ -31,6 +29,3 @@ class InBetweenKey(OneHandKey):
             rising = (self._chances * self._wins / chips).sum(axis=1) > 0
             low, high = np.where(rising, middle, low), np.where(rising, high, middle)
         return np.where([odds.edge > 0 for odds in self.odds], high.round(14), 0.0)
-
-    def summary(self, grade: Grader) -> Summary:
-        return in_between(self)

@@ -11,11 +11,8 @@ from reddog_env.core.rules import MAY_RAISE, SPREAD_TABLE, deal_of
 from reddog_env.games import Game
 from reddog_env.keys.base import Key
 from reddog_env.keys.counting import Counting
-from reddog_env.keys.hand import HandKey
 from reddog_env.keys.moments import Moments
 from reddog_env.keys.odds import hand_odds
-from reddog_env.keys.summaries import red_dog
-from reddog_env.keys.summaries.blocks import Grader, Summary
 
 ROUNDING = 1e-12
 GAIN_ERROR = 0.015
@@ -31,9 +28,6 @@ PIECE = 256
 
 class ShoeKey(Key):
     """Values each decision from the unseen cards."""
-
-    picture = "edges"
-    column = "Gain won"
 
     def __init__(self, game: Game, gamma: float = 1) -> None:
         super().__init__(game, gamma)
@@ -82,9 +76,6 @@ class ShoeKey(Key):
             totals[start : start + PIECE] = np.einsum("ij,ij->j", wins, counts[_LOW])
         values: Floats = totals / np.maximum(left * (left - 1) * (left - 2), 1)
         return values.reshape(np.shape(unseen)[:-1])
-
-    def summary(self, grade: Grader) -> Summary:
-        return red_dog.shoe(HandKey(self.game), grade)
 
     def tally(self, state: State) -> dict[str, Floats]:
         edges, may_raise = self.edges(state), MAY_RAISE[state["spread"]]

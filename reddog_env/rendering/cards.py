@@ -8,7 +8,7 @@ from PIL import Image, ImageFilter
 from reddog_env.rendering.captions import RANK_NAMES
 from reddog_env.rendering.emblems import colour_of, dog, pip, royal_dog
 from reddog_env.rendering.paint import GOLD, PAPER, Point, Sheet
-from reddog_env.rendering.suits import Card
+from reddog_env.rendering.scene import Card
 
 WIDTH, HEIGHT, CORNER = 116, 162, 9
 MARGIN = 10

@@ -3,7 +3,7 @@
 from math import cos, pi, sin
 
 from reddog_env.rendering.paint import GOLD, INK, PAPER, RED, Point, Sheet
-from reddog_env.rendering.suits import Suit
+from reddog_env.rendering.scene import Suit
 
 COAT, EARS, MUZZLE, TONGUE = "#cf4a2c", "#8c2718", "#fbe6c8", "#f0808a"
 CROWN = "#e0a92e"

@@ -6,8 +6,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from reddog_env.core.rules import SPREADS
-from reddog_env.games import Game
-from reddog_env.games.description import Prize
+from reddog_env.games import Game, Prize
 from reddog_env.rendering import cards
 from reddog_env.rendering.emblems import dog
 from reddog_env.rendering.paint import CREAM, FAINT, GOLD, NIGHT, PRINT, Sheet, label, plate, put

@@ -61,8 +61,9 @@ class Sheet:
 @lru_cache(maxsize=512)
 def label(text: str, size: int, fill: str, bold: bool = False, within: int = 900) -> Image.Image:
     """Lettering, in smaller type if it would be wider than `within`."""
-    while (width := round(_font(size).getlength(text) / ZOOM) + 4) > within:
-        size -= 1
+    width = round(_font(size).getlength(text) / ZOOM) + 4
+    if width > within:
+        return label(text, size - 1, fill, bold, within)
     sheet = Sheet(width, 2 * size)
     sheet.text((0, 0), text, size, fill, bold)
     return sheet.finish()

@@ -5,8 +5,8 @@ from math import ceil
 
 from PIL import Image
 
+from reddog_env.core.amounts import amount
 from reddog_env.core.rules import NO_CARD, SPREADS, spread
-from reddog_env.display.wording import amount
 from reddog_env.games import Game
 from reddog_env.rendering import captions, cards, chips, felt, tray
 from reddog_env.rendering.felt import ANTE_X, BANNER_Y, CARDS_Y, MIDDLE, RIGHT, SPOTS_Y
@@ -23,8 +23,7 @@ from reddog_env.rendering.paint import (
     plate,
     put,
 )
-from reddog_env.rendering.scene import Scene, Settled
-from reddog_env.rendering.suits import laid_out
+from reddog_env.rendering.scene import Scene, Settled, laid_out
 
 MOSAIC_TABLES = 4
 CHIPS_IN_ANTE, MOST_WON = 4, 16
@@ -79,7 +78,7 @@ def _waiting(frame: Image.Image, scene: Scene, first: int, second: int) -> None:
 
 def _settled(frame: Image.Image, game: Game, hand: Settled) -> None:
     _deal(frame, game, hand.ante, hand.first, hand.second, hand.third)
-    _banner(frame, captions.verdict(game, hand), INK, _mood(hand))
+    _banner(frame, captions.verdict(game, hand), INK, _result_colour(hand))
     chips.stack(
         frame, felt.raise_x(game), SPOTS_Y + 5, _chips_for(game, hand, hand.raised), chips.BLUE_CHIP
     )
@@ -122,9 +121,9 @@ def _last_hand(frame: Image.Image, game: Game, hand: Settled) -> None:
         put(frame, piece, RIGHT + 67 * place, y - 40)
     ante = f"ante {amount(hand.ante)}, " if game.base_stake else ""
     bets = f"{ante}{game.bet} {amount(hand.raised)}".capitalize()
-    put(frame, label(game.reason(*hand[:3]), 18, CREAM), RIGHT, y + 30)
+    put(frame, label(captions.reason(game, *hand[:3]), 18, CREAM), RIGHT, y + 30)
     put(frame, label(bets, 15, PRINT, within=room), RIGHT, y + 56)
-    put(frame, plate(room - 4, 38, 19, _mood(hand)), RIGHT, y + 104)
+    put(frame, plate(room - 4, 38, 19, _result_colour(hand)), RIGHT, y + 104)
     result = label(captions.result(game, hand), 19, INK, bold=True, within=room - 24)
     put(frame, result, RIGHT, y + 104)
 
@@ -142,5 +141,5 @@ def _chips_for(game: Game, hand: Settled, size: float) -> int:
     return ceil(CHIPS_IN_ANTE * size / (hand.ante or float(game.actions.raises[-1])))
 
 
-def _mood(hand: Settled) -> str:
+def _result_colour(hand: Settled) -> str:
     return MINT if hand.win > 0 else CORAL if hand.win < 0 else CREAM

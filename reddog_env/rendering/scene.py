@@ -1,12 +1,40 @@
 """What an onlooker sees at a table: all that the drawing code is told."""
 
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any, NamedTuple
 
 from reddog_env.core.arrays import State
 from reddog_env.core.rules import DEALS, NO_CARD, RANKS, spread
 from reddog_env.games import Game
-from reddog_env.games.description import Status
+
+
+class Suit(Enum):
+    """Only for show: the games deal ranks, and `laid_out` makes up the suits."""
+
+    SPADES = "♠"
+    HEARTS = "♥"
+    CLUBS = "♣"
+    DIAMONDS = "♦"
+
+    @property
+    def is_red(self) -> bool:
+        return self in (Suit.HEARTS, Suit.DIAMONDS)
+
+
+class Card(NamedTuple):
+    rank: int
+    suit: Suit
+
+
+def laid_out(first: int, second: int, third: int = NO_CARD) -> tuple[Card, Card | None, Card]:
+    """A hand from left to right: the low card, the third if it has fallen, and the high card."""
+    # Three places, three suits, none of them set by the third card: so equal ranks differ, and
+    # the first two cards stay as they are when it falls.
+    start, stride = first + second // 2, 1 if (first + second // 3) % 2 else -1
+    low, high, middle = (list(Suit)[(start + stride * place) % 4] for place in range(3))
+    between = None if third == NO_CARD else Card(third, middle)
+    return Card(min(first, second), low), between, Card(max(first, second), high)
 
 
 class Settled(NamedTuple):
@@ -36,10 +64,6 @@ class Scene:
     """Whether the next hand awaits its ante."""
     ante: float = 1
     """On the waiting hand."""
-
-    @property
-    def status(self) -> Status:
-        return self.game.status(self.state)
 
     @property
     def may_raise(self) -> bool:

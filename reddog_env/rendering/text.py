@@ -2,13 +2,12 @@
 
 import re
 
+from reddog_env.core.amounts import amount
 from reddog_env.core.arrays import Ints
 from reddog_env.core.rules import RANKS, SPREADS, spread
-from reddog_env.display.wording import amount
 from reddog_env.games import Game
 from reddog_env.rendering import captions
-from reddog_env.rendering.scene import Scene, Settled
-from reddog_env.rendering.suits import Card, laid_out
+from reddog_env.rendering.scene import Card, Scene, Settled, laid_out
 
 WIDTH = 78
 HAND_WIDTH = 37
@@ -43,7 +42,7 @@ def _heading(game: Game) -> list[str]:
         if len(lines[-1] + prize) > WIDTH:
             lines.append("")
         lines[-1] += prize.ljust(cell)
-    title = f"{_styled(game.title, f'{BOLD};{RED}')}  {game.dealing}"
+    title = f"{_styled(game.title, f'{BOLD};{RED}')}  {captions.dealing(game)}"
     return [title, *(_styled(line.rstrip(), DIM) for line in lines)]
 
 
@@ -103,12 +102,12 @@ def _bets(game: Game, ante: str, raised: str) -> str:
 
 
 def _status(scene: Scene) -> list[str]:
-    lines, status = [], scene.status
+    lines, status = [], captions.status(scene.game, scene.state)
     if status.gauge:
         lines += _chips(*status.gauge, status.caption)
     if status.counts is not None:
         lines += _counts(status.counts, captions.winners(scene))
-    ending = captions.ending(scene)
+    ending = captions.ending(scene.game, scene.state) if scene.over else None
     return [*lines, _styled(ending, YELLOW)] if ending else lines
 
 

@@ -4,7 +4,7 @@ from math import ceil
 
 from PIL import Image
 
-from reddog_env.display.wording import plural
+from reddog_env.core.amounts import plural
 from reddog_env.rendering import captions, chips
 from reddog_env.rendering.felt import HEIGHT, MIDDLE, TABLE_HEIGHT, WIDTH
 from reddog_env.rendering.paint import CREAM, GOLD, MINT, NIGHT, SLATE, label, plate, put
@@ -18,13 +18,14 @@ BAR_WIDTH, COLUMN_HEIGHT = 400, 32
 
 
 def draw(frame: Image.Image, scene: Scene) -> None:
-    status = scene.status
-    _caption(frame, status.caption, scene.game.dealing, align=0)
+    status = captions.status(scene.game, scene.state)
+    _caption(frame, status.caption, captions.dealing(scene.game), align=0)
     if status.gauge:
         _gauge(frame, *status.gauge, scene.over)
     if status.counts is not None:
         _counts(frame, status.counts.tolist(), captions.winners(scene), scene.game.decks or 1)
-    if ending := captions.ending(scene):
+    ending = captions.ending(scene.game, scene.state) if scene.over else None
+    if ending:
         put(frame, plate(200, 40, 20, GOLD), CORNER_X, Y)
         put(frame, label(ending, 18, NIGHT, bold=True, within=180), CORNER_X, Y)
 
@@ -47,7 +48,8 @@ def _counts(frame: Image.Image, unseen: list[int], winners: range, decks: int) -
         x, colour = MIDDLE + 32 * (rank - 8), MINT if rank in winners else SLATE
         put(frame, label(str(left), 14, CREAM), x, Y - 29)
         put(frame, plate(24, COLUMN_HEIGHT, 0, GROOVE), x, Y - 2)
-        if height := ceil(COLUMN_HEIGHT * left / (4 * decks)):
+        height = ceil(COLUMN_HEIGHT * left / (4 * decks))
+        if height:
             put(frame, plate(24, height, 0, colour), x, Y + 14 - height / 2)
         put(frame, label(name, 14, colour, bold=True), x, Y + 26)
         winning += left * (rank in winners)

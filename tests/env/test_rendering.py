@@ -15,7 +15,7 @@ from moviepy import VideoFileClip
 
 from reddog_env.core.rules import DEALS
 from reddog_env.rendering import METADATA, picture, text
-from reddog_env.rendering.suits import laid_out
+from reddog_env.rendering.scene import laid_out
 
 GAMES = [f"RedDog{kind}-v0" for kind in ("", "Continuous", "Shoe", "Memory", "Bankroll")]
 GAMES += ["InBetween-v0", "InBetweenContinuous-v0"]

@@ -14,10 +14,12 @@ from matplotlib.ticker import MaxNLocator
 from reddog_agents.runs.charts import mean_bet, regret_axes
 from reddog_agents.runs.counting_panels import counting_panels
 from reddog_agents.runs.record import Record
-from reddog_agents.wording import count, describe, hands_in, verdict
+from reddog_agents.wording import count, describe, hands_in
 from reddog_env import BankrollKey, Game, Key, PolicyLike, ShoeKey
 from reddog_env.core.arrays import Floats, State, select
+from reddog_env.core.dispatch import ByClass
 from reddog_env.core.rules import PAIR, SPREADS
+from reddog_env.display.grades import verdict
 from reddog_env.display.plots import INK, PALE, RED, new_figure
 from reddog_env.keys import key_of
 from reddog_env.policies import bind
@@ -41,7 +43,7 @@ def draw_run(run: FinishedRun, file: Path | IO[bytes]) -> None:
 def picture_of(run: FinishedRun) -> Figure:
     record, game = run.record, run.record.make_game()
     key = key_of(game)
-    figure = _PICTURES[key.picture if run._has_policy else "history"](run, key)
+    figure = _PICTURES[picture(key) if run._has_policy else "history"](run, key)
     title = f"{record.agent} on {describe(game)}, after {count(hands_in(record.steps, game))} hands"
     figure.suptitle(f"{title}\n{verdict(record.grade, game)}", parse_math=False)
     return figure
@@ -77,7 +79,16 @@ _PICTURES: dict[str, Callable[[FinishedRun, Any], Figure]] = {
     "edges": _with_edges,
     "maps": _with_maps,
 }
-"""By a key's `picture`."""
+
+
+@ByClass
+def picture(key: Key) -> str:
+    """Which of `_PICTURES` suits a key's game."""
+    return "history"
+
+
+picture.register(ShoeKey, lambda key: "edges")
+picture.register(BankrollKey, lambda key: "maps")
 
 
 def _panels(record: Record, game: Game, more: int) -> tuple[Figure, list[Axes]]:

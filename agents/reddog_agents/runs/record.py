@@ -14,7 +14,7 @@ from reddog_agents.runs.formats.archives import MB, check_size, check_version
 from reddog_agents.training.monitoring import Point
 from reddog_agents.wording import describe, hands_in
 from reddog_env.display.blocks import facts, html, title
-from reddog_env.display.notebooks import grade_blocks
+from reddog_env.display.grades import grade_blocks
 from reddog_env.display.wording import with_error
 from reddog_env.games import Game, make_game
 from reddog_env.grading.results import Grade, revived

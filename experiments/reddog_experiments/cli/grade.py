@@ -13,16 +13,10 @@ import reddog_env
 from reddog_agents.files import write_figure
 from reddog_agents.progress import progress_bar
 from reddog_agents.runs.formats.decisions_npz import NOTE, Replay
-from reddog_agents.wording import (
-    describe,
-    printable,
-    runs_of,
-    share_cell,
-    share_won,
-    slug,
-    wrong_spreads,
-)
-from reddog_env import Game
+from reddog_agents.wording import describe, printable, slug
+from reddog_env import Game, Grade
+from reddog_env.display import grades
+from reddog_env.display.blocks import Grid, Row, Text
 from reddog_env.display.wording import figure
 from reddog_env.grading import grade_in
 from reddog_env.policies import BUILT_IN
@@ -45,10 +39,9 @@ from reddog_experiments.cli.common import (
     complain,
     console,
     emit,
-    grid,
+    show,
     with_game_flags,
 )
-from reddog_experiments.cli.verdict import discounting, show_grade
 from reddog_experiments.ranking import Entry, check_report, ranks, write_report
 from reddog_experiments.sheets import Strategy
 
@@ -186,22 +179,30 @@ def _show(entries: list[Entry], errors: dict[str, str], several: bool) -> None:
         console().print(f"Not graded: {printable(', '.join(errors))}")
 
 
+def show_grade(result: Grade, game: Game, heading: str | None = None) -> None:
+    """Print one policy's grade. `heading` names the column of its choices."""
+    show(*grades.decision_blocks(result, game, heading or game.bet.capitalize()))
+    style = "bold green" if result.is_optimal else "bold yellow"
+    console().print(grades.verdict(result, game), style=style)
+    show(*map(Text, grades.remarks(result, game)))
+
+
 def _show_leaderboard(game: Game, entries: list[Entry]) -> None:
-    shares = [share_won(entry.grade) for entry in entries]
+    shares = [grades.share_won(entry.grade) for entry in entries]
     won = ["Value won"] if None not in shares else []
-    rows = grid("#", "Policy", "Regret", "Value", *won, "Wrong at spreads", left=2)
+    rows = []
     for rank, entry, share in zip(ranks(entries), entries, shares, strict=True):
         result = entry.grade
         figures = [
-            game.score(result.regret, result.stderr),
-            game.score(result.value, result.value_stderr),
-            *([share_cell(share)] if won else []),
+            grades.score(game, result.regret, result.stderr),
+            grades.score(game, result.value, result.value_stderr),
+            *([grades.share_cell(share)] if won else []),
         ]
-        wrong = runs_of(wrong_spreads(result)) or "none"
-        rows.add_row(str(rank), printable(entry.name), *figures, wrong)
+        wrong = grades.runs_of(grades.wrong_spreads(result)) or "none"
+        rows.append(Row([str(rank), printable(entry.name), *figures, wrong]))
     kind = "exact" if all(entry.grade.exact for entry in entries) else "± marks an estimate"
-    kind += discounting(entries[0].grade.gamma)
-    console().print(f"{describe(game)}, {game.score_unit}; {kind}", style="bold")
-    console().print(rows)
+    kind += grades.discounting(entries[0].grade.gamma)
+    console().print(f"{describe(game)}, {grades.score_unit(game)}; {kind}", style="bold")
+    show(Grid(["#", "Policy", "Regret", "Value", *won, "Wrong at spreads"], rows, labels=2))
     if any(entry.grade.regret < 0 for entry in entries):
         console().print(f"Regret below 0: {game.bet}s between the steps beat the best on them.")

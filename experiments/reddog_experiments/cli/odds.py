@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from reddog_agents.progress import progress_bar
 from reddog_agents.wording import describe
 from reddog_env import Grade, solve, table
+from reddog_env.display import summaries
 from reddog_env.grading import grade_in
 from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import Gamma, Json, console, emit, show, with_game_flags
@@ -21,7 +22,7 @@ def odds(flags: GameFlags, gamma: Gamma = 1, as_json: Json = False) -> None:
         with progress_bar("working it out", only_if_slow=True) as progress:
             return grade_in(game, policy, progress=progress, gamma=gamma)
 
-    summary = key.summary(grade)
+    summary = summaries.summary(key, grade)
     if as_json:
         emit({"env": game.id, "options": game.options} | summary.figures)
         return

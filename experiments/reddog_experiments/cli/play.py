@@ -9,6 +9,7 @@ from reddog_experiments.arguments import GameFlags, blaming, open_policy, stored
 from reddog_experiments.cli.common import Statistics, Trust, with_game_flags
 from reddog_experiments.cli.grade import POLICY_HELP
 from reddog_experiments.coach import Agent, Person, Screen, play_session
+from reddog_experiments.coach.per_game import commentary
 
 DEALS_WATCHED = 20
 
@@ -40,9 +41,10 @@ def play(
     screen = Screen()
     if watch is None:
         return play_session(flags.game(), Person(screen), screen, seed, deals, coach)
-    game = flags.over(stored) if (stored := stored_game(watch)) else flags.game()
+    stored = stored_game(watch)
+    game = flags.over(stored) if stored else flags.game()
     with blaming(f"--watch {watch}"):
         policy = bind(open_policy(watch, game, trust, statistics), game)
-    if deals is None and not game.commentary.one_episode:
+    if deals is None and not commentary(game).one_episode:
         deals = DEALS_WATCHED
     return play_session(game, Agent(watch, policy, screen, seed), screen, seed, deals, coach)

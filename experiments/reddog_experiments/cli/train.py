@@ -30,7 +30,7 @@ from reddog_experiments.cli.common import (
     emit,
     with_game_flags,
 )
-from reddog_experiments.cli.verdict import show_grade
+from reddog_experiments.cli.grade import show_grade
 
 Settings = Annotated[
     list[str] | None,

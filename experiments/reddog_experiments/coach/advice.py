@@ -1,4 +1,4 @@
-"""What the coach says at the table. The words that differ from game to game are the game's."""
+"""What the coach says at the table. The words that differ from game to game are in per_game.py."""
 
 from textwrap import fill
 
@@ -6,20 +6,21 @@ from typer import style
 
 from reddog_env.core.rules import spread
 from reddog_env.games import Game
-from reddog_env.games.commentary import Commentary
 from reddog_env.rendering.text import WIDTH
+from reddog_experiments.coach.commentary import Commentary
+from reddog_experiments.coach.per_game import commentary
 from reddog_experiments.coach.session import Decision, PlayedHand, Session
 
 NEW_SHOE = style("That was the end of the shoe: this hand is from a new one.", "cyan")
 
 
 def welcome(session: Session) -> list[str]:
-    words = session.game.commentary
-    return [*words.rules(session.first_par), *words.edge(session.edge)]
+    words = commentary(session.game)
+    return [*words.rules(session.first_value), *words.edge(session.edge)]
 
 
 def after(game: Game, hand: PlayedHand, coached: bool) -> list[str]:
-    score = game.commentary.score(hand.total)
+    score = commentary(game).score(hand.total)
     if not coached:
         return [score.rjust(WIDTH)] if score else []
     made = [decision for decision in hand.decisions if decision.free]
@@ -35,7 +36,7 @@ def expected(game: Game, hand: PlayedHand, decision: Decision) -> float:
     first, second, _, raised, _, ante = hand.settled
     payoffs = sum(n * game.payoff(first, second, third) for third, n in hand.draws.items())
     mean_win = (ante + raised) * float(payoffs / sum(hand.draws.values()))
-    return game.commentary.expected(decision.chosen.worth, mean_win)
+    return commentary(game).expected(decision.chosen.worth, mean_win)
 
 
 def cost(words: Commentary, decision: Decision) -> str:
@@ -57,7 +58,7 @@ def _verdict(mistake: bool, win: float) -> str:
 
 
 def _reasons(game: Game, hand: PlayedHand) -> list[str]:
-    words, (first, second, *_) = game.commentary, hand.settled
+    words, (first, second, *_) = commentary(game), hand.settled
     lines = [_on_ante(decision) for decision in hand.decisions if decision.before_deal]
     if not game.draws_third(spread(first, second)):
         return [*lines, words.no_third(spread(first, second))]

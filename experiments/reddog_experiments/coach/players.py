@@ -7,9 +7,10 @@ from typing import Protocol
 import numpy as np
 
 from reddog_agents.wording import printable
-from reddog_env.games.commentary import Commentary
 from reddog_env.policies import Policy
+from reddog_env.rendering.captions import money
 from reddog_experiments.arguments import blaming
+from reddog_experiments.coach.commentary import Commentary
 from reddog_experiments.coach.screen import Screen
 from reddog_experiments.coach.session import Session
 from reddog_experiments.sheets.cells import read_raise
@@ -37,11 +38,13 @@ class Person:
             return 0.0
         offer = f"{words.bet.capitalize()} {words.on_offer(largest)}? Enter is {words.by_default},"
         prompt = offer if largest else f"No {words.bet}: Enter deals,"
-        while (answer := self._screen.ask(f"{prompt} q quits: ")).lower() not in ("q", "quit"):
+        while True:
+            answer = self._screen.ask(f"{prompt} q quits: ")
+            if answer.lower() in ("q", "quit"):
+                raise EOFError
             with suppress(ValueError):
                 return _read(answer, words, largest) if answer else 0.0
             self._screen.say(f"That is not on offer. {words.typing_hint if largest else ''}")
-        raise EOFError
 
     def linger(self) -> None:
         if self._screen.typed_at:
@@ -73,7 +76,7 @@ class Agent:
         game, raised = session.game, min(self._ask(session), session.max_raise)
         self.linger()
         bet, stake = session.words.bet, session.words.stake(raised)
-        choice = f"{bet}s {game.money(stake)}" if stake else f"does not {bet}"
+        choice = f"{bet}s {money(game, stake)}" if stake else f"does not {bet}"
         name = printable(self._name)[-40:]
         self._screen.say(f"{name} {choice}." if session.max_raise else f"No {game.bet} is allowed.")
         self._wait(SECONDS_TO_SEE)

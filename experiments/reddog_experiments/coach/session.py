@@ -9,9 +9,10 @@ from reddog_env.core.arrays import Ints, State
 from reddog_env.core.rules import RANKS
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
-from reddog_env.games.commentary import Commentary, Draws
 from reddog_env.keys import key_of
 from reddog_env.rendering.scene import Scene, Settled
+from reddog_experiments.coach.commentary import Commentary, Draws
+from reddog_experiments.coach.per_game import commentary
 
 
 class Choice(NamedTuple):
@@ -47,7 +48,7 @@ class PlayedHand:
     reward: float
     total: float
     """The session's rewards so far."""
-    next_par: float
+    next_value: float
     """The key's value before the next deal."""
 
 
@@ -60,7 +61,7 @@ class Session:
         self._env = RedDogEnv(game.id, **game.options)
         self._decisions: list[Decision] = []
         self.scene = self._start(seed)
-        self.first_par = self._key.value_before_deal(self._before_deal())
+        self.first_value = self._key.value_before_deal(self._before_deal())
         # Rounding must not give a fair game an edge.
         self.edge = round(key_of(game.single_hand).value_before_deal(self._before_deal()), 14)
 
@@ -80,7 +81,7 @@ class Session:
     @property
     def words(self) -> Commentary:
         """For the decision that is waiting."""
-        return self.game.commentary.at(self.state)
+        return commentary(self.game).at(self.state)
 
     @property
     def max_raise(self) -> float:
@@ -93,7 +94,8 @@ class Session:
         stood = raised if self.scene.face_down else info["raise"]
         self._decisions.append(self._judge(state, stood))
         self.scene, self.starting = self._env.scene(), False
-        if (settled := self.scene.settled) is None:
+        settled = self.scene.settled
+        if settled is None:
             return None
         self.scene = self._move_on(self.scene, settled)
         decisions, self._decisions = self._decisions, []
@@ -104,7 +106,7 @@ class Session:
             decisions=decisions,
             reward=reward,
             total=self.total + reward,
-            next_par=self._key.value_before_deal(self._before_deal()),
+            next_value=self._key.value_before_deal(self._before_deal()),
         )
         self.hands.append(hand)
         return hand
@@ -114,15 +116,15 @@ class Session:
         raises = np.array([raised, key.best_raise(state), worst])
         rows = np.transpose([raises, key.worth(state, raises), key.cost(state, raises)])
         chosen, best, worst = (Choice(*row) for row in rows.tolist())
-        slack = self.game.commentary.slack if best.raised else 0
+        slack = commentary(self.game).slack if best.raised else 0
         mistake = chosen.cost > 0 and abs(raised - best.raised) > slack
-        free, words = bool(self.game.max_raise(state)), self.game.commentary.at(state)
+        free, words = bool(self.game.max_raise(state)), commentary(self.game).at(state)
         return Decision(chosen, best, worst, free, mistake, self.game.before_deal(state), words)
 
     def _move_on(self, scene: Scene, settled: Settled) -> Scene:
         if self.game.keeps_shoe:
             self._dealt += [settled.first, settled.second, settled.third]
-        leaving = scene.over and self.game.commentary.one_episode
+        leaving = scene.over and commentary(self.game).one_episode
         self.over = leaving or len(self.hands) + 1 == self._deals
         if self.over:
             # The env may have dealt a hand that will not be played: put its cards back.

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from typer import style
 
-from reddog_env.display.wording import plural
+from reddog_env.core.amounts import plural
 from reddog_env.games import Game
 from reddog_env.rendering.captions import RANK_NAMES
 from reddog_experiments.coach import advice
+from reddog_experiments.coach.per_game import commentary
 from reddog_experiments.coach.session import Decision, PlayedHand, Session
 
 
@@ -35,15 +36,15 @@ def review(game: Game, hands: list[PlayedHand]) -> list[str]:
     headings = ["Hand", "Cards", "Winners", "Pays", bet, "Best", "Expected", "Cost", "Result"]
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     heading, *lines = ("  ".join(map(str.rjust, row, widths)) for row in (headings, *rows))
-    return [style(f"The decisions, in {game.commentary.review_unit}", bold=True), heading, *lines]
+    return [style(f"The decisions, in {commentary(game).review_unit}", bold=True), heading, *lines]
 
 
 def closing(session: Session) -> list[str]:
-    words, hands = session.game.commentary, session.hands
+    words, hands = commentary(session.game), session.hands
     made = [decision for _, decision in _decisions(hands)]
-    pars = [session.first_par, *(hand.next_par for hand in hands)]
-    house, about_house = words.house(pars)
-    result, about_result = words.result(pars, session.total)
+    values_before_deal = [session.first_value, *(hand.next_value for hand in hands)]
+    house, about_house = words.house(values_before_deal)
+    result, about_result = words.result(values_before_deal, session.total)
     lost = -sum(decision.chosen.cost for decision in made)
     about_lost = f"{sum(one.mistake for one in made):,} in {plural(len(made), 'decision')}"
     # Luck is found after the rounding, so the parts add up as they are printed.

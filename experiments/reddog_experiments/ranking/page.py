@@ -7,6 +7,7 @@ import jinja2
 
 from reddog_agents import wording
 from reddog_agents.files import write_file
+from reddog_env.display import grades as grade_cells
 from reddog_experiments.ranking.entries import CONTESTS, HANDS, Entry, play_contests, ranks
 
 MARK = '<meta name="generator" content="reddog class report">'
@@ -43,6 +44,7 @@ def write_report(path: Path, entries: list[Entry], unread: int, names: bool, see
         contests=CONTESTS,
         seed=seed,
         words=wording,
+        cells=grade_cells,
     )
     path.parent.mkdir(parents=True, exist_ok=True)
     write_file(path, page)

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from reddog_agents.runs.record import Record
-from reddog_agents.wording import count, hands_in, printable, runs_of, share_cell, share_won
+from reddog_agents.wording import count, hands_in, printable
 from reddog_env import Game
+from reddog_env.core.amounts import amount
 from reddog_env.display.blocks import Grid, Row
-from reddog_env.display.wording import amount, figure
+from reddog_env.display.grades import column, runs_of, share_cell, share_won
+from reddog_env.display.wording import figure
 from reddog_env.keys import key_of
 from reddog_experiments.reports import statistics
 from reddog_experiments.reports.statistics import Estimate
@@ -100,8 +102,8 @@ class Standing:
         }
         if game.single_step:
             cells["Hands to optimal"] = self._hands_to_optimal_cell()
-        column = key_of(game).column
-        cells[column] = self._proportions()[column], ""
+        heading = column(key_of(game))
+        cells[heading] = self._proportions()[heading], ""
         paid = (amount if self.common_regret_paid < 10 else count)(self.common_regret_paid)
         return cells | {
             "Regret paid": (paid, f"in {count(hands_in(self.common_steps, game))}"),
@@ -110,7 +112,7 @@ class Standing:
         }
 
     def _proportions(self) -> dict[str, str]:
-        """The columns among which a key chooses."""
+        """The columns among which `column` chooses."""
         gain = self.median_counting_share
         return {
             "Value won": share_cell(self.median_value_share),

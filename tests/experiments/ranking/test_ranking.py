@@ -3,6 +3,7 @@ import re
 import pytest
 
 import truth
+from reddog_env.display.grades import score
 from reddog_env.games import make_game
 
 WIDE = "Time,Your name,Raise at spread 1-6?,Spread 7+\n9:00,Ann,0,1\n9:01,Bo,yes,yes\n"
@@ -92,5 +93,5 @@ def test_the_report_replaces_no_other_file(grade, tmp_path):
 
 
 def test_only_zero_is_shown_as_zero():
-    shown = [make_game("RedDog-v0").score(number) for number in (0, 0.020751, 3e-7)]
+    shown = [score(make_game("RedDog-v0"), number) for number in (0, 0.020751, 3e-7)]
     assert shown == ["0%", "2.08%", "0.00003%"]

@@ -1,13 +1,11 @@
 """How a game is explained to the person who plays it. A coach fills in the key's figures."""
 
 from fractions import Fraction
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
+from reddog_env.core.amounts import amount, odds, plural
 from reddog_env.core.arrays import State
-from reddog_env.display.wording import amount, odds, plural
-
-if TYPE_CHECKING:
-    from reddog_env.games.base import Game
+from reddog_env.games import Game
 
 STEPS_LISTED = 5
 
@@ -36,7 +34,7 @@ class Commentary:
     by_default: ClassVar[str] = "none"
     """The word for the smallest action, which Enter takes."""
 
-    def __init__(self, game: "Game") -> None:
+    def __init__(self, game: Game) -> None:
         self.game = game
 
     def at(self, state: State) -> "Commentary":
@@ -71,7 +69,8 @@ class Commentary:
         actions, unit = self.game.actions, self.game.unit
         if actions.continuous:
             return f"anything from 0 to 1 {unit}"
-        if (steps := len(actions.raises) - 1) > STEPS_LISTED:
+        steps = len(actions.raises) - 1
+        if steps > STEPS_LISTED:
             return f"0 to 1 {unit}, in steps of 1/{steps}"
         return f"{', '.join(str(Fraction(step, steps)) for step in range(steps))} or 1 {unit}"
 
@@ -135,7 +134,7 @@ class Commentary:
             return "So far: even"
         return f"So far: {'up' if total > 0 else 'down'} {plural(abs(total), self.game.unit)}"
 
-    # The summary. `pars` are the key's values before each deal, and then before one more.
+    # The summary. `values_before_deal` has the key's value before each hand, and after the last.
 
     @property
     def cost_unit(self) -> str:
@@ -149,11 +148,12 @@ class Commentary:
     def summary_unit(self) -> str:
         return self.review_unit
 
-    def house(self, pars: list[float]) -> tuple[float, str]:
+    def house(self, values_before_deal: list[float]) -> tuple[float, str]:
         """The part of the result that the rules account for, and a note on it."""
-        if (house := sum(pars[:-1])) * self.scale >= 0.005:
+        house = sum(values_before_deal[:-1])
+        if house * self.scale >= 0.005:
             return house, "in your favour, with the best play"
         return house, "what the best play expects"
 
-    def result(self, pars: list[float], total: float) -> tuple[float, str]:
+    def result(self, values_before_deal: list[float], total: float) -> tuple[float, str]:
         return total, ""

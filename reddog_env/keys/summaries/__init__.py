@@ -1,1 +1,0 @@
-"""Each answer key in figures and words, kept apart from the solvers."""
