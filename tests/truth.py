@@ -58,16 +58,28 @@ def best_value(decks=1, **paytable):
     return sum(max(by_raise.values()) for by_raise in worth.values())
 
 
+@cache
+def wins(spread, raised, ante, **paytable):
+    """The chance of seeing this spread in one deck, and then of each net win."""
+    chances = Counter()
+    for cards, chance in _deals_by_spread()[spread]:
+        chances[net_win(*cards, raised, ante=ante, **paytable)] += chance
+    return chances
+
+
+@cache
+def _deals_by_spread():
+    deals = defaultdict(list)
+    for cards, chance in triples(1).items():
+        deals[observed(*cards[:2])].append((cards, chance))
+    return deals
+
+
 def visit_chance(chips, goal, hands, ante, policy=None, **paytable):
     """By recursion over every deal. `policy` gives each raise's probability; None plays best."""
 
-    @cache
     def moves(spread, raised):
-        wins = Counter()
-        for cards, chance in triples(1).items():
-            if observed(*cards[:2]) == spread:
-                wins[net_win(*cards, raised, ante=ante, **paytable)] += chance
-        return wins
+        return wins(spread, raised, ante, **paytable)
 
     @cache
     def chance_from(chips, left):
@@ -99,8 +111,14 @@ def growth(a, b, c, bet, pot=0.4, post=2):
     return math.log(1 + pot * bet * won)
 
 
+@cache
+def _float_triples(decks):
+    return [(cards, observed(*cards[:2]), float(p)) for cards, p in triples(decks).items()]
+
+
 def mean_growth(bet_at, decks=1, **rules):
+    bets = [float(bet_at(spread)) for spread in range(13)]
     return math.fsum(
-        chance * growth(*cards, bet_at(observed(*cards[:2])), **rules)
-        for cards, chance in triples(decks).items()
+        chance * growth(*cards, bets[spread], **rules)
+        for cards, spread, chance in _float_triples(decks)
     )

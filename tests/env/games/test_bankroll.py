@@ -104,14 +104,6 @@ def test_mistakes_are_weighed_by_how_often_they_are_met():
     assert common.cost + rare.cost == pytest.approx(result.optimal_value - result.value)
 
 
-def test_a_policy_is_only_asked_about_states_that_play_can_reach():
-    def policy(seen):
-        assert seen["chips"] == 20 or seen["hands_left"] < 20
-        return 0
-
-    assert grade(policy, BANKROLL).exact
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [

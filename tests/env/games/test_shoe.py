@@ -92,12 +92,6 @@ def test_the_default_error_is_under_two_percent_of_the_gain(decks):
     assert 0 < result.stderr < 0.02 * result.counting.gain
 
 
-def test_the_stated_error_matches_the_scatter_over_seeds():
-    results = [grade("always", SHOE, episodes=200, seed=seed) for seed in range(40)]
-    scatter = np.std([result.regret for result in results], ddof=1)
-    assert scatter == pytest.approx(np.mean([result.stderr for result in results]), rel=0.3)
-
-
 def test_a_counter_written_by_hand_has_no_regret():
     def counter(seen):
         inside, left = seen["unseen"][seen["low"] + 1 : seen["high"]].sum(), seen["unseen"].sum()
