@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
-END_TO_END := $(addprefix tests/experiments/,classroom studies test_lessons.py)
 # Where torch comes from, if not from pip's usual index. PyPI's build for Linux brings CUDA along:
 # `make run TORCH_INDEX=https://download.pytorch.org/whl/cpu` takes the CPU build instead.
 TORCH_INDEX ?=
@@ -14,16 +13,20 @@ define install
 	$(1)/bin/pip install --quiet --constraint $(3) --editable ".$(2)"
 endef
 
-.PHONY: run test end-to-end lint package interop bench
+.PHONY: run test end-to-end lint package interop bench mutants
 
 run: .venv/.run  ## Train PPO, and check it against the answer key
 	$(BIN)/reddog train
 
 test: .venv/.dev
-	$(PYTEST) $(addprefix --ignore=,$(END_TO_END))
+	$(PYTEST) -m "not end_to_end"
 
-end-to-end: .venv/.dev  ## The classroom in browsers, studies in worker processes, and the lessons
-	$(PYTEST) $(END_TO_END)
+end-to-end: .venv/.dev  ## Browsers, new processes, whole trainings, the docs and the lessons
+	$(PYTEST) -m end_to_end
+
+mutants: .venv/.dev  ## The share of planted faults that the tests find; SEED=3 draws others
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[mutants]"
+	$(BIN)/python tests/mutants.py $(SEED:%=--seed %)
 
 lint: .venv/.dev node_modules/.package-lock.json  ## Python, and the classroom page's sources
 	$(BIN)/ruff check

@@ -1,7 +1,9 @@
+import gc
 import json
 import os
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -11,6 +13,18 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, max_examples=20, deadline=None, database=None)
 settings.load_profile("seeded")
+
+EXPERIMENTS = Path(__file__).parent / "experiments"
+END_TO_END = [EXPERIMENTS / name for name in ("classroom", "studies", "test_lessons.py")]
+
+
+def pytest_itemcollected(item):
+    if any(item.path.is_relative_to(path) for path in END_TO_END):
+        item.add_marker(pytest.mark.end_to_end)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full garbage collection would go through all that torch has loaded.
 
 
 @dataclass
@@ -38,3 +52,16 @@ def reddog(capsys, monkeypatch, tmp_path):
         return Outcome(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def no_picture(monkeypatch):
+    """Drawing a run takes longer than all the rest of saving it."""
+    monkeypatch.setattr("reddog_agents.runs.pictures.draw_run", lambda run, file: None)
+
+
+@pytest.fixture
+def short_estimates(monkeypatch):
+    """An estimated grade plays 64 episodes."""
+    for name, value in {"LANES": 64, "HANDS": 1, "MAX_HANDS": 1}.items():
+        monkeypatch.setattr(f"reddog_env.grading.estimating.{name}", value)

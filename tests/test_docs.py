@@ -21,6 +21,7 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 @every_page
+@pytest.mark.end_to_end
 def test_every_snippet_runs(page, reddog, monkeypatch):
     def shell(words):
         if words[0] == "reddog":

@@ -44,6 +44,7 @@ def test_released_modules_import_with_their_classes(path):
 
 
 @pytest.mark.parametrize("module", ["reddog_agents.watching", "reddog_experiments.sources"])
+@pytest.mark.end_to_end
 def test_an_old_path_may_be_the_first_import(module):
     subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
 

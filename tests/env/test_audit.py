@@ -342,6 +342,7 @@ def random_stack(rng):
     return envs, kind
 
 
+@pytest.mark.end_to_end
 def test_random_stacks_are_graded_truly_or_not_in_silence():
     rng, outcomes = random.Random(0), Counter()
     for _ in range(20):

@@ -100,6 +100,7 @@ def test_stock_ppo_trains_on_it_unwrapped(env_id):
 
 
 @pytest.mark.parametrize("env_id", [one for one in IDS if "Flat" not in one])
+@pytest.mark.end_to_end
 def test_module_and_id_work_in_a_spawned_process(env_id):
     make = partial(gym.make, f"reddog_env:{env_id}")
     far, near = gym.vector.AsyncVectorEnv([make], context="spawn"), gym.vector.SyncVectorEnv([make])
@@ -107,6 +108,7 @@ def test_module_and_id_work_in_a_spawned_process(env_id):
     far.close()
 
 
+@pytest.mark.end_to_end
 def test_importing_and_playing_load_nothing_heavy():
     program = (
         "import sys, gymnasium, reddog_env;"

@@ -260,6 +260,7 @@ def test_render_without_a_mode_warns():
         assert dealt("RedDog-v0", None, []).render() is None
 
 
+@pytest.mark.end_to_end
 def test_drawing_libraries_load_only_when_needed():
     program = """
 import sys, gymnasium as gym

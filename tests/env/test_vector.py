@@ -225,6 +225,7 @@ def test_gymnasiums_own_seed_replays_an_unseeded_batch():
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the page faults are glibc's")
 @pytest.mark.parametrize("infos", [True, False])
+@pytest.mark.end_to_end
 def test_a_large_batch_keeps_its_memory_in_a_new_process(infos):
     program = f"""
 import resource, gymnasium

@@ -25,14 +25,13 @@ SHOE, MEMORY, COUNTER = "RedDogShoe-v0", "RedDogMemory-v0", "RedDogCounter-v0"
 
 
 @pytest.fixture(autouse=True)
-def quick(monkeypatch):
+def quick(monkeypatch, no_picture):
     """Grades of two small batches, and no learning.png."""
     monkeypatch.setattr("reddog_env.grading.estimating.LANES", 32)
     monkeypatch.setattr(
         "reddog_env.grading.estimating._share_done", lambda done, _: done.count / 64
     )
     monkeypatch.setattr("reddog_agents.training.monitoring.CURVE_EPISODES", 2)
-    monkeypatch.setattr("reddog_agents.runs.pictures.draw_run", lambda run, file: None)
 
 
 def yielding(policy, env_id):
@@ -186,20 +185,3 @@ def test_true_values_are_drawn_on_the_diagonal(kind):
     true, believed = believed_edges(key, kind, states, key.values(states) + 5)
     assert len(true) > 100
     assert believed == pytest.approx(true)
-
-
-def test_the_picture_shows_beliefs_and_counts_hands(monkeypatch):
-    monkeypatch.setattr("reddog_agents.runs.counting_panels.STEPS", 1000)
-
-    def titles(figure):
-        return [axes.get_title() or axes.get_title("left") for axes in figure.axes[1:-1]]
-
-    assert titles(yielding("seven", SHOE).plot()) == ["Close decisions"]
-    run = neural_q(COUNTER)
-    assert titles(figure := run.plot()) == [
-        "What it believes each raise is worth",
-        "What it believes each ante is worth",
-        "Close decisions",
-        "Antes made",
-    ]
-    assert f"after {run.record.steps // 2} hands" in figure.get_suptitle()

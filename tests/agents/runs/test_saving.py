@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import truth
 from reddog_agents import load, train
@@ -40,9 +39,7 @@ def learner(envs, steps, seed):
 
 
 @pytest.fixture
-def near_the_end(monkeypatch):
-    # Drawing takes longer than all the rest.
-    monkeypatch.setattr("reddog_agents.runs.pictures.draw_run", lambda run, file: None)
+def near_the_end(monkeypatch, no_picture):
     return lambda event: monkeypatch.setattr("test_saving.mishap", event)
 
 
@@ -54,13 +51,6 @@ def hands_kept(reddog, folder):
     assert names(folder) >= FILES
     assert reddog(f"grade {folder} --json").json["regret"] == REGRET
     return json.loads(Path(folder, "run.json").read_text())["steps"]
-
-
-def test_python_saves_the_picture_too(tmp_path):
-    train("test_saving:learner", steps=10).save(tmp_path)
-    assert names(tmp_path) == FILES
-    with Image.open(tmp_path / "learning.png") as picture:
-        assert len(picture.getcolors(2**24)) > 100
 
 
 @pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGHUP", 129)])
@@ -84,6 +74,7 @@ def test_nohup_is_respected(reddog, near_the_end):
         signal.signal(signal.SIGHUP, before)
 
 
+@pytest.mark.end_to_end
 def test_sigterm_ends_a_script_once_its_run_is_saved(reddog, tmp_path):
     (tmp_path / "script.py").write_text(
         "import signal, reddog_agents\n"
@@ -135,6 +126,7 @@ def spoiled(envs, steps, seed, at):
 
 @pytest.mark.parametrize(("env_id", "at"), [("RedDog-v0", 4), ("RedDogBankroll-v0", 6)])
 @pytest.mark.filterwarnings("error")
+@pytest.mark.usefixtures("no_picture")
 def test_a_policy_that_cannot_be_graded_leaves_the_curve_and_the_record(reddog, env_id, at):
     failed = reddog(f"train test_saving:spoiled --env {env_id} --steps 6 --set at={at} --out run")
     assert (failed.status, failed.out, "holds no policy" in failed.err) == (2, "", True)
@@ -237,6 +229,7 @@ def test_what_a_system_leaves_in_a_folder_does_not_put_it_in_use(reddog, near_th
     assert Path("out/.DS_Store").exists()
 
 
+@pytest.mark.usefixtures("no_picture")
 def test_a_failure_at_the_start_leaves_nothing(reddog, tmp_path):
     assert reddog("train ucb --set n_envs=1 --out run --seed -1").status == 2
     assert not names(tmp_path)

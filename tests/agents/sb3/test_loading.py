@@ -94,6 +94,7 @@ def test_only_the_network_of_a_trusted_model_needs_its_modules(reddog):
     assert "needs the module gone_zoo" in reddog("grade model.zip --trust").err
 
 
+@pytest.mark.usefixtures("no_picture")
 def test_a_large_goal_is_not_taken_for_a_large_network(reddog):
     game = {"chips": 9990, "goal": 10_000, "hands": 2}
     train(

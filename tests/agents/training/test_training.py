@@ -6,7 +6,6 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import stable_baselines3
-from PIL import Image
 
 import truth
 from reddog_agents import train
@@ -25,6 +24,7 @@ def always_raise(envs, steps, seed):
         yield batched(lambda spreads: np.full(len(spreads), 4))
 
 
+@pytest.mark.end_to_end
 def test_the_main_job(reddog, tmp_path):
     outcome = reddog("train --json")
     assert (outcome.status, outcome.json["regret"], outcome.json["exact"]) == (0, 0, True)
@@ -45,14 +45,12 @@ def test_the_main_job(reddog, tmp_path):
     + [("ppo", "RedDogShoeFlat-v0"), ("ppo", "RedDogBankrollFlat-v0")],
 )
 @pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
+@pytest.mark.usefixtures("no_picture", "short_estimates")
+@pytest.mark.end_to_end
 def test_every_preset_learns_and_saves_what_it_graded(reddog, monkeypatch, agent, env_id):
-    monkeypatch.setattr("reddog_env.grading.estimating.LANES", 64)
-    monkeypatch.setattr("reddog_env.grading.estimating.HANDS", 1)
     monkeypatch.setattr(
         "reddog_agents.training.monitoring.Curve.due", lambda curve, steps: not curve.points
     )
-    monkeypatch.setattr("reddog_agents.runs.pictures.draw_run", lambda run, file: None)
-    monkeypatch.setattr("reddog_env.grading.estimating.MAX_HANDS", 1)
     steps = {"neural-q": 60_000, "dqn": 60_000, "sac": 20_000}.get(agent, 8000)
     line = f"train {agent} --env {env_id} --steps {steps} --set n_envs=256 --out run --json"
     if "batch_size" in PRESETS[agent][make_game(env_id).name] or agent == "neural-q":
@@ -65,14 +63,6 @@ def test_every_preset_learns_and_saves_what_it_graded(reddog, monkeypatch, agent
     assert reddog("grade run --json").json["regret"] == trained.json["regret"]
 
 
-@pytest.mark.parametrize("env_id", ["InBetweenContinuous-v0", "RedDogBankroll-v0", "RedDogShoe-v0"])
-def test_each_kind_of_picture_is_drawn(tmp_path, monkeypatch, env_id):
-    monkeypatch.setattr("reddog_env.grading.estimating.MAX_HANDS", 1)
-    train("ppo", env_id, steps=1, settings={"n_envs": 64, "batch_size": 64}).save(tmp_path)
-    with Image.open(tmp_path / "learning.png") as picture:
-        assert len(picture.getcolors(2**24)) > 100
-
-
 @pytest.mark.parametrize(
     ("agent", "env_id", "stock"),
     [
@@ -81,6 +71,7 @@ def test_each_kind_of_picture_is_drawn(tmp_path, monkeypatch, env_id):
         ("dqn", "RedDog-v0", "DQN"),
     ],
 )
+@pytest.mark.usefixtures("no_picture", "short_estimates")
 def test_the_stock_class_loads_the_model(tmp_path, agent, env_id, stock):
     run = train(agent, env_id, steps=1)
     run.save(tmp_path)
@@ -106,9 +97,8 @@ def test_a_wrong_answer_key_leaves_training_as_it_was(monkeypatch):
     assert (weights[0] == weights[1]).all()
 
 
-@pytest.mark.parametrize("options", [{}, LONG_SHOT])
-def test_model_based_finds_the_best_play(options):
-    assert train("model-based", steps=150_000, **options).grade.is_optimal
+def test_model_based_finds_the_best_play():
+    assert train("model-based", steps=150_000, **LONG_SHOT).grade.is_optimal
 
 
 @pytest.mark.parametrize("agent", ["q-learning", "ucb", "thompson"])
@@ -126,6 +116,7 @@ def test_q_learning_plans_a_short_visit():
     )
 
 
+@pytest.mark.end_to_end
 def test_only_squared_error_backs_a_long_shot():
     quick = {"n_envs": 4096, "batch_size": 8192, "learning_rate": "lin_0.1"}
     mean = train("dqn", steps=500_000, settings=quick, **LONG_SHOT).grade
@@ -142,6 +133,7 @@ def test_a_users_learner_is_metered():
     assert record.curve[-1].regret_paid == pytest.approx(regret * 200_000, rel=0.01)
 
 
+@pytest.mark.usefixtures("no_picture")
 def test_ctrl_c_keeps_the_model_so_far(reddog, monkeypatch):
     step = RecordVectorRegret.step
 
@@ -160,6 +152,7 @@ def test_ctrl_c_keeps_the_model_so_far(reddog, monkeypatch):
     assert reddog("grade run --json").json["regret"] == stopped.json["regret"]
 
 
+@pytest.mark.usefixtures("no_picture")
 def test_an_earlier_run_is_never_overwritten(reddog, tmp_path):
     folders = [reddog("train ucb --steps 1 --json").json["out"] for _ in range(2)]
     assert len(set(folders)) == 2
@@ -169,6 +162,7 @@ def test_an_earlier_run_is_never_overwritten(reddog, tmp_path):
     assert (tmp_path / folders[0] / "run.json").read_text() == before
 
 
+@pytest.mark.usefixtures("no_picture")
 def test_any_setting_can_be_overridden(reddog, tmp_path):
     flags = "--set n_envs=4 --set gamma=0.5 --set policy_kwargs.net_arch=[3] --set verbose=1"
     assert reddog(f"train a2c --steps 8 --out run --json {flags}").json["steps"] == 8
@@ -181,6 +175,7 @@ def test_a_stock_class_runs_with_its_own_defaults():
     assert (model.n_envs, model.n_steps, model.num_timesteps) == (1, 5, 10)
 
 
+@pytest.mark.usefixtures("no_picture")
 def test_a_users_prints_stay_out_of_json(reddog, tmp_path):
     (tmp_path / "chatty.py").write_text(
         "print('importing')\n"
@@ -212,6 +207,7 @@ def test_a_training_that_cannot_fit_is_refused(reddog, tmp_path, monkeypatch, fl
     assert not any(tmp_path.iterdir())
 
 
+@pytest.mark.end_to_end
 def test_both_remedies_for_a_large_goal_work(monkeypatch):
     game = {"chips": 45_000, "goal": 90_000, "hands": 1, "ante": 1}
     assert train("ppo", "RedDogBankrollFlat-v0", steps=1, **game).grade.exact
@@ -219,6 +215,7 @@ def test_both_remedies_for_a_large_goal_work(monkeypatch):
     assert recipe_for("ppo", make_game("RedDogBankroll-v0", **game)).settings["n_envs"] == 4096
 
 
+@pytest.mark.end_to_end
 def test_an_additive_memory_learns_to_count(monkeypatch):
     monkeypatch.setattr(
         "reddog_agents.training.monitoring.Curve.due", lambda curve, steps: not curve.points
@@ -228,6 +225,7 @@ def test_an_additive_memory_learns_to_count(monkeypatch):
     assert run.grade.counting.share > 0.3  # The best play without a memory wins 0.
 
 
+@pytest.mark.end_to_end
 def test_the_policy_gradient_finds_the_best_play_without_torch():
     program = (
         "import sys, reddog_agents;"

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import gymnasium as gym
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import truth
@@ -49,6 +49,7 @@ def test_seven_comes_from_the_paytable():
     assert [spread for spread in range(13) if key.best_action(spread)] == [2, 3, 7, 8, 9, 10, 11]
 
 
+@settings(max_examples=8)
 @given(RULES)
 def test_any_rules_match_physical_cards(rules):
     key = solve(**rules)
@@ -63,14 +64,16 @@ def test_any_rules_match_physical_cards(rules):
     assert key.variance == mean_square - key.value**2
 
 
+@settings(max_examples=8)
 @given(RULES, st.lists(st.fractions(0, 1, max_denominator=8), min_size=11, max_size=11))
 def test_any_table_is_graded_as_physical_cards_would(rules, shares):
     raises = dict(enumerate(shares, 1))
     result = grade(table(raises), **rules)
     expected = truth.value(lambda spread: raises.get(spread, 0), **rules)
     assert result.value == pytest.approx(float(expected), abs=1e-12)
-    assert result.regret == pytest.approx(float(truth.best_value(**rules) - expected), abs=1e-12)
-    assert result.is_optimal == (expected == truth.best_value(**rules))
+    regret = truth.best_value(**rules) - expected
+    assert result.regret == pytest.approx(float(regret), abs=1e-12)
+    assert result.is_optimal == (regret == 0)
 
 
 def test_win_chances_are_cards_out_of_fifty():

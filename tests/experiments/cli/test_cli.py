@@ -100,6 +100,7 @@ def test_a_policy_that_exits_cannot_pass_a_check(reddog, tmp_path):
     assert reddog("grade seven quitter:policy --check").status == 2
 
 
+@pytest.mark.usefixtures("no_picture")
 def test_a_run_folder_brings_its_game(reddog):
     reddog("train model-based --payouts 5,6,4,1 --steps 1000 --out run")
     grades = reddog("grade run seven --json").json["grades"]
@@ -161,6 +162,7 @@ def test_every_command_takes_the_games_flags(reddog, command):
     assert "Decks in the shoe" in reddog(f"{command} --help").out
 
 
+@pytest.mark.end_to_end
 def test_quick_commands_load_nothing_heavy(tmp_path):
     (tmp_path / "seven.csv").write_text(SEVEN)
     program = (
@@ -172,6 +174,7 @@ def test_quick_commands_load_nothing_heavy(tmp_path):
     assert printed.endswith("0 0 set()\n")
 
 
+@pytest.mark.usefixtures("no_picture")
 def test_a_run_named_like_a_built_in_is_not_mistaken_for_it(reddog):
     reddog("train ucb --steps 1 --out optimal")
     refused = reddog("grade optimal --check")
@@ -180,7 +183,7 @@ def test_a_run_named_like_a_built_in_is_not_mistaken_for_it(reddog):
 
 
 def test_a_counting_gain_too_small_to_measure_is_no_yardstick(reddog):
-    line = "grade never --env RedDogShoe-v0 --decks 100 --episodes 20"
+    line = "grade never --env RedDogShoe-v0 --decks 100 --penetration 0.05 --episodes 20"
     assert reddog(f"{line} --json").json["counting"]["share"] is None
     assert "too small to measure" in reddog(line).out
 
@@ -259,6 +262,7 @@ def test_watch_says_that_it_wants_a_policy(reddog, word):
 
 
 @pytest.mark.parametrize(("missing", "line"), [("typer", "odds"), ("jinja2", "classroom")])
+@pytest.mark.end_to_end
 def test_a_missing_package_gets_one_line(tmp_path, missing, line):
     program = (
         f"import sys, runpy; sys.modules[{missing!r}] = None;"

@@ -21,6 +21,7 @@ REDDOG = [sys.executable, "-c", "from reddog_experiments.cli import main; main()
         ("odds --decks 0", "stderr"),
     ],
 )
+@pytest.mark.end_to_end
 def test_a_closed_pipe_is_not_a_failed_check(line, closed):
     reader, writer = os.pipe()
     os.close(reader)
@@ -32,6 +33,7 @@ def test_a_closed_pipe_is_not_a_failed_check(line, closed):
     assert not done.stderr
 
 
+@pytest.mark.end_to_end
 def test_cards_keep_their_suits_and_shape_on_a_cp1252_pipe():
     def played(encoding):
         env = os.environ | {"PYTHONIOENCODING": encoding}

@@ -241,6 +241,7 @@ def test_the_cards_are_fresh_without_a_seed(play):
     assert play("--watch random --seed 0") == play("--watch random --seed 0")
 
 
+@pytest.mark.usefixtures("no_picture")
 def test_watching_a_run_takes_its_game(play, reddog):
     reddog("train model-based --decks 2 --steps 1000 --out run")
     out = play("--watch run")
@@ -275,6 +276,7 @@ def test_bad_input_gets_one_line(reddog, flags, cause):
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])
+@pytest.mark.end_to_end
 def test_ctrl_c_at_a_terminal(no_color):
     ours, theirs = pytest.importorskip("pty").openpty()
     command = [sys.executable, "-m", "reddog_experiments", "play", "--seed", "1"]

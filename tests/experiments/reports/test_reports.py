@@ -103,6 +103,7 @@ def test_the_exports_agree_with_the_summary(summary, tmp_path):
     assert np.ravel(scores[NAME]["scores"]) == pytest.approx(1 - regrets / (49 / 325 - 523 / 16575))
 
 
+@pytest.mark.end_to_end
 def test_the_page_in_a_browser(summary, tmp_path, page):  # noqa: F811
     asked = []
     page.on("request", lambda request: asked.append(request.url))
