@@ -63,5 +63,5 @@ def no_picture(monkeypatch):
 @pytest.fixture
 def short_estimates(monkeypatch):
     """An estimated grade plays 64 episodes."""
-    for name, value in {"LANES": 64, "HANDS": 1, "MAX_HANDS": 1}.items():
+    for name, value in {"BATCH": 64, "HANDS": 1, "MAX_HANDS": 1}.items():
         monkeypatch.setattr(f"reddog_env.grading.estimating.{name}", value)

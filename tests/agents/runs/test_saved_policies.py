@@ -27,7 +27,7 @@ SHOE, MEMORY, COUNTER = "RedDogShoe-v0", "RedDogMemory-v0", "RedDogCounter-v0"
 @pytest.fixture(autouse=True)
 def quick(monkeypatch, no_picture):
     """Grades of two small batches, and no learning.png."""
-    monkeypatch.setattr("reddog_env.grading.estimating.LANES", 32)
+    monkeypatch.setattr("reddog_env.grading.estimating.BATCH", 32)
     monkeypatch.setattr(
         "reddog_env.grading.estimating._share_done", lambda done, _: done.count / 64
     )

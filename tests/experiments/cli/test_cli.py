@@ -189,7 +189,7 @@ def test_a_counting_gain_too_small_to_measure_is_no_yardstick(reddog):
 
 
 def test_a_leaderboard_plays_the_same_shoes_and_shows_its_errors(reddog, tmp_path, monkeypatch):
-    monkeypatch.setattr("reddog_env.grading.estimating.LANES", 50)
+    monkeypatch.setattr("reddog_env.grading.estimating.BATCH", 50)
     monkeypatch.setattr("reddog_env.grading.estimating.MAX_HANDS", 1000)
     (tmp_path / "dice.py").write_text("import random\nroll = lambda seen: random.randrange(5)")
     line = "grade seven dice:roll --env RedDogShoe-v0"
