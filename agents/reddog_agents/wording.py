@@ -1,9 +1,12 @@
 """Games, counts and users' names as text, the same in the terminal, in pictures and in pages."""
 
 import re
-from typing import Any
+from typing import TypeVar
 
 from reddog_env import Game
+from reddog_env.core.arrays import Ints
+
+StepCount = TypeVar("StepCount", int, Ints)
 
 
 def describe(game: Game) -> str:
@@ -13,18 +16,19 @@ def describe(game: Game) -> str:
     return f"{game.id} ({', '.join(changed)})" if changed else game.id
 
 
-def _option(value: Any) -> str:
+def _option(value: object) -> str:
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def count(number: float) -> str:
+    """A large number in brief, such as 1.5M."""
     for size, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if number >= size * 0.9995:
             return f"{number / size:.3g}{letter}"
     return f"{number:.0f}"
 
 
-def hands_in(steps: Any, game: Game) -> Any:
+def hands_in(steps: StepCount, game: Game) -> StepCount:
     """A hand takes one step for each kind of decision. `steps` is a number or an array."""
     return steps // len(game.decisions)
 

@@ -19,6 +19,9 @@ Action: TypeAlias = ArrayLike
 Actions: TypeAlias = ArrayLike
 """A batch of them."""
 
+Amount = TypeVar("Amount", float, Floats)
+"""A stake or a win: one, or an array of them."""
+
 State: TypeAlias = dict[str, Any]
 """All that bears on a decision, by name: scalars at one table, arrays in a batch."""
 

@@ -224,7 +224,7 @@ def _in_between(key: InBetweenKey, grade: Grader) -> Summary:
     blocks: list[Block] = [
         _in_between_grid(key),
         Text("Bets are shares of the pot. Kelly's bet makes the chips grow fastest."),
-        best_value(game, key.value),
+        best_value(game, float(key.value)),
     ]
     if not game.actions.continuous:
         blocks.append(Text(f"Kelly's bets, free of the steps, are worth {figure(kelly_value)}."))

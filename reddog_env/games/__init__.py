@@ -70,6 +70,7 @@ _PROBE_IDS = {_register(kind()): (kind, True) for kind in PROBES}
 
 
 def make_game(env_id: str = DEFAULT_ID, /, **options: Any) -> Game:
+    """The game with this id and these options, which are checked."""
     if not isinstance(env_id, str):
         raise TypeError(f'name the game by its id, such as "{DEFAULT_ID}", not by {env_id!r}')
     plain_id = env_id.removeprefix("reddog_env:")

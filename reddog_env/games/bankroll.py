@@ -3,14 +3,22 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from reddog_env.core import checks
 from reddog_env.core.actions import Steps
-from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
+from reddog_env.core.arrays import (
+    ALL,
+    Bools,
+    Floats,
+    Ints,
+    Rows,
+    State,
+    among,
+    look_up,
+)
 from reddog_env.core.dealing import Cards, read_cards, split_hands
 from reddog_env.core.rules import MAY_RAISE, SPREAD_OF, SPREAD_TABLE, SPREADS
 from reddog_env.core.streams import Streams
@@ -23,7 +31,7 @@ MAX_CHIPS = 100_000
 MAX_HANDS = 10_000
 MAX_ANTE = 100
 MAX_SIZE = 2_000_000
-"""The key holds 13 action values a chip, hand and raise, and needs ten hands' room to work."""
+"""Bounds the key's memory: 13 values for each chip, hand and raise, plus ten hands' worth."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +56,8 @@ class Bankroll(RedDog):
             raise ValueError(f"chips={self.chips} cannot cover ante={self.ante}")
         if self.goal <= self.chips:
             raise ValueError(f"goal={self.goal} is already met: it must exceed chips={self.chips}")
-        if (size := self.goal * (self.hands + 10) * (self.ante + 1)) > MAX_SIZE:
+        size = self.goal * (self.hands + 10) * (self.ante + 1)
+        if size > MAX_SIZE:
             raise ValueError(
                 f"goal × (hands + 10) × (ante + 1) is {size:,}, beyond the limit of {MAX_SIZE:,}"
             )
@@ -81,7 +90,8 @@ class Bankroll(RedDog):
 
     def raises_by_spread(self, shares: Floats) -> Floats:
         chips = shares * self.ante
-        if (odd := abs(chips - chips.round()) > 1e-9).any():
+        odd = abs(chips - chips.round()) > 1e-9
+        if odd.any():
             raise ValueError(
                 f"the raise at spread {odd.argmax()} is {chips[odd][0]:g} chips with "
                 f"ante={self.ante}, and must be a whole number of them"
@@ -98,10 +108,13 @@ class Bankroll(RedDog):
             "hands_left": (spaces.Discrete(hands), scaled(hands, self.hands)[:, None]),
         }
 
-    def max_raise(self, state: State) -> Any:
-        return MAY_RAISE[state["spread"]] * np.clip(state["chips"] - self.ante, 0, self.ante)
+    def max_raise(self, state: State) -> Floats:
+        largest: Floats = MAY_RAISE[state["spread"]] * np.clip(
+            state["chips"] - self.ante, 0, self.ante
+        )
+        return largest
 
-    def stacked(self, cards: Any) -> Cards:
+    def stacked(self, cards: object) -> Cards:
         """Each hand has a fresh deck, which can supply any three cards."""
         return read_cards(cards)
 

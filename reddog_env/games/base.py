@@ -14,7 +14,16 @@ from numpy.typing import NDArray
 
 from reddog_env.core import checks
 from reddog_env.core.actions import Slider, Steps
-from reddog_env.core.arrays import Bools, Floats, Ints, State, as_array
+from reddog_env.core.arrays import (
+    Amount,
+    Bools,
+    Floats,
+    Ints,
+    Observation,
+    Observations,
+    State,
+    as_array,
+)
 from reddog_env.core.dealing import Cards, check_supply, read_cards
 from reddog_env.core.rules import MAY_RAISE, SPREAD_TABLE, CardRules
 from reddog_env.core.streams import Streams
@@ -117,7 +126,7 @@ class Game(CardRules, ABC):
         """One hand under these rules, from a fresh shuffle: its value tells who has the edge."""
         return self
 
-    def utility(self, win: Any) -> Any:
+    def utility(self, win: Amount) -> Amount:
         """The reward for a hand's net win, or for an array of them."""
         return win
 
@@ -139,7 +148,7 @@ class Game(CardRules, ABC):
         return amounts
 
     def raises_by_spread(self, shares: Floats) -> Floats:
-        """For a policy that names, for each spread, a share of the largest raise."""
+        """Turn a share of the largest raise at each spread into raises in the game's unit."""
         return shares
 
     def fully_observed(self) -> "Game":
@@ -153,7 +162,7 @@ class Game(CardRules, ABC):
     @property
     def options(self) -> dict[str, Any]:
         """Every option, in a form that survives JSON unchanged."""
-        return {name: _plain(getattr(self, name)) for name in self.option_names()}
+        return {name: _for_json(getattr(self, name)) for name in self.option_names()}
 
     def observation_space(self) -> spaces.Space[Any]:
         parts = {name: space for name, (space, _) in self.features().items()}
@@ -162,33 +171,34 @@ class Game(CardRules, ABC):
             return spaces.Box(0, 1, self.observe(lowest).shape, np.float32)
         return spaces.Dict(parts) if len(parts) > 1 else parts["spread"]
 
-    def observe(self, state: State) -> Any:
+    def observe(self, state: State) -> Observations:
         """What the players see of a batch of states."""
         return self.flatten(state) if self.flat else {name: state[name] for name, _ in self._shown}
 
-    def flatten(self, observation: Any) -> NDArray[np.float32]:
+    def flatten(self, observation: Observation) -> NDArray[np.float32]:
         """A flat twin's view of one observation, or of a batch."""
         return np.concatenate([shown[observation[name]] for name, shown in self._shown], -1)
 
-    def state_of(self, observations: Any) -> State:
+    def state_of(self, observations: Observations) -> State:
         """The inverse of `observe`, for one observation or a batch, plain or flat."""
         if isinstance(observations, Mapping):
             state = {name: as_array(part) for name, part in observations.items()}
-        elif self._is_flat(array := as_array(observations)):
-            return self._unflatten(array)
         else:
+            array = as_array(observations)
+            if self._is_flat(array):
+                return self._unflatten(array)
             state = {"spread": array}
         features = self.features()
         if state.keys() != features.keys():
             raise ValueError(f"an observation of {self.id} has the parts {', '.join(features)}")
         for name, (space, shown) in features.items():
             part, shape = state[name], space.shape or ()
-            if part.shape != state["spread"].shape + shape or not _indexes(part, len(shown)):
+            if part.shape != state["spread"].shape + shape or not _are_indices(part, len(shown)):
                 raise ValueError(f"the observation's {name} must lie in {space}, not be {part}")
         return {name: part.astype(np.int64) for name, part in state.items()}
 
     def _is_flat(self, array: NDArray[Any]) -> bool:
-        """Only in a game that shows a bare spread can an array be anything else."""
+        """An array is a flat observation, unless the game shows a bare spread."""
         if len(self._shown) > 1:
             return True
         one_hot = array.shape[-1:] == (len(self._shown[0][1]),) and array.max(initial=0) <= 1
@@ -199,8 +209,9 @@ class Game(CardRules, ABC):
         wrong = ValueError(f"this is no observation of {replace(self, flat=True).id}: {flat}")
         for name, (space, shown) in self.features().items():
             width = shown[np.zeros(space.shape or (), int)].size
-            if flat.ndim == 0 or (part := flat[..., start : start + width]).shape[-1] != width:
+            if flat.ndim == 0 or flat.shape[-1] < start + width:
                 raise wrong
+            part = flat[..., start : start + width]
             start += width
             if shown[0].size > 1:
                 state[name] = part.argmax(axis=-1)
@@ -214,21 +225,22 @@ class Game(CardRules, ABC):
 
     @property
     def largest_reward(self) -> float:
-        """In size, won or lost."""
+        """The largest absolute reward of one step."""
         stake = self.base_stake + self.actions.raises[-1] * MAY_RAISE[SPREAD_TABLE]
         return float(abs(self.utility(stake * self.payoffs)).max())
 
-    def max_raise(self, state: State) -> Any:
+    def max_raise(self, state: State) -> Floats:
         """The largest raise that the player may make."""
-        return MAY_RAISE[state["spread"]] * self.actions.raises[-1]
+        largest: Floats = MAY_RAISE[state["spread"]] * self.actions.raises[-1]
+        return largest
 
     def action_masks(self, state: State) -> Bools:
-        """The actions that differ: any other is cut to one of these."""
+        """Which actions the rules allow. Any other is cut to the largest of them."""
         if self.actions.continuous:
             raise AttributeError(f"{self.id} has continuous actions, and so no action masks")
         return self.actions.raises <= np.asarray(self.max_raise(state))[..., None]
 
-    def stacked(self, cards: Any) -> Cards:
+    def stacked(self, cards: object) -> Cards:
         """Check the `cards` option of a reset."""
         ranks = read_cards(cards)
         check_supply(ranks, self.decks)
@@ -241,7 +253,7 @@ class Game(CardRules, ABC):
     def __getstate__(self) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(self)}
 
-    def __deepcopy__(self, memo: Any) -> Self:
+    def __deepcopy__(self, memo: object) -> Self:
         return self
 
 
@@ -269,13 +281,13 @@ class Continuous(Game):
         return Slider()
 
 
-def _indexes(numbers: NDArray[Any], size: int) -> bool:
+def _are_indices(numbers: NDArray[Any], size: int) -> bool:
     return numbers.dtype.kind in "fiu" and bool(np.isin(numbers, np.arange(size)).all())
 
 
-def _plain(option: Any) -> Any:
+def _for_json(option: object) -> object:
     if isinstance(option, tuple):
-        return [_plain(item) for item in option]
+        return [_for_json(item) for item in option]
     if not isinstance(option, Fraction):
         return option
     if option.denominator == 1:

@@ -8,13 +8,24 @@ hidden part, `anted`: the last action before a deal, which pictures of a settled
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reddog_env.core import checks
-from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up, rows_of
+from reddog_env.core.arrays import (
+    ALL,
+    Amount,
+    Bools,
+    Floats,
+    Ints,
+    Observation,
+    Rows,
+    State,
+    among,
+    look_up,
+    rows_of,
+)
 from reddog_env.core.dealing import Cards
 from reddog_env.core.rules import DEALS, MAY_RAISE, NO_DEAL
 from reddog_env.core.streams import Streams
@@ -44,7 +55,7 @@ class Counter(Shoe):
         super().__post_init__()
         self._set("max_ante", checks.fraction("max_ante", self.max_ante, 1, MAX_ANTE))
 
-    def ante_for(self, share: Any) -> Any:
+    def ante_for(self, share: Amount) -> Amount:
         """The ante that an action makes, given as a share of the largest action."""
         return 1 + (float(self.max_ante) - 1) * share
 
@@ -54,9 +65,10 @@ class Counter(Shoe):
         antes: Floats = self.ante_for(self.actions.raises)
         return antes
 
-    def ante_in(self, state: State) -> Any:
+    def ante_in(self, state: State) -> Floats:
         """The ante that lies on the table."""
-        return self.antes[state["ante"]]
+        antes: Floats = self.antes[state["ante"]]
+        return antes
 
     def last_ante(self, state: State) -> float:
         return float(self.antes[state["anted"]])
@@ -76,14 +88,15 @@ class Counter(Shoe):
         faces = dict.fromkeys(_FACES, one_hot(FACE_DOWN + 1))
         return super().features() | faces | {"ante": one_hot(self.raise_steps + 1)}
 
-    def flatten(self, observation: Any) -> NDArray[np.float32]:
+    def flatten(self, observation: Observation) -> NDArray[np.float32]:
         return Game.flatten(self, observation)
 
     def decision(self, state: State) -> Ints:
         return np.asarray(state["spread"] != FACE_DOWN, np.int64)
 
-    def max_raise(self, state: State) -> Any:
-        return 1.0 * _MAY_CHOOSE[state["spread"]]
+    def max_raise(self, state: State) -> Floats:
+        largest: Floats = 1.0 * _MAY_CHOOSE[state["spread"]]
+        return largest
 
     def amounts(self, state: State, raises: Floats) -> Floats:
         """Antes in smallest antes, and raises as shares of the ante."""

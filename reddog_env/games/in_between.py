@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from reddog_env.core import checks
 from reddog_env.core.amounts import amount
+from reddog_env.core.arrays import Amount
 from reddog_env.core.rules import MAX_PAYOUT, PAIR, SPREADS, spread
 from reddog_env.games.base import Continuous, Prize, Stepped
 from reddog_env.games.hand import OneHand
@@ -53,10 +54,10 @@ class InBetweenRules(OneHand):
     def base_stake(self) -> int:
         return 0
 
-    def utility(self, win: Any) -> Any:
+    def utility(self, win: Amount) -> Amount:
         """log(chips after / chips before)"""
-        growth = np.log1p(self._pot * win) + 0.0  # A bet of nothing must not lose -0.0.
-        return growth if growth.ndim else float(growth)
+        growth = np.log1p(self._pot * win) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
+        return cast(Amount, growth if growth.ndim else float(growth))
 
     @cached_property
     def _pot(self) -> float:

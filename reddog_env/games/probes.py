@@ -4,6 +4,7 @@ An episode is one or two hands. Each hand opens with two known cards, and its ho
 a call and a raise are paid and which hand comes next. The observation says which hand it is.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -12,7 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reddog_env.core.actions import Steps
-from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State
+from reddog_env.core.arrays import (
+    ALL,
+    Bools,
+    Floats,
+    Ints,
+    Observations,
+    Rows,
+    State,
+)
 from reddog_env.core.dealing import Cards, shuffle
 from reddog_env.core.rules import spread
 from reddog_env.core.streams import Stream, Streams
@@ -42,19 +51,22 @@ class Hand(NamedTuple):
 
 
 def sure(pays: float, then: str = "push", ends: bool = True) -> Play:
+    """A play that pays the same whatever the third card is."""
     return Play(pays, pays, then, ends)
 
 
-def forced(play: Play, **rest: Any) -> Hand:
+def forced(play: Play, cards: tuple[int, int] = (7, 8), opens: bool = True) -> Hand:
     """A hand in which the action changes nothing, so that its worth is the same for any policy."""
-    return Hand(play, play, **rest)
+    return Hand(play, play, cards, opens)
 
 
-def both_ways(name: str, better: Play, worse: Play, **rest: Any) -> dict[str, Hand]:
+def both_ways(
+    name: str, better: Play, worse: Play, cards: tuple[int, int] = (7, 8)
+) -> dict[str, Hand]:
     """A choice, twice, so that no fixed action gets it right."""
     return {
-        f"{name}: raise": Hand(worse, better, **rest),
-        f"{name}: call": Hand(better, worse, **rest),
+        f"{name}: raise": Hand(worse, better, cards),
+        f"{name}: call": Hand(better, worse, cards),
     }
 
 
@@ -128,16 +140,16 @@ class Probe(RedDog):
     def features(self) -> dict[str, Feature]:
         return {"hand": one_hot(len(self.hands))}
 
-    def state_of(self, observations: Any) -> State:
+    def state_of(self, observations: Observations) -> State:
         hands = np.argmax(observations, axis=-1)
         if not np.array_equal(self.flatten({"hand": hands}), observations):
             raise ValueError(f"this is no observation of {self.id}")
         return self.showing(hands)
 
-    def max_raise(self, state: State) -> Any:
+    def max_raise(self, state: State) -> Floats:
         return np.ones(np.shape(state["hand"]))
 
-    def stacked(self, cards: Any) -> Cards:
+    def stacked(self, cards: object) -> Cards:
         raise ValueError("the cards of a probe table cannot be stacked")
 
     def table(self) -> Table:
@@ -146,7 +158,8 @@ class Probe(RedDog):
     def tables(self, streams: Streams) -> Tables:
         return ProbeTables(self, streams)
 
-    def showing(self, hands: Any) -> State:
+    def showing(self, hands: int | Ints) -> State:
+        """The state in which these hands are on the table."""
         return {"hand": hands, "spread": self._spreads[hands]}
 
     @cached_property
@@ -185,7 +198,7 @@ class Probe(RedDog):
     def _spreads(self) -> Ints:
         return np.array([spread(*hand.cards) for hand in self.hands.values()])
 
-    def _by_action(self, read: Any) -> NDArray[Any]:
+    def _by_action(self, read: Callable[[Play], object]) -> NDArray[Any]:
         return np.array([(read(hand.call), read(hand.raised)) for hand in self.hands.values()])
 
 

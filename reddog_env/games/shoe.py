@@ -8,14 +8,24 @@ from array import array
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
 from reddog_env.core import checks
-from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
+from reddog_env.core.arrays import (
+    ALL,
+    Bools,
+    Floats,
+    Ints,
+    Observation,
+    Rows,
+    State,
+    among,
+    look_up,
+)
 from reddog_env.core.dealing import Cards, Stacks
 from reddog_env.core.rules import CONSECUTIVE, DEALS, PAIR, SPREAD_OF, SPREAD_TABLE, deal_of
 from reddog_env.core.streams import BITS, Stream, Streams
@@ -70,7 +80,7 @@ class Shoe(Stepped, RedDog):
         unseen = spaces.Box(0, each, (13,), np.int64), scaled(each + 1, each)
         return {"spread": one_hot(13), "low": one_hot(13), "high": one_hot(13), "unseen": unseen}
 
-    def flatten(self, observation: Any) -> NDArray[np.float32]:
+    def flatten(self, observation: Observation) -> NDArray[np.float32]:
         faces, (aid, shown) = self._faces[observation["low"], observation["high"]], self._shown[-1]
         return np.concatenate((faces, shown[observation[aid]]), -1)
 

@@ -1,13 +1,21 @@
 """What plays a game: one table in plain Python, or a batch of them in NumPy."""
 
 from abc import ABC, abstractmethod
-from typing import Any
 
-from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, as_state
+from reddog_env.core.arrays import (
+    ALL,
+    Bools,
+    Floats,
+    Ints,
+    Observation,
+    Rows,
+    State,
+    as_state,
+)
 from reddog_env.core.dealing import Cards
 from reddog_env.core.streams import Streams
 
-Outcome = tuple[int, float, float, bool, Any]
+Outcome = tuple[int, float, float, bool, Observation]
 """The deal, the raise that stood, the reward, whether the episode is over, and the observation."""
 
 
@@ -21,7 +29,7 @@ class Table(ABC):
     def seed(self, seed: int) -> None: ...
 
     @abstractmethod
-    def start(self, cards: Cards) -> Any:
+    def start(self, cards: Cards) -> Observation:
         """Begin an episode that deals `cards` first, and return the observation."""
 
     @abstractmethod
@@ -29,7 +37,7 @@ class Table(ABC):
         """Settle the hand, and deal the next if there is one."""
 
     @abstractmethod
-    def observe(self) -> Any: ...
+    def observe(self) -> Observation: ...
 
     def state(self) -> State:
         """The observation's parts, and whatever the game hides from its player."""

@@ -1,7 +1,7 @@
 """The answer keys, and which game each one solves."""
 
 from functools import lru_cache
-from typing import Any, Literal, overload
+from typing import Literal, overload
 
 from reddog_env import games
 from reddog_env.core import checks
@@ -43,7 +43,7 @@ _KEYS: dict[type[Game], type[Key]] = {
 
 
 def register_key(game: type[Game], key: type[Key]) -> None:
-    """A game does not inherit its parent's key, which would grade it by the parent's rules."""
+    """Say which key solves a game. A subclass needs its own entry, since its rules may differ."""
     _KEYS[game] = key
 
 
@@ -55,14 +55,14 @@ _InBetweenId = Literal[
 
 
 @overload
-def solve(env_id: _HandId = ..., *, gamma: float = ..., **options: Any) -> HandKey: ...
+def solve(env_id: _HandId = ..., *, gamma: float = ..., **options: object) -> HandKey: ...
 @overload
-def solve(env_id: _BankrollId, *, gamma: float = ..., **options: Any) -> BankrollKey: ...
+def solve(env_id: _BankrollId, *, gamma: float = ..., **options: object) -> BankrollKey: ...
 @overload
-def solve(env_id: _InBetweenId, *, gamma: float = ..., **options: Any) -> InBetweenKey: ...
+def solve(env_id: _InBetweenId, *, gamma: float = ..., **options: object) -> InBetweenKey: ...
 @overload
-def solve(env_id: str, *, gamma: float = ..., **options: Any) -> Key: ...
-def solve(env_id: str = DEFAULT_ID, *, gamma: float = 1, **options: Any) -> Key:
+def solve(env_id: str, *, gamma: float = ..., **options: object) -> Key: ...
+def solve(env_id: str = DEFAULT_ID, *, gamma: float = 1, **options: object) -> Key:
     """The answer key to the game `env_id` with `options`: `solve("RedDog-v0", decks=6)`.
 
     Every key has `q(observation)` and `best_action(observation)`; docs/grading.md lists the rest.
@@ -76,7 +76,7 @@ def solve(env_id: str = DEFAULT_ID, *, gamma: float = 1, **options: Any) -> Key:
 
 
 def key_of(game: Game, gamma: float = 1) -> Key:
-    """A shared key for the package's own use, so that no caller of `solve` can spoil a grade."""
+    """A game's key, cached. `solve` makes its own, so that users cannot alter this one."""
     return _shared(game, _discount(gamma))
 
 
@@ -86,7 +86,7 @@ def listed_key_of(game: Game, gamma: float = 1) -> ExactKey | None:
     return key if isinstance(key, ExactKey) else None
 
 
-def _discount(gamma: Any) -> float:
+def _discount(gamma: object) -> float:
     return float(checks.fraction("gamma", gamma, 0, 1))
 
 

@@ -70,7 +70,7 @@ class BankrollKey(ExactKey):
         return np.where(best - values > TIE * best, best - values, 0.0)
 
     def worth(self, state: State, raises: Floats) -> Floats:
-        return _pick(self.values(state), raises)
+        return _values_of_raises(self.values(state), raises)
 
     def cost(self, state: State, raises: Floats) -> Floats:
         chips = np.minimum(state["chips"], self.game.goal)
@@ -94,9 +94,9 @@ class BankrollKey(ExactKey):
                 return
             states = self._states(slice(last, first + 1))
             choices = policy(states)
-            chosen, held = self._laid_out(choices, reachable), np.zeros(reachable.shape)
+            chosen, held = self._policy_array(choices, reachable), np.zeros(reachable.shape)
             for hand in reversed(range(len(reachable))):
-                held[hand], holding = holding, self._move_on(holding, chosen[hand])
+                held[hand], holding = holding, self._chips_after_hand(holding, chosen[hand])
                 value += self.gamma ** (hands - last - hand) * float(holding[-1])
                 holding[-1] = 0  # The goal pays once.
             met = np.outer(held[reachable], self._spread_chances).ravel()
@@ -108,7 +108,7 @@ class BankrollKey(ExactKey):
         return places
 
     def own_values(self, choices: Choices) -> tuple[Floats, Floats]:
-        policy, q = self._laid_out(choices, self._reachable), np.zeros(self.q_table.shape)
+        policy, q = self._policy_array(choices, self._reachable), np.zeros(self.q_table.shape)
         later = self.chances[0]
         for left in range(1, self.game.hands + 1):
             q[left] = self._back_up(later)
@@ -118,14 +118,15 @@ class BankrollKey(ExactKey):
 
     def returns(self, choices: Choices) -> Returns:
         holding = self._start()
-        for policy in self._laid_out(choices, self._reachable)[:0:-1]:
-            holding = self._move_on(holding, policy)
+        for policy in self._policy_array(choices, self._reachable)[:0:-1]:
+            holding = self._chips_after_hand(holding, policy)
         return Returns(np.array([0.0, 1.0]), np.array([1 - holding[-1], holding[-1]]))
 
     def mdp(self) -> MDP:
         spread, chips, left = (self.states[name] for name in self.situation)
         spreads, end = np.arange(len(self._spread_chances)), len(spread)
-        if (moves := end * self._next_chips[:, 0, 0].size * len(spreads)) > MAX_MOVES:
+        moves = end * self._next_chips[:, 0, 0].size * len(spreads)
+        if moves > MAX_MOVES:
             raise ValueError(f"this game has {moves:,} transitions; the limit is {MAX_MOVES:,}")
         # By state, raise and outcome; and then, in a last axis, by the next spread.
         after = np.moveaxis(self._next_chips[:, chips, spread], 0, -1)
@@ -162,7 +163,7 @@ class BankrollKey(ExactKey):
         any_raise = np.full(self.q_table.shape[1:], 1 / self.q_table.shape[-1])
         for left in range(self.game.hands, 0, -1):
             reachable[left] = self._playing & (holding > 0)
-            holding = self._move_on(holding, any_raise)
+            holding = self._chips_after_hand(holding, any_raise)
         return reachable
 
     @cached_property
@@ -171,7 +172,7 @@ class BankrollKey(ExactKey):
         ranks: Ints = self._reachable.cumsum().reshape(self._reachable.shape) - 1
         return ranks * len(self._spread_chances)
 
-    def _laid_out(self, choices: Choices, reachable: Bools) -> Floats:
+    def _policy_array(self, choices: Choices, reachable: Bools) -> Floats:
         """Probabilities by hands left, chips, spread and raise; 0 where there is no decision."""
         policy = np.zeros((*reachable.shape, *self.q_table.shape[2:]))
         probabilities = self.game.actions.probabilities(choices)
@@ -189,7 +190,7 @@ class BankrollKey(ExactKey):
         values: Floats = (self._outcome_chances * discounted.take(self._next_chips)).sum(axis=0)
         return values
 
-    def _move_on(self, holding: Floats, policy: Floats) -> Floats:
+    def _chips_after_hand(self, holding: Floats, policy: Floats) -> Floats:
         """From the chance of holding each number of chips before a hand, that after it."""
         visits = np.outer(holding * self._playing, self._spread_chances)
         flows = self._outcome_chances * (visits[..., None] * policy)
@@ -198,7 +199,7 @@ class BankrollKey(ExactKey):
         return after
 
 
-def _pick(by_action: Floats, chips: Floats) -> Floats:
-    """Action `a` raises `a` chips."""
+def _values_of_raises(by_action: Floats, chips: Floats) -> Floats:
+    """Pick each raise's value from those of all actions: action `a` raises `a` chips."""
     actions = np.broadcast_to(chips, (*by_action.shape[:-1], chips.shape[-1])).astype(np.int64)
     return np.take_along_axis(by_action, actions, axis=-1)

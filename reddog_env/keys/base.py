@@ -3,13 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import Floats, Ints, State
+from reddog_env.core.arrays import (
+    Action,
+    Floats,
+    Ints,
+    Observation,
+    Observations,
+    State,
+)
 from reddog_env.core.dispatch import html_of
 from reddog_env.games import Game
 from reddog_env.keys.counting import Counting
@@ -20,7 +28,7 @@ Transitions = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
 
 
 class Stage(NamedTuple):
-    """Some of a game's states, and what a policy does in them."""
+    """One batch of states from `ExactKey.walk`, and what a policy does in them."""
 
     states: State
     choices: Choices
@@ -62,7 +70,7 @@ class Key(ABC):
     def _repr_html_(self) -> str:
         return html_of(self)
 
-    def q(self, observation: Any, action: Any = None) -> Floats:
+    def q(self, observation: Observation, action: Action | None = None) -> Floats:
         """Q*: the worth of each action, or of `action` alone, as in a continuous game.
 
         `observation` is one observation or a batch, of the plain id or of its flat twin.
@@ -74,7 +82,7 @@ class Key(ABC):
         raised = actions.read_batch(action, shape[0]) if shape else np.array(actions.read(action))
         return self.worth(state, raised[..., None])[..., 0]
 
-    def best_action(self, observation: Any) -> Any:
+    def best_action(self, observation: Observation) -> Any:
         """The best action, or a batch of them; of equally good ones, the smallest raise."""
         return self.game.actions.action_for(self.best_raise(self._read(observation)))
 
@@ -121,14 +129,14 @@ class Key(ABC):
     # The rest serves grades that are estimated by playing.
 
     def tally(self, state: State) -> dict[str, Floats]:
-        """Figures of the key's own for each decision, which `played` sums by episode.
+        """Further figures for each decision, which an estimate sums by episode into `played`.
 
         If the best play's value must itself be estimated, the figure for it is named "best".
         """
         return {}
 
     def is_precise(self, played: Moments) -> bool:
-        """Whether its own figures are known well enough to stop playing."""
+        """Whether the figures of `tally` are known well enough to stop playing."""
         return True
 
     @abstractmethod
@@ -137,7 +145,7 @@ class Key(ABC):
     def counting(self, played: Moments) -> Counting | None:
         return None
 
-    def _read(self, observation: Any) -> State:
+    def _read(self, observation: Observation) -> State:
         try:
             return self._whole_game.state_of(observation)
         except ValueError as error:
@@ -163,14 +171,14 @@ class ExactKey(Key):
 
     @property
     @abstractmethod
-    def value(self) -> Any:
+    def value(self) -> float | Fraction:
         """The expected return of the best policy."""
 
     def optimal_value(self, played: Moments) -> float:
         return float(self.value)
 
     @property
-    def observations(self) -> Any:
+    def observations(self) -> Observations:
         """Every state that play can reach, as one batch of the id that was solved."""
         return self.game.observe({name: part.copy() for name, part in self.states.items()})
 

@@ -5,7 +5,7 @@ from typing import Self
 
 from reddog_env.keys.moments import Moments
 
-UNMEASURED = 1 / 3
+MAX_RELATIVE_ERROR = 1 / 3
 """A counting gain with a larger relative error than this is no yardstick for a policy."""
 
 
@@ -27,7 +27,7 @@ class Counting:
     def of(cls, played: Moments) -> Self:
         per_hand, stderr_per_hand = played.ratio("regret", "hands")
         gain, gain_stderr = played.mean("gain"), played.stderr(gain=1)
-        measured = gain_stderr < UNMEASURED * gain
+        measured = gain_stderr < MAX_RELATIVE_ERROR * gain
         lost, lost_stderr = played.ratio("regret", "gain") if measured else (None, None)
         return cls(
             hands_per_shoe=played.mean("hands"),

@@ -3,12 +3,16 @@
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import Floats, Ints, State, look_up
+from reddog_env.core.arrays import (
+    Floats,
+    Ints,
+    State,
+    look_up,
+)
 from reddog_env.core.rules import MAY_RAISE, SPREADS
 from reddog_env.games import Game
 from reddog_env.keys.base import ExactKey, Returns, Stage, Transitions
@@ -38,7 +42,7 @@ class OneHandKey(ExactKey):
         return best
 
     @property
-    def value(self) -> Any:
+    def value(self) -> float | Fraction:
         return float(self._visits @ self.best_worth)
 
     @property
@@ -113,7 +117,7 @@ class OneHandKey(ExactKey):
         """By observation."""
         return self.worth(self.states, self.best_raises[:, None])[:, 0]
 
-    def _outcomes(self, spread: Any, raises: Floats) -> tuple[Floats, Floats]:
+    def _outcomes(self, spread: Ints, raises: Floats) -> tuple[Floats, Floats]:
         """Rewards and their chances, by spread, raise and outcome."""
         stakes = self.game.base_stake + MAY_RAISE[spread][..., None] * raises
         rewards = self.game.utility(stakes[..., None] * self._wins[spread][..., None, :])

@@ -22,11 +22,11 @@ class Odds:
 
     @property
     def win_probability(self) -> Fraction:
-        return self._hit[1]
+        return self._best_outcome[1]
 
     @property
     def payout(self) -> Fraction:
-        return self._hit[0]
+        return self._best_outcome[0]
 
     @property
     def edge(self) -> Fraction:
@@ -39,13 +39,13 @@ class Odds:
         return int(self.spread in SPREADS and self.edge > 0)
 
     @property
-    def _hit(self) -> tuple[Fraction, Fraction]:
-        """The best outcome, if there is anything to draw for."""
+    def _best_outcome(self) -> tuple[Fraction, Fraction]:
+        """The largest win and its chance; zeros if the third card changes nothing."""
         return max(self.outcomes) if len(self.outcomes) > 1 else (Fraction(0), Fraction(0))
 
 
 def outcome_table(odds: tuple[Odds, ...]) -> tuple[Floats, Floats]:
-    """Wins and their chances, by spread and outcome. Short rows end in outcomes that never come."""
+    """Wins and their chances, by spread and outcome. Short rows are padded with zeros."""
     wins, chances = np.zeros((2, len(odds), max(len(one.outcomes) for one in odds)))
     for one in odds:
         for outcome, (win, chance) in enumerate(one.outcomes):

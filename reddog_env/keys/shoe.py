@@ -22,7 +22,7 @@ _LOW, _HIGH = np.triu_indices(13)
 """The 91 ways that two cards can lie, in either order."""
 _SAME = (_LOW == _HIGH)[:, None]
 _FULL_STAKE = 1.0 + MAY_RAISE[SPREAD_TABLE[deal_of(_LOW, _HIGH, 0)]][:, None]
-PIECE = 256
+CHUNK_SIZE = 256
 """Shoes valued at a time: few enough for the work to stay in the processor's cache."""
 
 
@@ -68,12 +68,12 @@ class ShoeKey(Key):
         """The exact worth, with the best raise, of a hand to be dealt from these cards."""
         shoes = np.reshape(unseen, (-1, 13))
         totals, left = np.empty(len(shoes)), shoes.sum(axis=1, dtype=float)
-        for start in range(0, len(shoes), PIECE):
-            counts = np.ascontiguousarray(shoes[start : start + PIECE].T, float)
+        for start in range(0, len(shoes), CHUNK_SIZE):
+            counts = np.ascontiguousarray(shoes[start : start + CHUNK_SIZE].T, float)
             wins = self._by_third @ counts - self._gone
             np.maximum(wins, _FULL_STAKE * wins, out=wins)
             wins *= counts[_HIGH] - _SAME
-            totals[start : start + PIECE] = np.einsum("ij,ij->j", wins, counts[_LOW])
+            totals[start : start + CHUNK_SIZE] = np.einsum("ij,ij->j", wins, counts[_LOW])
         values: Floats = totals / np.maximum(left * (left - 1) * (left - 2), 1)
         return values.reshape(np.shape(unseen)[:-1])
 

@@ -14,6 +14,7 @@ import pytest
 
 from reddog_env import Game, Key, grade, solve
 from reddog_env.games import Hand, register_game
+from reddog_env.rendering import captions
 from snippets import ROOT
 from toy_registry import passing_games
 
@@ -72,6 +73,24 @@ def test_it_is_graded_exactly(toy, policy, regret):
     assert graded.optimal_value == pytest.approx(2 * GOOD + BAD)
     assert graded.regret == pytest.approx(regret)
     assert graded.is_optimal == (regret == 0)
+
+
+def test_a_game_says_more_by_registering_or_by_a_method_of_its_own(toy):
+    @dataclass(frozen=True, kw_only=True)
+    class Chatty(toy.Outside):
+        stem = "Chatty"
+        dealing = "Dealt by a dog"
+
+        def reason(self, first, second, third):
+            return f"The dog chose {third}"
+
+    captions.money.register(Chatty, lambda game, size: f"{size:g} bones")
+    register_game(Chatty)
+    env = gym.make("Chatty-v0", render_mode="ansi")
+    env.reset(options={"cards": [5, 10, 2]})
+    env.step(4)
+    assert "Dealt by a dog" in env.render()
+    assert "The dog chose 2: won 2 bones" in env.render()
 
 
 def test_a_game_does_not_inherit_a_key(toy):

@@ -29,4 +29,4 @@ def _play(session: Session, player: Player, screen: Screen, coached: bool) -> No
         hand = session.step(player.choose(session))
         remarks = advice.after(session.game, hand, coached) if hand else []
         screen.show(session.scene, [*remarks, advice.NEW_SHOE if session.reshuffled else ""])
-    player.linger()
+    player.pause()

@@ -23,7 +23,7 @@ def after(game: Game, hand: PlayedHand, coached: bool) -> list[str]:
     score = commentary(game).score(hand.total)
     if not coached:
         return [score.rjust(WIDTH)] if score else []
-    made = [decision for decision in hand.decisions if decision.free]
+    made = [decision for decision in hand.decisions if decision.had_choice]
     mistake = any(decision.mistake for decision in made)
     colour = "yellow" if mistake else "green" if made else None
     verdict = _verdict(mistake, hand.settled.win) if made else "no decision to make."
@@ -65,9 +65,9 @@ def _reasons(game: Game, hand: PlayedHand) -> list[str]:
     lines.append(words.chances(first, second, hand.draws))
     for decision in (one for one in hand.decisions if not one.before_deal):
         words = decision.words
-        comparison = _comparison(words, decision) if decision.free else ""
+        comparison = _comparison(words, decision) if decision.had_choice else ""
         lines += words.appraisal(expected(game, hand, decision), decision.chosen.worth, comparison)
-        lines += _conclusion(words, decision) if decision.free else []
+        lines += _conclusion(words, decision) if decision.had_choice else []
     return lines
 
 

@@ -55,7 +55,7 @@ class CounterCommentary(ShoeCommentary):
     def at(self, state: State) -> Commentary:
         if self.game.before_deal(state):
             return AnteCommentary(self.game)
-        return CounterCommentary(self.game, self.game.ante_in(state))
+        return CounterCommentary(self.game, float(self.game.ante_in(state)))
 
     def rules(self, best: float) -> list[str]:
         return [

@@ -22,8 +22,8 @@ class Player(Protocol):
     def choose(self, session: Session) -> float:
         """The raise on the waiting hand, in the game's unit. `EOFError` leaves the table."""
 
-    def linger(self) -> None:
-        """Take in the last hand, before the summary pushes it off the screen."""
+    def pause(self) -> None:
+        """Leave time to read the last hand, before the summary pushes it off the screen."""
 
 
 class Person:
@@ -34,7 +34,7 @@ class Person:
 
     def choose(self, session: Session) -> float:
         words, largest = session.words, session.max_raise
-        if not largest and not self._screen.typed_at:
+        if not largest and not self._screen.has_keyboard:
             return 0.0
         offer = f"{words.bet.capitalize()} {words.on_offer(largest)}? Enter is {words.by_default},"
         prompt = offer if largest else f"No {words.bet}: Enter deals,"
@@ -46,8 +46,8 @@ class Person:
                 return _read(answer, words, largest) if answer else 0.0
             self._screen.say(f"That is not on offer. {words.typing_hint if largest else ''}")
 
-    def linger(self) -> None:
-        if self._screen.typed_at:
+    def pause(self) -> None:
+        if self._screen.has_keyboard:
             self._screen.ask("Enter for the summary: ")
             self._screen.say("")
 
@@ -74,7 +74,7 @@ class Agent:
     def choose(self, session: Session) -> float:
         # It is asked even where it has no choice, since a memory must see every hand.
         game, raised = session.game, min(self._ask(session), session.max_raise)
-        self.linger()
+        self.pause()
         bet, stake = session.words.bet, session.words.stake(raised)
         choice = f"{bet}s {money(game, stake)}" if stake else f"does not {bet}"
         name = printable(self._name)[-40:]
@@ -82,7 +82,7 @@ class Agent:
         self._wait(SECONDS_TO_SEE)
         return raised
 
-    def linger(self) -> None:
+    def pause(self) -> None:
         self._wait(SECONDS_TO_READ)
 
     def _ask(self, session: Session) -> float:
@@ -93,5 +93,5 @@ class Agent:
             return float(self._policy.choose(batch).draw(self._rng)[0])
 
     def _wait(self, seconds: float) -> None:
-        if self._screen.watched:
+        if self._screen.is_terminal:
             time.sleep(seconds)

@@ -17,9 +17,9 @@ class Screen:
     """Without colour it sends no control codes at all: each table scrolls up under the last."""
 
     def __init__(self) -> None:
-        self.watched, self.typed_at = sys.stdout.isatty(), sys.stdin.isatty()
+        self.is_terminal, self.has_keyboard = sys.stdout.isatty(), sys.stdin.isatty()
         plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-        self._colour = self.watched and not plain
+        self._colour = self.is_terminal and not plain
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="replace")  # A stray byte is only a typo.
 
@@ -36,7 +36,7 @@ class Screen:
             typer.echo(prompt, nl=False)
             line = sys.stdin.readline()
         finally:
-            if not (line and self.typed_at and self.watched):
+            if not (line and self.has_keyboard and self.is_terminal):
                 self.say(printable(line.strip()))  # Echo, as a terminal would, and end the line.
         if not line:
             raise EOFError

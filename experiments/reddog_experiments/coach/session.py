@@ -29,8 +29,7 @@ class Decision(NamedTuple):
     chosen: Choice
     best: Choice
     worst: Choice
-    free: bool
-    """Whether there was anything to choose."""
+    had_choice: bool
     mistake: bool
     before_deal: bool
     """Whether it chose the ante."""
@@ -97,7 +96,7 @@ class Session:
         settled = self.scene.settled
         if settled is None:
             return None
-        self.scene = self._move_on(self.scene, settled)
+        self.scene = self._next_scene(self.scene, settled)
         decisions, self._decisions = self._decisions, []
         hand = PlayedHand(
             number=len(self.hands) + 1,
@@ -118,10 +117,12 @@ class Session:
         chosen, best, worst = (Choice(*row) for row in rows.tolist())
         slack = commentary(self.game).slack if best.raised else 0
         mistake = chosen.cost > 0 and abs(raised - best.raised) > slack
-        free, words = bool(self.game.max_raise(state)), commentary(self.game).at(state)
-        return Decision(chosen, best, worst, free, mistake, self.game.before_deal(state), words)
+        had_choice, words = bool(self.game.max_raise(state)), commentary(self.game).at(state)
+        return Decision(
+            chosen, best, worst, had_choice, mistake, self.game.before_deal(state), words
+        )
 
-    def _move_on(self, scene: Scene, settled: Settled) -> Scene:
+    def _next_scene(self, scene: Scene, settled: Settled) -> Scene:
         if self.game.keeps_shoe:
             self._dealt += [settled.first, settled.second, settled.third]
         leaving = scene.over and commentary(self.game).one_episode

@@ -62,7 +62,9 @@ def closing(session: Session) -> list[str]:
 
 
 def _decisions(hands: list[PlayedHand]) -> list[tuple[PlayedHand, Decision]]:
-    return [(hand, decision) for hand in hands for decision in hand.decisions if decision.free]
+    return [
+        (hand, decision) for hand in hands for decision in hand.decisions if decision.had_choice
+    ]
 
 
 def _row(game: Game, hand: PlayedHand, decision: Decision) -> list[str]:
