@@ -18,18 +18,6 @@ from reddog_env.policies import BUILT_IN, PolicyLike
 from reddog_experiments.sheets import Strategy, read_strategies
 from reddog_experiments.sheets.q_tables import read_array, read_strategy_or_values
 
-_TORCH_ADVICE = (
-    "a torch file does not say how to play. Load it as net, and "
-    'run grade(q_values(lambda seen: net(torch.as_tensor(seen))), "RedDogFlat-v0"). If it gives '
-    "actions, put batched for q_values"
-)
-_ONNX_ADVICE = (
-    "an ONNX file does not say how to play. With onnxruntime, "
-    "run session = InferenceSession(file); grade(q_values(lambda seen: session.run(None, "
-    '{session.get_inputs()[0].name: seen})[0]), "RedDogFlat-v0"). If it gives actions, put '
-    "batched for q_values"
-)
-
 
 @dataclass(frozen=True)
 class GameFlags:
@@ -111,12 +99,15 @@ def open_policy(
 ) -> PolicyLike:
     """The policy in a file, a run folder or a `module:name`, or a built-in's name."""
     path = Path(source)
-    if path.is_file() and path.name != RECORD and source not in BUILT_IN:
-        return _open_file(path, game, trust, statistics)
     if source not in BUILT_IN and path.exists():
-        return _open_file(
-            _policy_file(path if path.is_dir() else path.parent), game, trust, statistics
-        )
+        folder = path if path.is_dir() else path.parent
+        file = path if path.is_file() and path.name != RECORD else find_policy_file(folder)
+        if not file:
+            raise ValueError(
+                f"not a run folder with a policy, since it holds no {' or '.join(NAMES)}; "
+                f"for the files in it, write {folder / '*'}"
+            )
+        return _open_file(file, game, trust, statistics)
     if is_reference(source):
         return cast(PolicyLike, resolve(source))
     if path.suffix or len(path.parts) > 1 or source.startswith("."):
@@ -136,25 +127,24 @@ def open_policy(
     return name
 
 
-def _policy_file(folder: Path) -> Path:
-    path = find_policy_file(folder)
-    if path:
-        return path
-    raise ValueError(
-        f"not a run folder with a policy, since it holds no {' or '.join(NAMES)}; "
-        f"for the files in it, write {folder / '*'}"
-    )
-
-
 def _open_file(path: Path, game: Game, trust: bool, statistics: Path | None) -> PolicyLike:
     saved: PolicyLike | None = open_saved(path, game, trust, statistics)
     if saved is not None:
         return saved
     suffix, members = path.suffix.lower(), members_of(path)
     if suffix in (".pt", ".pth") or any(name.endswith("/data.pkl") for name in members):
-        raise ValueError(_TORCH_ADVICE)
+        raise ValueError(
+            "a torch file does not say how to play. Load it as net, and run "
+            'grade(q_values(lambda seen: net(torch.as_tensor(seen))), "RedDogFlat-v0"). '
+            "If it gives actions, put batched for q_values"
+        )
     if suffix == ".onnx":
-        raise ValueError(_ONNX_ADVICE)
+        raise ValueError(
+            "an ONNX file does not say how to play. With onnxruntime, run "
+            "session = InferenceSession(file); grade(q_values(lambda seen: session.run(None, "
+            '{session.get_inputs()[0].name: seen})[0]), "RedDogFlat-v0"). '
+            "If it gives actions, put batched for q_values"
+        )
     if suffix in (".pkl", ".pickle"):
         raise ValueError("a pickle could run code: load it yourself, for reddog_env.q_values")
     if suffix == ".py":

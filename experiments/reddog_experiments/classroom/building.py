@@ -68,10 +68,14 @@ def _templates() -> Environment:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     templates.filters |= {
         "number": lambda number: f"{float(number):,.6g}",
-        "percent": lambda share, digits=2: f"{float(share):,.{digits}%}",
+        "percent": _percent,
         "count": lambda count: f"{count:,}",
     }
     return templates
+
+
+def _percent(share: float, digits: int = 2) -> str:
+    return f"{float(share):,.{digits}%}"
 
 
 def _module_url(path: Path) -> str:

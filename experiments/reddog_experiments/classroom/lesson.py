@@ -30,7 +30,12 @@ class Lesson:
                 raise
             # No bankroll option was given, so leave that part out and keep the rest.
             return cls(hand, None, str(error))
-        _check_size(visit)
+        size = (visit.goal + 1) * (visit.hands + 1)
+        if size > MAX_CHANCES:
+            raise ValueError(
+                f"goal={visit.goal} and hands={visit.hands} make a page over 1 MB: "
+                f"(goal + 1) × (hands + 1) is {size:,}, and the most that fits is {MAX_CHANCES:,}"
+            )
         return cls(hand, visit)
 
     @property
@@ -46,15 +51,6 @@ class Lesson:
 
 def _only(options: dict[str, Any], names: list[str]) -> dict[str, Any]:
     return {name: option for name, option in options.items() if name in names}
-
-
-def _check_size(visit: Bankroll) -> None:
-    size = (visit.goal + 1) * (visit.hands + 1)
-    if size > MAX_CHANCES:
-        raise ValueError(
-            f"goal={visit.goal} and hands={visit.hands} make a page over 1 MB: "
-            f"(goal + 1) × (hands + 1) is {size:,}, and the most that fits is {MAX_CHANCES:,}"
-        )
 
 
 def _as_typed(option: object) -> str:

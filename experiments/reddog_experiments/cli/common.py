@@ -117,7 +117,11 @@ def show(*blocks: Block) -> None:
     """Print text and tables in the terminal."""
     for block in blocks:
         if isinstance(block, Grid):
-            table = grid(*block.headings, left=block.labels)
+            table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+            for at, heading in enumerate(block.headings):
+                table.add_column(
+                    heading, justify="left" if at < block.labels else "right", overflow="fold"
+                )
             for row in block.rows:
                 cells = [Text(cell) for cell in row.cells]
                 for cell, note in zip(cells, row.notes or [], strict=False):
@@ -135,11 +139,3 @@ def complain(problem: object) -> None:
 
 def emit(result: object) -> None:
     print(json.dumps(result, indent=2, allow_nan=False))
-
-
-def grid(*headings: str, left: int = 0) -> Table:
-    """A table whose columns, but for the first `left`, hold figures."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 1))
-    for place, heading in enumerate(headings):
-        table.add_column(heading, justify="left" if place < left else "right", overflow="fold")
-    return table

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -29,18 +28,13 @@ def write_results(path: Path, study: list[Results]) -> None:
     writer = csv.DictWriter(sheet, COLUMNS)
     writer.writeheader()
     for results in study:
-        for row in _rows(results):
+        game = results.game
+        about = {"env": game.id, "agent": results.agent, "options": json.dumps(game.options)}
+        failed = [{"seed": seed, "error": error} for seed, error in results.errors.items()]
+        for figures in (*map(_figures, results.records), *failed):
+            row = about | figures
             writer.writerow({name: _escape_formula(cell) for name, cell in row.items()})
     write_file(path, sheet.getvalue())
-
-
-def _rows(results: Results) -> Iterator[dict[str, Any]]:
-    game = results.game
-    about = {"env": game.id, "agent": results.agent, "options": json.dumps(game.options)}
-    for record in results.records:
-        yield about | _figures(record)
-    for seed, error in results.errors.items():
-        yield about | {"seed": seed, "error": error}
 
 
 def _figures(record: Record) -> dict[str, Any]:

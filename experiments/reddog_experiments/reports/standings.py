@@ -208,6 +208,7 @@ def _standing(results: Results, common_steps: int) -> Standing:
     sampled = [record.sampled_grade.regret for record in records if record.sampled_grade]
     shares = [g.counting.share for g in grades if g.counting and g.counting.share is not None]
     won = [share for share in map(share_won, grades) if share is not None]
+    paid = np.array([record.curve[-1].regret_paid for record in records])
     costs = np.array([[row.cost for row in grade.spreads] for grade in grades])
     return Standing(
         results=results,
@@ -222,7 +223,7 @@ def _standing(results: Results, common_steps: int) -> Standing:
         hands_to_optimal=statistics.median_or_never(settled),
         hands_to_optimal_95=statistics.quantile_or_never(settled, 0.95),
         steps=round(median(record.steps for record in records)),
-        regret_paid=float(statistics.iqm([record.curve[-1].regret_paid for record in records])),
+        regret_paid=float(statistics.iqm(paid)),
         common_steps=common_steps,
         common_regret_paid=float(
             statistics.iqm([_regret_paid_by(one, common_steps) for one in records])

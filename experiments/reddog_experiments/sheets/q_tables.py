@@ -4,7 +4,6 @@ This finds a file's headings and cells. What they mean is for `policies.labelled
 """
 
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +56,8 @@ def read_array(path: Path, game: Game) -> PolicyLike:
         stored = np.load(path, "r", allow_pickle=False)
         is_one = isinstance(stored, np.ndarray)
         array = np.array(stored) if is_one else stored[_q_array_name(stored.files)]
-        beside = {} if is_one else _label_arrays(stored)
+        names = [] if is_one or len(stored.files) == 1 else stored.files
+        beside = {name: stored[name] for name in names if name.lower() in _STATES | _ACTIONS}
     except (ValueError, EOFError) as error:
         if not re.search("pickle|objects", str(error)):
             raise ValueError(f"not a readable NumPy file ({error})") from None
@@ -76,11 +76,6 @@ def _q_array_name(names: list[str]) -> str:
     if len(names) != 1 and len(named) != 1:
         raise ValueError(f"of the arrays {', '.join(names)}, exactly one must be named q")
     return (named or names)[0]
-
-
-def _label_arrays(stored: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    names = [name for name in stored if name.lower() in _STATES | _ACTIONS]
-    return {name: stored[name] for name in names if len(stored) > 1}
 
 
 def _check_order(array: NDArray[Any], beside: dict[str, NDArray[Any]]) -> None:

@@ -94,7 +94,14 @@ def plan(
         entrants += [
             one for one in _entrants(game, study, flags, variants) if one.game not in earlier
         ]
-    _check_count_and_repeats(entrants)
+    runs = sum(len(entrant.seeds) for entrant in entrants)
+    if not 1 <= runs <= MAX_RUNS:
+        raise ValueError(f"a study must have 1 to {MAX_RUNS:,} runs, not {runs:,}")
+    seen = set()
+    for entrant in entrants:
+        if (entrant.name, entrant.game) in seen:
+            raise ValueError(f"{entrant.name} is listed twice for {describe(entrant.game)}")
+        seen.add((entrant.name, entrant.game))
     return entrants
 
 
@@ -143,14 +150,3 @@ def _check_section(
     for key in section if keys else ():
         checks.known(f"key in {what}:", key, keys or ())
     return section
-
-
-def _check_count_and_repeats(entrants: list[Entrant]) -> None:
-    runs = sum(len(entrant.seeds) for entrant in entrants)
-    if not 1 <= runs <= MAX_RUNS:
-        raise ValueError(f"a study must have 1 to {MAX_RUNS:,} runs, not {runs:,}")
-    seen = set()
-    for entrant in entrants:
-        if (entrant.name, entrant.game) in seen:
-            raise ValueError(f"{entrant.name} is listed twice for {describe(entrant.game)}")
-        seen.add((entrant.name, entrant.game))

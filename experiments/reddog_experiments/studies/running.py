@@ -11,13 +11,13 @@ from threading import Event, Thread
 
 from joblib import cpu_count
 
-from reddog_agents.runs.record import versions, write_json
+from reddog_agents.runs.record import FORMAT_VERSION, versions, write_json
 from reddog_agents.training.signals import uninterrupted
 from reddog_experiments.studies.cluster import on_cluster
 from reddog_experiments.studies.orders import Code, Order, Outcome
 from reddog_experiments.studies.own_code import digest, is_editable, locate, packed
 from reddog_experiments.studies.plan import Entrant
-from reddog_experiments.studies.store import failure, read_results, run_file, success
+from reddog_experiments.studies.store import read_results, run_file
 from reddog_experiments.studies.worker import POLL_SECONDS, Worker
 
 GRACE_SECONDS = 5
@@ -84,11 +84,14 @@ class Backlog:
             name for name, one in sources.items() if self._sources.setdefault(name, one) != one
         ]
         if edited:
-            write_json(job.file, failure(f"{edited[0]} was edited after the study began"))
-        elif "record" in outcome:
-            write_json(job.file, success(outcome["record"], job.entrant, sources))
+            outcome = {"error": f"{edited[0]} was edited after the study began"}
+        if "record" in outcome:
+            entrant = job.entrant  # A record alone does not show these parts of the plan.
+            plan = {"agent": entrant.name, "steps": entrant.recipe.steps, "source": entrant.source}
+            write_json(job.file, outcome["record"] | {"planned": plan, "sources": sources})
         elif "error" in outcome:
-            write_json(job.file, failure(outcome["error"], outcome.get("traceback", "")))
+            failure = {"error": outcome["error"], "traceback": outcome.get("traceback", "")}
+            write_json(job.file, {"format_version": FORMAT_VERSION} | failure)
 
 
 def _order(job: Job, planned: dict[str, str]) -> Order:

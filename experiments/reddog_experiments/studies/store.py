@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from reddog_agents.runs.folders import names_in
-from reddog_agents.runs.record import FORMAT_VERSION, Record, reading, versions, write_json
+from reddog_agents.runs.record import Record, reading, versions, write_json
 from reddog_agents.wording import slug
 from reddog_env.games import Game, make_game
 from reddog_env.grading import grade_in
@@ -88,16 +88,6 @@ def _plan_change(before: list[dict[str, Any]], now: list[dict[str, Any]]) -> str
 def run_file(folder: Path, index: int, agent: str, seed: int) -> Path:
     """The file of one run. `index` is the entrant's position in the plan."""
     return folder / RUNS / f"{index}-{slug(agent)}-{seed}.json"
-
-
-def success(record: dict[str, Any], entrant: Entrant, sources: dict[str, str]) -> dict[str, Any]:
-    """A run's record, with the parts of the plan that a record alone does not show."""
-    planned = {"agent": entrant.name, "steps": entrant.recipe.steps, "source": entrant.source}
-    return record | {"planned": planned, "sources": sources}
-
-
-def failure(error: str, trace: str = "") -> dict[str, Any]:
-    return {"format_version": FORMAT_VERSION, "error": error, "traceback": trace}
 
 
 def read_results(folder: Path) -> list[Results]:
