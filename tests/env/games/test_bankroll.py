@@ -123,3 +123,34 @@ def test_options_that_make_no_game(options, message):
 def test_a_table_must_raise_whole_chips():
     with pytest.raises(ValueError, match=r"spread 1 is 1\.2 chips"):
         grade(table(dict.fromkeys(range(1, 12), 0.3)), BANKROLL)
+
+
+def test_costs_and_the_value_before_a_deal_match_brute_force():
+    key = solve(BANKROLL, chips=4, goal=9, hands=3, ante=2)
+    for chips, left in [(3, 1), (5, 2), (6, 3)]:
+        worth = np.array(
+            [
+                sum(
+                    chance * truth.visit_chance(chips + win, 9, left - 1, 2)
+                    for win, chance in truth.wins(8, min(raised, chips - 2), 2).items()
+                )
+                for raised in range(3)
+            ],
+            float,
+        )
+        worth /= 4 * 32 / (52 * 51)  # The chance of a spread of 8.
+        state = {"spread": np.array(8), "chips": np.array(chips), "hands_left": np.array(left)}
+        assert key.q(state, 1) == pytest.approx(worth[1])
+        for costs in (key.costs(state), key.cost(state, np.arange(3.0))):
+            assert costs == pytest.approx(worth.max() - worth)
+        assert key.value_before_deal(state) == pytest.approx(truth.visit_chance(chips, 9, left, 2))
+
+
+def test_a_game_with_too_many_transitions_has_no_arrays(monkeypatch):
+    key = solve(BANKROLL, chips=4, goal=9, hands=1, ante=2)
+    moves = 13 * 3 * 2 * 13  # States, raises, outcomes, and the spreads that may follow.
+    monkeypatch.setattr("reddog_env.keys.bankroll.MAX_MOVES", moves)
+    assert key.mdp().P.shape == (3, 14, 14)
+    monkeypatch.setattr("reddog_env.keys.bankroll.MAX_MOVES", moves - 1)
+    with pytest.raises(ValueError, match="1,014 transitions"):
+        key.mdp()

@@ -189,3 +189,19 @@ def test_a_grade_words_the_ante_apart(reddog):
     out = reddog(f"grade seven --env {COUNTER} --max-ante 5 --episodes 200").out
     assert "Where the best ante is 5, its wrong ones average 1" in out
     assert not re.search(r"^ *13 ", out, re.M)
+
+
+@pytest.mark.parametrize("cards", [GOOD_SHOE, BAD_SHOE])
+def test_what_a_hand_adds_to_the_best_value_and_to_the_counting_gain(cards):
+    """The two decisions of a hand add up to its worth, and to that less a spread player's."""
+    key, best = solve(COUNTER), hand_value(cards)
+    openings = list(permutations(cards, 2))
+    by_spread = np.mean(
+        [worth(*two, truth.observed(*two) >= 7, without(cards, *two)) for two in openings]
+    )
+    states = [before_deal(cards), *(after_deal(*two, without(cards, *two), 3) for two in openings)]
+    batch = {name: np.array([one[name] for one in states]) for name in states[0]}
+    sums = {name: parts[0] + parts[1:].mean() for name, parts in key.tally(batch).items()}
+    most = max(best, 8 * best)
+    assert sums == pytest.approx({"hands": 1, "best": most, "gain": most - by_spread})
+    assert key.value_before_deal(states[0]) == pytest.approx(most)

@@ -144,3 +144,13 @@ def test_the_graded_value_is_what_play_returns():
 def test_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
         gym.make(SHOE, **options)
+
+
+def test_the_counting_gain_is_what_seven_gives_away_whoever_plays():
+    seven, never = (grade(policy, SHOE, episodes=300) for policy in ("seven", "never"))
+    assert never.counting.gain == pytest.approx(seven.regret)
+    assert never.counting.share == pytest.approx(1 - never.regret / seven.regret)
+    hands = never.counting.hands_per_shoe
+    assert (hands, never.counting.regret_per_hand) == pytest.approx(
+        (14, never.regret / hands), 0.02
+    )
