@@ -1,10 +1,9 @@
 """DQN that learns mean returns."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from stable_baselines3 import DQN
+from stable_baselines3.common.noise import ActionNoise
 
 
 class MeanDQN(DQN):
@@ -33,7 +32,7 @@ class MeanDQN(DQN):
         self._n_updates += gradient_steps
 
     def _sample_action(
-        self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
+        self, learning_starts: int, action_noise: ActionNoise | None = None, n_envs: int = 1
     ) -> tuple[np.ndarray, np.ndarray]:
         """Explore env by env, in one call: stock DQN tosses one coin for a whole batch."""
         assert self._last_obs is not None

@@ -20,11 +20,11 @@ class ShoeFeatures(BaseFeaturesExtractor):
         super().__init__(observation_space, features_dim=27)
         self.scale = scale
 
-    def forward(self, observations: Any) -> torch.Tensor:
+    def forward(self, observations: torch.Tensor | dict[str, torch.Tensor]) -> torch.Tensor:
         if isinstance(observations, dict):
             parts = [observations[name].flatten(1) for name in ("spread", "low", "high", "unseen")]
         else:
-            parts = observations.split(13, dim=1)
+            parts = list(torch.split(observations, 13, dim=1))
         spread, low, high, unseen = parts
         between = (low.cumsum(1) - low) * (1 - high.cumsum(1))
         shares = unseen / unseen.sum(1, keepdim=True).clamp(min=1e-9)
@@ -45,13 +45,13 @@ class BankrollFeatures(BaseFeaturesExtractor):
         super().__init__(observation_space, features_dim=13 + sum(notches))
         self.goal, self.hands, self.notches = goal, hands, notches
 
-    def forward(self, observations: Any) -> torch.Tensor:
+    def forward(self, observations: torch.Tensor | dict[str, torch.Tensor]) -> torch.Tensor:
         if isinstance(observations, dict):
             spread = observations["spread"].flatten(1)
             chips = _number(observations["chips"]) / self.goal
             hands_left = _number(observations["hands_left"]) / self.hands
         else:
-            spread, chips, hands_left = observations.split([13, 1, 1], dim=1)
+            spread, chips, hands_left = torch.split(observations, [13, 1, 1], dim=1)
         gauges = _gauge(chips, self.notches[0]), _gauge(hands_left, self.notches[1])
         return torch.cat([spread * 2, *gauges], dim=1)
 

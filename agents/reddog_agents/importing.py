@@ -3,6 +3,7 @@
 import re
 import sys
 import sysconfig
+from collections.abc import Callable
 from functools import reduce
 from importlib import import_module
 from pathlib import Path
@@ -17,10 +18,10 @@ _PYTHONS_FOLDERS = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "
 class Algorithm(str):
     """A `module:name` that carries its object, since one from a notebook cannot be imported."""
 
-    target: Any
+    target: Callable[..., object]
 
     @classmethod
-    def of(cls, target: Any) -> "Algorithm":
+    def of(cls, target: Callable[..., object]) -> "Algorithm":
         named = getattr(target, "func", target)  # A partial goes by its function's name.
         name = getattr(named, "__name__", type(named).__name__)
         algorithm = cls(f"{named.__module__}:{name}")
@@ -37,7 +38,7 @@ def is_library(reference: str) -> bool:
     return re.split("[.:]", reference)[0] in ("reddog_agents", "stable_baselines3", *EXTRAS)
 
 
-def is_sb3(algorithm: Any) -> bool:
+def is_sb3(algorithm: object) -> bool:
     """Whether this is a Stable-Baselines3 class or model, without the wait for torch to load."""
     return hasattr(algorithm, "policy_aliases")
 
@@ -81,8 +82,8 @@ def is_ours(file: Path) -> bool:
 
 def _library_folders() -> list[str]:
     """Not all of `sys.prefix`, which after `python -m venv .` is the user's own folder."""
-    lent = [one for one in sys.path if str(one).endswith(("site-packages", "dist-packages"))]
-    return [*_PYTHONS_FOLDERS, *lent]
+    installed = [one for one in sys.path if str(one).endswith(("site-packages", "dist-packages"))]
+    return [*_PYTHONS_FOLDERS, *installed]
 
 
 def _lies_in(file: Path, folders: list[str]) -> bool:

@@ -1,10 +1,10 @@
 """One hand is a bandit: each spread has its own arms, the raises."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
+from reddog_agents.learners import SpreadEnvs
 from reddog_env.core.arrays import Floats, Ints
 from reddog_env.policies.base import Adapter
 from reddog_env.policies.values import action_array
@@ -36,7 +36,7 @@ class Arms:
         return np.sqrt(variances / self.pulls)
 
 
-def ucb(envs: Any, steps: int, seed: int, optimism: float = 1.0) -> Iterator[Adapter]:
+def ucb(envs: SpreadEnvs, steps: int, seed: int, optimism: float = 1.0) -> Iterator[Adapter]:
     """Pull the arm whose mean could plausibly be the highest."""
 
     def scores(arms: Arms, spreads: Ints) -> Floats:
@@ -47,13 +47,13 @@ def ucb(envs: Any, steps: int, seed: int, optimism: float = 1.0) -> Iterator[Ada
     return _play(envs, seed, scores)
 
 
-def thompson(envs: Any, steps: int, seed: int) -> Iterator[Adapter]:
+def thompson(envs: SpreadEnvs, steps: int, seed: int) -> Iterator[Adapter]:
     """Draw a plausible mean for each arm, and pull the arm with the highest draw."""
     rng = np.random.default_rng(seed)
     return _play(envs, seed, lambda arms, at: rng.normal(arms.means[at], arms.errors[at]))
 
 
-def _play(envs: Any, seed: int, scores: Callable[[Arms, Ints], Floats]) -> Iterator[Adapter]:
+def _play(envs: SpreadEnvs, seed: int, scores: Callable[[Arms, Ints], Floats]) -> Iterator[Adapter]:
     arms = Arms((envs.single_observation_space.n, envs.single_action_space.n))
     spreads, _ = envs.reset(seed=seed)
     while True:

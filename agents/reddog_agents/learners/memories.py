@@ -1,7 +1,7 @@
 """Ways to remember an episode. None knows anything of the game.
 
-Each takes observations by (step, table, number) and what it held before them. It gives what it
-holds after each step, and what to hand back for the next.
+As with torch's recurrent layers, each takes observations of shape (steps, envs, inputs) and a
+hidden state, and returns its output at each step and the new hidden state.
 """
 
 from typing import Any
@@ -9,12 +9,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+Hidden = Tensor | tuple[Tensor, ...] | None
+"""A hidden state, or an LSTM's pair of them. The last axis but one runs over envs."""
+
 
 class NoMemory(nn.Module):
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
 
-    def forward(self, seen: Tensor, held: Any) -> tuple[Tensor, Any]:
+    def forward(self, seen: Tensor, hidden: Tensor | None) -> tuple[Tensor, Tensor | None]:
         return seen.new_zeros(1), None
 
 
@@ -25,8 +28,8 @@ class Sum(nn.Module):
         super().__init__()
         self.embed = nn.Linear(inputs, width)
 
-    def forward(self, seen: Tensor, held: Any) -> tuple[Tensor, Any]:
-        totals = self.embed(seen).cumsum(0) + (0 if held is None else held)
+    def forward(self, seen: Tensor, hidden: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        totals = self.embed(seen).cumsum(0) + (0 if hidden is None else hidden)
         return totals, totals[-1]
 
 
@@ -37,8 +40,8 @@ class Stack(nn.Module):
         super().__init__()
         self.frames, self.read = frames, nn.Linear(frames * inputs, width, bias=False)
 
-    def forward(self, seen: Tensor, held: Any) -> tuple[Tensor, Any]:
-        before = seen.new_zeros(self.frames - 1, *seen.shape[1:]) if held is None else held
+    def forward(self, seen: Tensor, hidden: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        before = seen.new_zeros(self.frames - 1, *seen.shape[1:]) if hidden is None else hidden
         steps = torch.cat([before, seen])
         return self.read(steps.unfold(0, self.frames, 1).flatten(2)), steps[len(seen) :]
 

@@ -1,15 +1,16 @@
 """Learn the odds, not the actions."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
+from reddog_agents.learners import SpreadEnvs
+from reddog_env.core.arrays import Ints
 from reddog_env.policies.base import Adapter
 from reddog_env.policies.values import action_array
 
 
-def model_based(envs: Any, steps: int, seed: int) -> Iterator[Adapter]:
+def model_based(envs: SpreadEnvs, steps: int, seed: int) -> Iterator[Adapter]:
     """Estimate each spread's return for a unit staked, and raise in full where it is positive.
 
     It knows one thing about the game: a raise multiplies the result. So every hand teaches it
@@ -18,7 +19,7 @@ def model_based(envs: Any, steps: int, seed: int) -> Iterator[Adapter]:
     full = envs.single_action_space.n - 1
     returns = np.zeros(envs.single_observation_space.n)
 
-    def act(spreads: Any) -> Any:
+    def act(spreads: Ints) -> Ints:
         return np.where(returns[spreads] > 0, full, 0)
 
     spreads, _ = envs.reset(seed=seed)

@@ -12,24 +12,26 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from reddog_agents.learners.memories import MEMORIES
+from reddog_agents.learners import Envs
+from reddog_agents.learners.memories import MEMORIES, Hidden
 from reddog_env.core import checks
+from reddog_env.core.arrays import Floats, Ints, Observations
 
 
 class Forecast(NamedTuple):
-    """The rewards to come, by (step, table, steps ahead)."""
+    """The rewards to come, with the shape (steps, envs, steps ahead)."""
 
     ratings: Tensor
-    lever: Tensor
+    action_scale: Tensor
     """How much the action matters here."""
     noise: Tensor
 
     def rewards(self, action: Tensor) -> Tensor:
         """To be expected after an action, which is given as its column of `by_action`."""
-        return self.ratings * (self.lever * action).exp()
+        return self.ratings * (self.action_scale * action).exp()
 
     def variances(self, action: Tensor) -> Tensor:
-        return 0.5 + (self.noise + 2 * (self.lever * action).detach()).exp()
+        return 0.5 + (self.noise + 2 * (self.action_scale * action).detach()).exp()
 
 
 class QNetwork(nn.Module):
@@ -53,48 +55,59 @@ class QNetwork(nn.Module):
             self.terms, self.outlook = nn.Linear(width, 2 * width), nn.Linear(2 * width, 1)
             nn.init.zeros_(self.outlook.weight)
 
-    def forward(self, seen: Tensor, held: Any = None) -> tuple[Forecast, Any]:
-        """`seen` is by (step, table, number), and `held` is what the memory held before it."""
+    def forward(self, seen: Tensor, hidden: Hidden = None) -> tuple[Forecast, Hidden]:
+        """`seen` has the shape (steps, envs, inputs), and `hidden` is the memory before it."""
         seen = seen - self.usual
-        past, held = self.memory(seen, held)
+        past, hidden = self.memory(seen, hidden)
         known = (past + self.present(seen)) * self.width**-0.5
         known = known * self.gain(known).exp()
         cuts = [self.width, 1, 1, 1, self.horizon, self.horizon]
-        query, weight, base, lever, sizes, noise = self.query(seen).split(cuts, -1)
+        query, weight, base, action_scale, sizes, noise = self.query(seen).split(cuts, -1)
         ratings = (1 + weight) * (query * known).sum(-1, keepdim=True) + base
         if self.horizon > 1:
             ratings = torch.cat([ratings, self.outlook(self.terms(known).square())], -1)
-        return Forecast(ratings * sizes.exp(), 1 + lever, noise), held
+        return Forecast(ratings * sizes.exp(), 1 + action_scale, noise), hidden
 
 
 class QPolicy:
     """Plays the network greedily, through Stable-Baselines3's `predict`."""
 
-    def __init__(self, observation_space: Any, action_space: Any, **settings: Any) -> None:
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: "spaces.Discrete[Any]",
+        **settings: Any,
+    ) -> None:
         self.observation_space, self.action_space = observation_space, action_space
         self.settings = settings
         self.network = QNetwork(spaces.flatdim(observation_space), int(action_space.n), **settings)
 
-    def encode(self, seen: Any) -> Tensor:
+    def encode(self, seen: Observations) -> Tensor:
         """A batch as rows of numbers from 0 to 1: one-hot for what is discrete."""
         if not isinstance(seen, dict):
             return torch.as_tensor(seen)
+        assert isinstance(self.observation_space, spaces.Dict)
+        spaces_by_name: dict[str, Any] = self.observation_space.spaces
         parts = [
             np.eye(part.n, dtype=np.float32)[seen[name]]
             if hasattr(part, "n")
             else seen[name] / part.high
-            for name, part in self.observation_space.items()
+            for name, part in spaces_by_name.items()
         ]
         return torch.as_tensor(np.concatenate(parts, -1, dtype=np.float32))
 
     @torch.no_grad()
-    def values(self, seen: Any, held: Any = None) -> tuple[Any, Any]:
-        forecast, held = self.network(self.encode(seen)[None], held)
-        return forecast.rewards(self.network.by_action.T[:, None]).sum(-1).T.numpy(), held
+    def values(self, seen: Observations, hidden: Hidden = None) -> tuple[Floats, Hidden]:
+        forecast, hidden = self.network(self.encode(seen)[None], hidden)
+        return forecast.rewards(self.network.by_action.T[:, None]).sum(-1).T.numpy(), hidden
 
     def predict(
-        self, seen: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
-    ) -> tuple[Any, Any]:
+        self,
+        seen: Observations,
+        state: Hidden = None,
+        episode_start: object = None,
+        deterministic: bool = True,
+    ) -> tuple[Ints, Hidden]:
         values, state = self.values(seen, state)
         if np.isnan(values).any():
             raise ValueError("it diverged: its values are NaN. Try a lower learning_rate")
@@ -102,7 +115,7 @@ class QPolicy:
 
 
 def neural_q(
-    envs: Any,
+    envs: Envs[spaces.Space[Any]],
     steps: int,
     seed: int,
     memory: str = "sum",
@@ -142,8 +155,8 @@ def _optimizer(network: QNetwork) -> torch.optim.Optimizer:
     return torch.optim.Adam(groups, betas=(0.9, 0.95), fused=True)
 
 
-def _play(envs: Any, policy: QPolicy, rng: np.random.Generator) -> list[Tensor]:
-    """An episode at each table: observations, actions, rewards, and which steps belong to it."""
+def _play(envs: Envs[spaces.Space[Any]], policy: QPolicy, rng: np.random.Generator) -> list[Tensor]:
+    """Play an episode in each env: observations, actions, rewards, and which steps belong to it."""
     seen, playing, steps = envs.reset()[0], np.full(envs.num_envs, True), []
     while playing.mean() > 0.1:  # The few longest episodes are not waited for.
         actions = rng.integers(policy.action_space.n, size=envs.num_envs)

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from reddog_agents.learners import SpreadEnvs
 from reddog_env.core.arrays import Floats
 from reddog_env.policies.base import Adapter
 from reddog_env.policies.values import action_array
 
 
 def policy_gradient(
-    envs: Any, steps: int, seed: int, learning_rate: float = 0.03, entropy: float = 0.015
+    envs: SpreadEnvs, steps: int, seed: int, learning_rate: float = 0.03, entropy: float = 0.015
 ) -> Iterator[Adapter]:
     """Make the raises that did better than usual more likely.
 

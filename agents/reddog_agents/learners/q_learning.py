@@ -1,4 +1,4 @@
-"""Tabular Q-learning, on many tables at once."""
+"""Tabular Q-learning, on many envs at once."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from reddog_agents.learners import Envs
+from reddog_env import Game
+from reddog_env.core.arrays import Floats, Ints, Observations
 from reddog_env.policies.base import Adapter, Policy
 from reddog_env.policies.values import q_values
 
 
 def q_learning(
-    envs: Any, steps: int, seed: int, epsilon: float = 1.0, recency: float = 1.0
+    envs: Envs[spaces.Space[Any]], steps: int, seed: int, epsilon: float = 1.0, recency: float = 1.0
 ) -> Iterator[Adapter]:
     """Move each action's value towards its reward plus the best value of the next state.
 
@@ -24,35 +27,37 @@ def q_learning(
     q = np.zeros((np.prod(sizes), envs.single_action_space.n))
     visits = np.zeros_like(q)
 
-    def number(seen: Any) -> Any:
-        return np.ravel_multi_index([seen[name] if name else seen for name in parts], sizes)
+    def state_numbers(seen: Observations) -> Ints:
+        indices = [seen[name] if name else seen for name in parts]
+        return np.asarray(np.ravel_multi_index(indices, sizes))
 
     policy = _greedy(q.reshape(*sizes, -1), list(parts))  # A view, which follows every update.
-    states = number(envs.reset(seed=seed)[0])
+    states = state_numbers(envs.reset(seed=seed)[0])
     while True:
         exploring = rng.random(envs.num_envs) < epsilon
         anything = rng.integers(q.shape[1], size=envs.num_envs)
         actions = np.where(exploring, anything, q[states].argmax(axis=1))
         seen, rewards, over, *_ = envs.step(actions)
-        cells, states = (states, actions), number(seen)
+        cells, states = (states, actions), state_numbers(seen)
         errors = rewards + ~over * q[states].max(axis=1) - q[cells]
         np.add.at(visits, cells, 1)
         np.add.at(q, cells, errors * _step_sizes(cells, visits, recency))
         yield policy
 
 
-def _greedy(table: Any, names: list[Any]) -> Adapter:
+def _greedy(q: Floats, names: list[Any]) -> Adapter:
     """Gymnasium sorts an observation's parts by name, and `q_values` wants the game's order."""
 
-    def bind(game: Any) -> Policy:
+    def bind(game: Game) -> Policy:
         axes = [names.index(name) for name in game.features()] if len(names) > 1 else [0]
-        return q_values(table.transpose(*axes, -1)).bind(game)
+        return q_values(q.transpose(*axes, -1)).bind(game)
 
     return Adapter(bind)
 
 
-def _step_sizes(cells: tuple[Any, Any], visits: Any, recency: float) -> Any:
-    """Tables that met the same cell share one step, so that together they cannot overshoot."""
+def _step_sizes(cells: tuple[Ints, Ints], visits: Floats, recency: float) -> Floats:
+    """Envs that met the same cell share one step, so that together they cannot overshoot."""
     flat = np.ravel_multi_index(cells, visits.shape)
     sharers = np.bincount(flat)[flat]
-    return recency / (visits[cells] + (recency - 1) * sharers)
+    sizes: Floats = recency / (visits[cells] + (recency - 1) * sharers)
+    return sizes

@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from reddog_agents.runs.charts import mean_bet
 from reddog_agents.runs.playing import is_q_network
-from reddog_env import ShoeKey
+from reddog_env import PolicyLike, ShoeKey
 from reddog_env.core.actions import Choices
 from reddog_env.core.arrays import Floats, State, concatenate, select
 from reddog_env.display.plots import INK, RED
 from reddog_env.policies import bind
 from reddog_env.policies.rollouts import sample_play
+
+if TYPE_CHECKING:
+    from reddog_agents.runs.formats.network_npz import PlayableNetwork
 
 Panel = Callable[[Axes], None]
 
@@ -22,12 +25,12 @@ STEPS, POINTS, CLOSE = 30_000, 4000, 0.3
 _TRUE_EDGE = "true edge, given the unseen cards"
 
 
-def counting_panels(policy: Any, key: ShoeKey) -> list[Panel]:
+def counting_panels(policy: PolicyLike, key: ShoeKey) -> list[Panel]:
     """Beliefs, for an agent that has values; bets, for one that has none or bets twice a hand."""
     game, panels = key.game, list[Panel]()
     episodes, kinds = STEPS // game.length + 1, range(len(game.decisions))[::-1]
     if is_q_network(policy, game):
-        batches, values = zip(*policy.beliefs(episodes), strict=True)
+        batches, values = zip(*cast("PlayableNetwork", policy).beliefs(episodes), strict=True)
         believed = concatenate(batches), np.concatenate(values)
         panels += [partial(_beliefs, key, kind, *believed) for kind in kinds]
     if not panels or len(kinds) > 1:
@@ -37,7 +40,7 @@ def counting_panels(policy: Any, key: ShoeKey) -> list[Panel]:
 
 
 def believed_edges(key: ShoeKey, kind: int, states: State, values: Floats) -> tuple[Floats, Floats]:
-    """True and believed: what the largest bet adds to the smallest, for each unit that it adds."""
+    """The true edges and those that `values` imply: the gain for each further unit that is bet."""
     edges, true = key.edges(states), key.values(states)
     gains = true[:, -1] - true[:, 0]
     asked = (key.game.decision(states) == kind) & (gains != 0)
@@ -45,7 +48,7 @@ def believed_edges(key: ShoeKey, kind: int, states: State, values: Floats) -> tu
 
 
 def _beliefs(key: ShoeKey, kind: int, states: State, values: Floats, axes: Axes) -> None:
-    """An agent that cannot count believes the same of a spread whatever has gone: level bands."""
+    """Plot believed against true edges. An agent that cannot count shows level bands."""
     true, believed = believed_edges(key, kind, states, values)
     shown = np.random.default_rng(0).permutation(len(true))[:POINTS]
     axes.plot(true[shown], believed[shown], ".", color=RED, markersize=3, alpha=0.3, mew=0)

@@ -8,7 +8,7 @@ from typing import IO, Any, Protocol
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from reddog_agents.runs.charts import mean_bet, regret_axes
@@ -66,7 +66,8 @@ def _with_edges(run: FinishedRun, key: ShoeKey) -> Figure:
 def _with_maps(run: FinishedRun, key: BankrollKey) -> Figure:
     figure = new_figure(12, 5.6)
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1, 2.3])[0]
-    _curve(curve := left.subplots(), run.record, key.game)
+    curve = left.subplots()
+    _curve(curve, run.record, key.game)
     # With so many states, regret falls smoothly and never reaches 0.
     largest = max(point.regret for point in run.record.curve)
     curve.set(yscale="linear", ylim=(0, 1.1 * max(largest, 1e-3)))
@@ -139,7 +140,7 @@ def _bars(axes: Axes, record: Record, game: Game) -> None:
     axes.legend(ncols=2, loc="upper left", frameon=False)
 
 
-def _maps(figure: Any, run: FinishedRun, key: BankrollKey) -> None:
+def _maps(figure: SubFigure, run: FinishedRun, key: BankrollKey) -> None:
     game = key.game
     moments = sorted({math.ceil(game.hands * share) for share in (0.75, 0.4, 0.15)}, reverse=True)
     grid = figure.subplots(2, len(moments), sharex=True, sharey=True, squeeze=False)
@@ -161,7 +162,7 @@ def _maps(figure: Any, run: FinishedRun, key: BankrollKey) -> None:
     )
 
 
-def _raise_map(policy: Any, key: BankrollKey, state: State) -> Floats:
+def _raise_map(policy: PolicyLike, key: BankrollKey, state: State) -> Floats:
     game = key.game
     choices = bind(policy, game).choose(state)
     raises = np.full((game.goal, PAIR + 1), np.nan)

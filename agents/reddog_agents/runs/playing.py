@@ -1,18 +1,23 @@
 """Gives whatever a learner yields Stable-Baselines3's `predict`, so that it can be played."""
 
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard, cast
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from reddog_env import Adapter, Game
+from reddog_env import Adapter, Game, PolicyLike
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import State, select
+from reddog_env.core.arrays import Observation, Observations, State, select
 from reddog_env.policies import Memory, Policy, bind
+
+if TYPE_CHECKING:
+    from reddog_agents.learners.memories import Hidden
+    from reddog_agents.learners.neural_q import QPolicy
 
 
 def absent(why: str, game: Game) -> "Playable":
-    """In place of a run's policy. The record is still worth having, so only a use of this fails."""
+    """A stand-in for a run's missing policy: it raises `why` when played, so the run can load."""
 
     def refuse(game: Game) -> Policy:
         raise ValueError(why)
@@ -20,21 +25,22 @@ def absent(why: str, game: Game) -> "Playable":
     return Playable(Adapter(refuse), game, 0)
 
 
-def is_q_network(policy: Any, game: Game) -> bool:
+def is_q_network(policy: object, game: Game) -> TypeGuard["QPolicy"]:
     """Whether it is a `QPolicy` on the game's own spaces, without the wait for torch to load."""
     kind = type(policy._source if isinstance(policy, Playable) else policy)
     return (
         f"{kind.__module__}:{kind.__name__}" == "reddog_agents.learners.neural_q:QPolicy"
-        and policy.observation_space == game.observation_space()
+        and cast("QPolicy", policy).observation_space == game.observation_space()
     )
 
 
 class Playable(Adapter):
-    """It is graded as `source` is, and has its attributes."""
+    """`source` with a `predict` method. It is graded as `source` is, and has its attributes."""
 
-    def __init__(self, source: Any, game: Game, seed: int) -> None:
+    def __init__(self, source: PolicyLike, game: Game, seed: int) -> None:
         super().__init__(partial(bind, source))
-        self._source, self._game, self._seed = source, game, seed
+        self._source: Any = source
+        self._game, self._seed = game, seed
         self._rng = np.random.default_rng(seed)
 
     def __getattr__(self, name: str) -> Any:
@@ -52,9 +58,9 @@ class Playable(Adapter):
 
     def predict(
         self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
+        observation: Observation | Observations,
+        state: "Hidden" = None,
+        episode_start: ArrayLike | None = None,
         deterministic: bool = False,
     ) -> tuple[Any, Any]:
         """The action for one observation, or those for a batch, and a `state` to pass back.
@@ -74,23 +80,23 @@ class Playable(Adapter):
         actions = self._actions(policy.choose(seen), deterministic)
         return actions[0] if is_single else actions, state
 
-    def _batch(self, observation: Any) -> tuple[State, bool]:
+    def _batch(self, observation: Observation | Observations) -> tuple[State, bool]:
         """A batch of states, and whether it was a single observation."""
         seen = self._game.state_of(observation)
         is_single = seen["spread"].ndim == 0
         return select(seen, np.newaxis) if is_single else seen, is_single
 
-    def _actions(self, choices: Choices, deterministic: bool) -> Any:
+    def _actions(self, choices: Choices, deterministic: bool) -> NDArray[Any]:
         actions = self._game.actions
         if not actions.continuous:
             choices = Choices(actions.raises, actions.probabilities(choices))
         if not deterministic:
-            return actions.action_for(choices.draw(self._rng))
+            return np.asarray(actions.action_for(choices.draw(self._rng)))
         if actions.continuous:
-            return actions.action_for(choices.mean(choices.raises))
-        return choices.chances.argmax(axis=1)
+            return np.asarray(actions.action_for(choices.mean(choices.raises)))
+        return np.asarray(choices.chances.argmax(axis=1))
 
 
 class PlayableFunction(Playable):
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+    def __call__(self, *arguments: object, **keywords: object) -> object:
         return self._source(*arguments, **keywords)

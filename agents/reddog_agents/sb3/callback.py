@@ -49,7 +49,7 @@ class RegretCallback(BaseCallback):
 
 
 def log(logger: Logger, point: Point) -> None:
-    """Join the algorithm's next row: a dump from here would cut that row in two."""
+    """Add a point to the algorithm's next log row. Dumping here would cut that row in two."""
     boards = [one for one in logger.output_formats if isinstance(one, TensorBoardOutputFormat)]
     others = [one for one in logger.output_formats if one not in boards]
     for board in boards:  # It has no rows, and takes each figure at its own step.
@@ -64,6 +64,6 @@ def log(logger: Logger, point: Point) -> None:
 
 
 def flush(logger: Logger, steps: int) -> None:
-    """The algorithm writes no row after its last update."""
+    """Write the last log row, since the algorithm writes none after its last update."""
     logger.record(TIMESTEPS, steps, exclude="tensorboard")
     logger.dump(steps)

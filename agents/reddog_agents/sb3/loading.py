@@ -9,6 +9,7 @@ import io
 import json
 import pickle
 import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -23,7 +24,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from reddog_agents.importing import resolve
 from reddog_agents.runs.formats.archives import MAX_MODEL_BYTES, check_archive, check_size
 from reddog_agents.sb3.trainer import CLASSES
-from reddog_agents.sb3.unpickling import Inert, read_field, revive_observations, revive_space
+from reddog_agents.sb3.unpickling import Inert, read_field, read_observations, read_space
 from reddog_env import Game
 from reddog_env.policies.models.views import view_of
 
@@ -78,8 +79,9 @@ class SavedModel:
     policy: Any = None
 
     @property
-    def predict(self) -> Any:
-        return self.policy.predict
+    def predict(self) -> Callable[..., Any]:
+        predict: Callable[..., Any] = self.policy.predict
+        return predict
 
     def get_vec_normalize_env(self) -> VecNormalize | None:
         return self.normalizer
@@ -95,9 +97,9 @@ def load_model(
         with zipfile.ZipFile(path) as archive:
             text, tensors = archive.read("data").decode(), archive.read("policy.pth")
         data = json.loads(text)
-        model = _described(data, normalizer)
+        model = _model_without_policy(data, normalizer)
         view_of(model, game)  # Before a network is built to the size of its spaces.
-        kind, keywords = _trusted(data) if trust else _known(data, model)
+        kind, keywords = _unpickled_policy(data) if trust else _known_policy(data, model)
         if data.get("use_sde"):
             keywords["use_sde"] = True
         # ARS has no gradients, and so its policies take no learning rate.
@@ -117,16 +119,16 @@ def load_model(
     return model
 
 
-def _described(data: dict[str, Any], normalizer: VecNormalize | None) -> SavedModel:
+def _model_without_policy(data: dict[str, Any], normalizer: VecNormalize | None) -> SavedModel:
     return SavedModel(
-        observation_space=revive_space(read_field(data["observation_space"])),
-        action_space=revive_space(read_field(data["action_space"])),
+        observation_space=read_space(read_field(data["observation_space"])),
+        action_space=read_space(read_field(data["action_space"])),
         num_timesteps=data["num_timesteps"],
         exploration_rate=float(data.get("exploration_rate", 0)),
         gamma=data.get("gamma"),
         buffer_size=data.get("buffer_size"),
-        _last_obs=revive_observations(read_field(data.get("_last_obs"))),
-        _last_original_obs=revive_observations(read_field(data.get("_last_original_obs"))),
+        _last_obs=read_observations(read_field(data.get("_last_obs"))),
+        _last_original_obs=read_observations(read_field(data.get("_last_original_obs"))),
         normalizer=normalizer,
     )
 
@@ -144,21 +146,22 @@ def _normalizer(path: Path, trust: bool) -> VecNormalize:
     return normalizer
 
 
-def _known(data: dict[str, Any], model: SavedModel) -> tuple[Any, dict[str, Any]]:
+def _known_policy(data: dict[str, Any], model: SavedModel) -> tuple[Any, dict[str, Any]]:
     """The policy's class and keywords, if all that they name is on our lists."""
     module, name = getattr(read_field(data["policy_class"]), "path", ("", ""))
     known = resolve(ALGORITHMS[module]).policy_aliases.values() if module in ALGORITHMS else []
     classes = {one.__name__: one for one in known}
     if name not in classes:
         raise NeedsTrust(f"the policy class {module}.{name}")
-    if not isinstance(stored := read_field(data["policy_kwargs"]), dict):
+    stored = read_field(data["policy_kwargs"])
+    if not isinstance(stored, dict):
         raise NeedsTrust("a policy_kwargs of its own")
     keywords = {key: _safe(value) for key, value in stored.items()}
     _check_size(keywords, spaces.flatdim(model.observation_space))
     return classes[name], keywords
 
 
-def _trusted(data: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+def _unpickled_policy(data: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """Only what builds the network is unpickled. A schedule may be from a module that is gone."""
     kind, keywords = (
         pickle.loads(base64.b64decode(one[":serialized:"])) if ":serialized:" in one else one
@@ -167,15 +170,16 @@ def _trusted(data: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     return kind, keywords
 
 
-def _tensors(stored: bytes) -> Any:
+def _tensors(stored: bytes) -> dict[str, torch.Tensor]:
     check_archive(io.BytesIO(stored), MAX_MODEL_BYTES)
     try:
-        return torch.load(io.BytesIO(stored), map_location="cpu", weights_only=True)
+        return dict(torch.load(io.BytesIO(stored), map_location="cpu", weights_only=True))
     except pickle.UnpicklingError:
         raise ValueError("the model's weights hold more than tensors") from None
 
 
-def _safe(value: Any) -> Any:
+def _safe(value: object) -> object:
+    """A plain value as it is, or the known class that a placeholder names."""
     if not hasattr(value, "path"):
         return value
     if isinstance(value, Inert) or value.path not in _SAFE:

@@ -1,7 +1,7 @@
 """Builds and runs a Stable-Baselines3 model from a recipe."""
 
 from copy import deepcopy
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -21,6 +21,7 @@ from reddog_agents.training.networks import one_thread
 from reddog_agents.training.recipes import Recipe
 from reddog_env import Game, RecordVectorRegret
 from reddog_env.core import checks
+from reddog_env.games import Bankroll
 
 ACTIVATIONS = ("ELU", "GELU", "Identity", "LeakyReLU", "ReLU", "SELU", "SiLU", "Sigmoid", "Tanh")
 CLASSES: dict[str, dict[str, Any]] = {
@@ -58,7 +59,8 @@ class _BetweenUpdates(BaseCallback):
         self._on_update = on_update
 
     def _on_rollout_start(self) -> None:
-        if point := self._on_update(self.model):
+        point = self._on_update(self.model)
+        if point:
             log(self.logger, point)
 
     def _on_training_end(self) -> None:
@@ -69,29 +71,36 @@ class _BetweenUpdates(BaseCallback):
         return True
 
 
-def _build(algorithm: Any, env: RedDogVecEnv, seed: int, settings: dict[str, Any]) -> BaseAlgorithm:
+def _build(
+    algorithm: type[BaseAlgorithm], env: RedDogVecEnv, seed: int, settings: dict[str, Any]
+) -> BaseAlgorithm:
     inputs = "MultiInput" if isinstance(env.observation_space, spaces.Dict) else "Mlp"
     fitting = [name for name in algorithm.policy_aliases if name.startswith(inputs)]
     settings.setdefault("policy", fitting[0] if fitting else "MlpPolicy")
-    if isinstance(rate := settings.get("learning_rate"), str):
+    rate, noise = settings.get("learning_rate"), settings.get("action_noise")
+    if isinstance(rate, str):
         start = checks.fraction("learning_rate", rate.removeprefix("lin_"), 0, 100)
         settings["learning_rate"] = LinearSchedule(float(start), 0.0, 1.0)
-    if (noise := settings.get("action_noise")) is not None and not callable(noise):
+    if noise is not None and not callable(noise):
         deviation = float(checks.fraction("action_noise", noise, 0, 100))
         settings["action_noise"] = NormalActionNoise(np.zeros(1), np.full(1, deviation))
-    _name_classes(settings.get("policy_kwargs") or {}, env.game)
-    model: BaseAlgorithm = algorithm(env=env, seed=seed, **{"device": "cpu"} | settings)
+    _resolve_classes(settings.get("policy_kwargs") or {}, env.game)
+    settings.setdefault("device", "cpu")
+    model = algorithm(env=env, seed=seed, **settings)
     if not (model.verbose or model.tensorboard_log):
         model.set_logger(Logger(None, []))  # The default logger leaves an empty folder behind.
     return model
 
 
-def _name_classes(policy_kwargs: dict[str, Any], game: Any) -> None:
+def _resolve_classes(policy_kwargs: dict[str, Any], game: Game) -> None:
+    """Replace the names of classes in `policy_kwargs` with the classes."""
     for key, classes in CLASSES.items():
-        if isinstance(name := policy_kwargs.get(key), str):
+        name = policy_kwargs.get(key)
+        if isinstance(name, str):
             known = not is_reference(name)
             policy_kwargs[key] = (
                 classes[checks.known(key, name, classes)] if known else resolve(name)
             )
     if policy_kwargs.get("features_extractor_class") is BankrollFeatures:
-        policy_kwargs["features_extractor_kwargs"].update(goal=game.goal, hands=game.hands)
+        bankroll = cast(Bankroll, game)
+        policy_kwargs["features_extractor_kwargs"].update(goal=bankroll.goal, hands=bankroll.hands)

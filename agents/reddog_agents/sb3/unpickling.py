@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
+
+from reddog_env.core.arrays import Observations
 
 
 class Inert:
@@ -16,13 +19,13 @@ class Inert:
     arguments: tuple[Any, ...] = ()
     state: Any = None
 
-    def __init__(self, *arguments: Any) -> None:
+    def __init__(self, *arguments: object) -> None:
         self.arguments = arguments
 
-    def __setstate__(self, state: Any) -> None:
+    def __setstate__(self, state: object) -> None:
         self.state = state
 
-    def __setitem__(self, key: Any, value: Any) -> None:
+    def __setitem__(self, key: object, value: object) -> None:
         self.state = (self.state or {}) | {key: value}
 
 
@@ -38,7 +41,7 @@ def read_field(stored: Any) -> Any:
     return _Reader(io.BytesIO(base64.b64decode(stored[":serialized:"]))).load()
 
 
-def revive_space(space: Inert) -> spaces.Space[Any]:
+def read_space(space: Inert) -> spaces.Space[Any]:
     kind, fields = space.path[1], space.state
     if kind == "Discrete":
         return spaces.Discrete(int(_array(fields["n"])), start=int(_array(fields["start"])))
@@ -46,21 +49,21 @@ def revive_space(space: Inert) -> spaces.Space[Any]:
         low, high = _array(fields["low"]), _array(fields["high"])
         return spaces.Box(low, high, dtype=low.dtype.type)
     if kind == "Dict":
-        return spaces.Dict({name: revive_space(one) for name, one in _items(fields["spaces"])})
+        return spaces.Dict({name: read_space(one) for name, one in _items(fields["spaces"])})
     raise ValueError(f"the model has a {kind} space, which no game here has")
 
 
-def revive_observations(stored: Any) -> Any:
+def read_observations(stored: Inert | dict[str, Inert] | None) -> Observations:
     if isinstance(stored, Inert) and stored.path[0].startswith("numpy"):
         return _array(stored)
     return stored and {name: _array(part) for name, part in _items(stored)}
 
 
-def _items(mapping: Any) -> Any:
-    return (mapping.state if isinstance(mapping, Inert) else mapping).items()
+def _items(mapping: Inert | dict[str, Inert]) -> list[tuple[str, Inert]]:
+    return list((mapping.state if isinstance(mapping, Inert) else mapping).items())
 
 
-def _array(stored: Any) -> Any:
+def _array(stored: object) -> NDArray[Any]:
     """NumPy pickles scalars in one way, and arrays in two."""
     if not isinstance(stored, Inert):
         return np.asarray(stored)
@@ -72,4 +75,4 @@ def _array(stored: Any) -> Any:
         _, shape, kind, by_column, contents = stored.state
         order = "F" if by_column else "C"
     # `frombuffer` refuses objects, and takes no more memory than the file holds.
-    return np.frombuffer(contents, str(kind.arguments[0])).reshape(shape, order=order)  # type: ignore[call-overload]
+    return np.frombuffer(contents, str(kind.arguments[0])).reshape(shape, order=order)  # type: ignore[call-overload,no-any-return]

@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env.base_vec_env import (
     VecEnvStepReturn,
 )
 
-from reddog_env.core.arrays import rows_of, select, unbatch
+from reddog_env.core.arrays import Bools, rows_of, select, unbatch
 from reddog_env.core.streams import split_seed
 from reddog_env.env import NO_HAND, stacked_cards
 from reddog_env.games import DEFAULT_ID, make_game
@@ -96,14 +96,14 @@ class RedDogVecEnv(VecEnv):
             raise AttributeError(f"a Red Dog table has no attribute {attr_name!r}")
         return [given[row] for row in rows]
 
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+    def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
         if attr_name in self._fixed or attr_name in self.game.options:
             raise AttributeError(f"{attr_name} is fixed when the env is made: make another")
         given = self._given.setdefault(attr_name, {})
         given.update(dict.fromkeys(self._get_indices(indices), value))
 
     def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+        self, method_name: str, *args: object, indices: VecEnvIndices = None, **kwargs: object
     ) -> list[Any]:
         if method_name not in ("action_masks", "render"):
             raise AttributeError(
@@ -123,5 +123,6 @@ class RedDogVecEnv(VecEnv):
     def close(self) -> None:
         self.batch.close()
 
-    def _action_masks(self) -> Any:
-        return self.batch.action_masks()
+    def _action_masks(self) -> Bools:
+        masks: Bools = self.batch.action_masks()
+        return masks

@@ -14,7 +14,7 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psutil
 from gymnasium import spaces
@@ -24,16 +24,19 @@ from reddog_env import Game
 from reddog_env.core import checks
 from reddog_env.vector import RedDogVectorEnv
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
 GB = 10**9
 LIMIT_GB, LIMIT_VARIABLE = 4, "REDDOG_MEMORY_GB"
 POLL_SECONDS = 0.02
 
 # In bytes. They err on the high side of the peak memory of real runs.
 PROGRAM = 400_000_000
-TABLE_AT_WORK = 250
-"""A step's passing arrays."""
+STEP_ARRAYS = 250
+"""The temporary arrays of one env's step."""
 INFO = 600
-"""Stable-Baselines3 wants a dict for each table, and holds two steps' worth."""
+"""Stable-Baselines3 wants a dict for each env, and holds two steps' worth."""
 ONE_HOT = 12
 """torch makes each place of a one-hot code as an int64, and then as a float32."""
 UNIT = 12
@@ -79,7 +82,7 @@ def within_limit(work: Callable[[], None]) -> None:
     )
 
 
-def _check_weights(layer: object, name: str, weights: Any) -> None:
+def _check_weights(layer: object, name: str, weights: "Tensor") -> None:
     """torch calls this for each new array of weights, before it is filled and so takes any room."""
     is_lazy = sys.modules["torch"].nn.parameter.is_lazy(weights)
     if weights.is_cpu and weights.requires_grad and not is_lazy:
@@ -87,13 +90,15 @@ def _check_weights(layer: object, name: str, weights: Any) -> None:
         _check({part: WEIGHT_COPIES * weights.nbytes})
 
 
-def check_fit(algorithm: Any, game: Game, steps: int, settings: Mapping[str, Any]) -> None:
+def check_fit(
+    algorithm: Callable[..., object], game: Game, steps: int, settings: Mapping[str, Any]
+) -> None:
     _check(estimate(algorithm, game, steps, settings))
 
 
 def _limit() -> float:
-    said = os.environ.get(LIMIT_VARIABLE, LIMIT_GB)
-    return GB * float(checks.fraction(LIMIT_VARIABLE, said, 0, 10**6))
+    gigabytes = os.environ.get(LIMIT_VARIABLE, LIMIT_GB)
+    return GB * float(checks.fraction(LIMIT_VARIABLE, gigabytes, 0, 10**6))
 
 
 def _check(parts: dict[str, int]) -> None:
@@ -106,18 +111,20 @@ def _check(parts: dict[str, int]) -> None:
         )
 
 
-def estimate(algorithm: Any, game: Game, steps: int, settings: Mapping[str, Any]) -> dict[str, int]:
+def estimate(
+    algorithm: Callable[..., object], game: Game, steps: int, settings: Mapping[str, Any]
+) -> dict[str, int]:
     """Bytes, by what takes them and how to need fewer. A learner's own arrays are not known."""
-    each = _table_bytes(game) + TABLE_AT_WORK + INFO * is_sb3(algorithm)
-    tables = {"the tables: lower n_envs": settings["n_envs"] * each}
+    each = _env_bytes(game) + STEP_ARRAYS + INFO * is_sb3(algorithm)
+    envs = {"the tables: lower n_envs": settings["n_envs"] * each}
     if not is_sb3(algorithm):
-        return tables
+        return envs
     defaults = {name: one.default for name, one in inspect.signature(algorithm).parameters.items()}
-    return tables | _model_bytes(game, steps, defaults | dict(settings))
+    return envs | _model_bytes(game, steps, defaults | dict(settings))
 
 
-def _table_bytes(game: Game) -> int:
-    """Weighed on two small batches, so that what all tables share drops out."""
+def _env_bytes(game: Game) -> int:
+    """The bytes of one env: the difference between two batches, so that shared data drops out."""
     few, more = (
         len(pickle.dumps(RedDogVectorEnv(size, game.id, **game.options))) for size in (300, 400)
     )
@@ -149,8 +156,8 @@ def _model_bytes(game: Game, steps: int, settings: dict[str, Any]) -> dict[str, 
     }
 
 
-def _widest(layers: Any, *names: str) -> int:
-    """The largest size in nested lists and tables, or in the named entries of a table."""
+def _widest(layers: object, *names: str) -> int:
+    """The largest size in nested lists and dicts, or in the named entries of a dict."""
     if isinstance(layers, Mapping):
         layers = [layers.get(name) for name in names or layers]
     if isinstance(layers, list | tuple):
@@ -158,6 +165,6 @@ def _widest(layers: Any, *names: str) -> int:
     return _size(layers)
 
 
-def _size(setting: Any) -> int:
-    """A setting that is no size counts for nothing: the algorithm will say what is wrong."""
+def _size(setting: object) -> int:
+    """A setting that is not a size counts as 0: the algorithm will say what is wrong."""
     return int(setting) if isinstance(setting, int | float) and 0 < setting < math.inf else 0

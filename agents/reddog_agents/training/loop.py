@@ -16,7 +16,7 @@ from typing import Any, Protocol
 from reddog_agents.importing import explain, is_sb3, resolve
 from reddog_agents.progress import Update, progress_line
 from reddog_agents.runs.folders import RUNS
-from reddog_agents.runs.formats.decisions_npz import grade_and_note
+from reddog_agents.runs.formats.decisions_npz import grade_and_record
 from reddog_agents.runs.playing import absent, is_q_network
 from reddog_agents.runs.record import Record, versions
 from reddog_agents.runs.run import Run, playable, save_run
@@ -26,7 +26,7 @@ from reddog_agents.training.networks import check_finite, one_thread
 from reddog_agents.training.recipes import Recipe, recipe_for
 from reddog_agents.training.signals import catching
 from reddog_agents.wording import count, hands_in, slug
-from reddog_env import Grade, RecordVectorRegret, sampled
+from reddog_env import Grade, PolicyLike, RecordVectorRegret, sampled
 from reddog_env.core import checks
 from reddog_env.display.wording import figure
 from reddog_env.games import DEFAULT_ID, Game, make_game
@@ -123,10 +123,11 @@ def run_recipe(recipe: Recipe, game: Game, seed: int, update: Update | None = No
     return replace(run, record=replace(run.record, interrupted=bool(signals.caught)))
 
 
-def run_unwatched(recipe: Recipe, game: Game, seed: int) -> Any:
+def run_unwatched(recipe: Recipe, game: Game, seed: int) -> PolicyLike:
     """Train, and return the policy ungraded."""
     training = _Training(recipe, game, seed, None)
     within_limit(lambda: training.learn(lambda policy: None))
+    assert training.policy is not None
     return training.policy
 
 
@@ -141,7 +142,7 @@ class _Training:
         self.trainer: Trainer | None = None
 
     @property
-    def policy(self) -> Any:
+    def policy(self) -> PolicyLike | None:
         return self.trainer.policy if self.trainer else None
 
     def learn(self, on_update: OnUpdate | None = None) -> None:
@@ -152,7 +153,8 @@ class _Training:
         finally:
             self.seconds = time.perf_counter() - start
 
-    def _extend_curve(self, policy: Any) -> Point | None:
+    def _extend_curve(self, policy: PolicyLike) -> Point | None:
+        """After each update: grade the policy if a point is due, and show the progress."""
         assert self.trainer
         recorder, point = self.trainer.recorder, None
         if self.curve.due(recorder.steps):
@@ -168,15 +170,18 @@ class _Training:
             self.update(steps, f"regret {figure(regret)}")
 
     def graded(self, interrupted: bool) -> Run:
+        """Grade the policy as it stands, and make the run."""
+        game, policy = self.game, self.policy
         assert self.trainer
-        game, policy, recorder = self.game, self.policy, self.trainer.recorder
+        assert policy is not None
+        recorder = self.trainer.recorder
         check_finite(policy)
         played, decisions = playable(policy, game, self.seed), None
         with one_thread():
             if is_sb3(policy) or is_q_network(policy, game):
                 grade = grade_in(game, played)
             else:
-                grade, decisions = grade_and_note(game, policy)
+                grade, decisions = grade_and_record(game, policy)
             # A Q-network never samples.
             sampled_grade = grade if is_q_network(policy, game) else _sampled_grade(policy, game)
         earlier = [point for point in self.curve.points if point.steps < recorder.steps]
@@ -228,7 +233,7 @@ class _Training:
         )
 
 
-def _sampled_grade(policy: Any, game: Game) -> Grade | None:
+def _sampled_grade(policy: PolicyLike, game: Game) -> Grade | None:
     try:
         return grade_in(game, sampled(policy)) if hasattr(policy, "predict") else None
     except Exception as error:  # The greedy grade and the policy are still good.
@@ -237,11 +242,13 @@ def _sampled_grade(policy: Any, game: Game) -> Grade | None:
 
 
 class Trainer(Protocol):
+    """Runs one kind of algorithm: a learner (below), or a model (sb3/trainer.py)."""
+
     @property
     def recorder(self) -> RecordVectorRegret: ...
 
     @property
-    def policy(self) -> Any: ...
+    def policy(self) -> PolicyLike | None: ...
 
     def learn(self, on_update: OnUpdate) -> None: ...
 
@@ -254,9 +261,8 @@ class LearnerTrainer:
         envs = RedDogVectorEnv(settings.pop("n_envs"), game.id, "SameStep", **game.options)
         envs.reset(seed=seed)  # A learner that forgets to seed the cards still repeats itself.
         self.recorder, self.steps = RecordVectorRegret(envs), recipe.steps
-        self.policies = resolve(recipe.algorithm)(
-            PlayerEnv(self.recorder), self.steps, seed, **settings
-        )
+        learner = resolve(recipe.algorithm)
+        self.policies = learner(PlayerEnv(self.recorder), self.steps, seed, **settings)
         self.policy: Any = None
 
     def learn(self, on_update: OnUpdate) -> None:
@@ -282,7 +288,7 @@ class LearnerTrainer:
             raise ValueError("a learner must yield at least one policy")
 
 
-def _trainer_for(algorithm: Any) -> Callable[[Recipe, Game, int], Trainer]:
+def _trainer_for(algorithm: object) -> Callable[[Recipe, Game, int], Trainer]:
     if not is_sb3(algorithm):
         return LearnerTrainer
     from reddog_agents.sb3.trainer import ModelTrainer

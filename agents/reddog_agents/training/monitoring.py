@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from reddog_env import Adapter, Game, Grade, RecordVectorRegret
+from reddog_env import Adapter, Game, Grade, PolicyLike, RecordVectorRegret
+from reddog_env.core.arrays import Actions, Bools, Observations
 from reddog_env.grading import grade_in
 from reddog_env.policies import bind
 from reddog_env.policies.base import Values
+from reddog_env.vector import RedDogVectorEnv, Step
 
 CURVE_EPISODES = 1024
 """For each point of a curve that must be estimated. They are the same episodes every time."""
@@ -34,7 +36,7 @@ class Point:
         return cls(steps=steps, regret=grade.regret, raises=raises, regret_paid=paid)
 
 
-OnUpdate = Callable[[Any], Point | None]
+OnUpdate = Callable[[PolicyLike], Point | None]
 """Called with the policy after each update. Returns the point, if it added one to the curve."""
 
 
@@ -53,7 +55,7 @@ class Curve:
         last = self.points[-1].steps
         return steps - last >= (self.every or max(min(last / 10, self.total / 50), 1))
 
-    def add(self, policy: Any, steps: int, paid: float | None = None) -> Point:
+    def add(self, policy: PolicyLike, steps: int, paid: float | None = None) -> Point:
         # Drop the policy's value estimates: a point does not report on them, and they take time.
         player = Adapter(lambda game: replace(bind(policy, game), values=Values()))
         grade = grade_in(self.game, player, CURVE_EPISODES, CURVE_SEED)
@@ -71,7 +73,7 @@ class PlayerEnv(VectorEnv):  # No type arguments: older Gymnasium takes none.
     """
 
     def __init__(self, recorder: RecordVectorRegret) -> None:
-        envs: Any = recorder.unwrapped
+        envs = cast(RedDogVectorEnv, recorder.unwrapped)
         self._recorder, self._envs = recorder, envs
         self.game, self.num_envs, self.metadata = envs.game, envs.num_envs, envs.metadata
         self.autoreset_mode = envs.autoreset_mode
@@ -88,13 +90,16 @@ class PlayerEnv(VectorEnv):  # No type arguments: older Gymnasium takes none.
     def np_random(self, rng: np.random.Generator) -> None:
         self._recorder.np_random = rng
 
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
         return self._recorder.reset(seed=seed, options=options)
 
-    def step(self, actions: Any) -> Any:
-        return self._recorder.step(actions)
+    def step(self, actions: Actions) -> Step:
+        step: Step = self._recorder.step(actions)
+        return step
 
-    def action_masks(self) -> Any:
+    def action_masks(self) -> Bools:
         return self._envs.action_masks()
 
     def render(self) -> None:

@@ -79,7 +79,7 @@ def _preset(agent: str, game: Game) -> dict[str, Any]:
 
 
 def merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`base` with `changes`, table within table."""
+    """`base` with `changes`, merging nested dicts too."""
     result = dict(base)
     for name, change in changes.items():
         both_nested = isinstance(change, Mapping) and isinstance(base.get(name), dict)
@@ -88,7 +88,8 @@ def merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _check_settings(agent: str, algorithm: str, settings: dict[str, Any]) -> None:
-    if not callable(target := resolve(algorithm)):
+    target = resolve(algorithm)
+    if not callable(target):
         raise ValueError(f"{algorithm} is neither a Stable-Baselines3 class nor a learner")
     takes = inspect.signature(target).parameters
     if any(one.kind is one.VAR_KEYWORD for one in takes.values()):

@@ -5,13 +5,13 @@ It stands in for a policy that only its own code could play, and gives the same 
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, NoReturn
+from typing import IO, NoReturn
 
 import numpy as np
 
 from reddog_agents.runs.formats.archives import read_arrays, write_arrays
 from reddog_agents.wording import describe
-from reddog_env import Adapter, Game, Grade
+from reddog_env import Adapter, Game, Grade, PolicyLike
 from reddog_env.core.actions import Choices
 from reddog_env.core.streams import Numbers
 from reddog_env.games import make_game
@@ -32,8 +32,8 @@ class Decisions:
     batches: list[tuple[Numbers, RecordedEpisodes]]
 
     def save(self, file: IO[bytes], game: Game) -> None:
-        seeds, scripts = zip(*self.batches, strict=True)
-        starts, raised, choices = zip(*scripts, strict=True)
+        seeds, recorded = zip(*self.batches, strict=True)
+        starts, raised, choices = zip(*recorded, strict=True)
         offsets = np.cumsum([0, *map(len, raised[:-1])])
         arrays = Choices.concatenate(choices)._asdict() | {
             "seeds": np.concatenate(seeds),
@@ -44,8 +44,8 @@ class Decisions:
         write_arrays(file, "decisions", FORMAT_VERSION, about, arrays)
 
 
-def grade_and_note(game: Game, policy: Any) -> tuple[Grade, Decisions]:
-    """Decisions are noted as they are graded, since a random policy would not make them again."""
+def grade_and_record(game: Game, policy: PolicyLike) -> tuple[Grade, Decisions]:
+    """Grade a policy and record its decisions, which a random policy would not make again."""
     batches: list[tuple[Numbers, RecordedEpisodes]] = []
     grade = grade_in(game, policy, keep=lambda *batch: batches.append(batch))
     return grade, Decisions(batches)
@@ -66,7 +66,7 @@ def load_decisions(path: Path) -> Replay:
         ):
             raise ValueError(f"{path} is damaged: it holds a {played.bet} that is not on offer")
 
-    def refuse(*_: Any) -> NoReturn:
+    def refuse(*_: object) -> NoReturn:
         raise ValueError(
             f"{NOTE} of {describe(played)}. Grade it with no other episodes, seed or options; "
             f"for anything else, {_REMEDY}"

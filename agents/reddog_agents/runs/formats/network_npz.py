@@ -7,13 +7,16 @@ from typing import IO, Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
 
+from reddog_agents.learners.memories import Hidden
 from reddog_agents.learners.neural_q import QPolicy
 from reddog_agents.runs.formats.archives import read_arrays, write_arrays
 from reddog_agents.runs.playing import Playable
 from reddog_env import Adapter, Game
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import Floats, State
+from reddog_env.core.arrays import Bools, Floats, Observation, Observations, State
 from reddog_env.core.streams import split_seed
 from reddog_env.games import make_game
 from reddog_env.policies import Memory, Policy, bind
@@ -24,7 +27,7 @@ FORMAT_VERSION = 1
 
 
 class PlayableNetwork(Playable):
-    """Its memory is the `state` that `predict` returns, with a row for each table."""
+    """Its memory is the `state` that `predict` returns, with a row for each env."""
 
     def __init__(self, source: QPolicy, game: Game, seed: int) -> None:
         super().__init__(source, game, seed)
@@ -37,30 +40,33 @@ class PlayableNetwork(Playable):
 
     def predict(
         self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
+        observation: Observation | Observations,
+        state: Hidden = None,
+        episode_start: ArrayLike | None = None,
         deterministic: bool = False,
     ) -> tuple[Any, Any]:
-        """Always greedy. `episode_start` clears the memory of the tables where it is true."""
+        """Always greedy. `episode_start` clears the memory of the envs where it is true."""
         batch, is_single = self._batch(observation)
-        seen, tables = observe(self._game, batch), len(batch["spread"])
+        seen, envs = observe(self._game, batch), len(batch["spread"])
         starts = np.asarray(episode_start, bool).reshape(-1)
-        if len(starts) not in (1, tables):
-            raise ValueError(f"episode_start has {len(starts)} entries for {tables} observations")
-        actions, held = self._source.predict(seen, None if starts.all() else _fit(state, tables))
+        if len(starts) not in (1, envs):
+            raise ValueError(f"episode_start has {len(starts)} entries for {envs} observations")
+        actions, hidden = self._source.predict(
+            seen, None if starts.all() else _checked(state, envs)
+        )
         if state is not None and starts.any() and not starts.all():
             first, fresh = self._source.predict(seen)
-            actions, held = np.where(starts, first, actions), _merged(starts, fresh, held)
-        return actions[0] if is_single else actions, held
+            actions, hidden = np.where(starts, first, actions), _restarted(starts, fresh, hidden)
+        return actions[0] if is_single else actions, hidden
 
     def beliefs(self, episodes: int) -> Iterator[tuple[State, Floats]]:
         """The states of some episodes that it plays, and what it takes each action to be worth."""
-        game, values, held = self._game, np.empty(0), None
+        game, values = self._game, np.empty(0)
+        hidden: Hidden = None
 
         def choose(state: State) -> Choices:
-            nonlocal values, held
-            values, held = self._source.values(observe(game, state), held)
+            nonlocal values, hidden
+            values, hidden = self._source.values(observe(game, state), hidden)
             return Choices.certain(game.actions.raises[values.argmax(axis=1)])
 
         seeds, rng = split_seed(0, episodes), np.random.default_rng(0)
@@ -68,23 +74,24 @@ class PlayableNetwork(Playable):
             yield state, values[rows]
 
 
-# What a memory holds is a tensor or a tuple of them, and the last axis but one runs over tables.
+def _checked(hidden: Hidden, envs: int) -> Hidden:
+    first = hidden[0] if isinstance(hidden, tuple) else hidden
+    if first is not None and first.shape[-2] != envs:
+        raise ValueError(f"state remembers {first.shape[-2]} tables, and {envs} were observed")
+    return hidden
 
 
-def _fit(held: Any, tables: int) -> Any:
-    first = held[0] if isinstance(held, tuple) else held
-    if first is not None and first.shape[-2] != tables:
-        raise ValueError(f"state remembers {first.shape[-2]} tables, and {tables} were observed")
-    return held
+def _restarted(starts: Bools, fresh: Hidden, hidden: Hidden) -> Hidden:
+    """`fresh` for the envs whose episode starts, and `hidden` for the others."""
+    mask = torch.tensor(starts)[:, None]
+    if isinstance(fresh, Tensor) and isinstance(hidden, Tensor):
+        return torch.where(mask, fresh, hidden)
+    if fresh is None or hidden is None:
+        return None
+    return tuple(torch.where(mask, new, old) for new, old in zip(fresh, hidden, strict=True))
 
 
-def _merged(starts: Any, fresh: Any, held: Any) -> Any:
-    if isinstance(held, tuple):
-        return tuple(_merged(starts, *pair) for pair in zip(fresh, held, strict=True))
-    return held if held is None else torch.where(torch.tensor(starts)[:, None], fresh, held)
-
-
-def save_network(file: IO[bytes], policy: Any, game: Game) -> None:
+def save_network(file: IO[bytes], policy: QPolicy, game: Game) -> None:
     weights = {name: one.numpy() for name, one in policy.network.state_dict().items()}
     about = {"game": game.id, "options": game.options, "settings": policy.settings}
     write_arrays(file, "network", FORMAT_VERSION, about, weights)
@@ -93,7 +100,7 @@ def save_network(file: IO[bytes], policy: Any, game: Game) -> None:
 def load_network(path: Path) -> PlayableNetwork:
     with read_arrays(path, "network", FORMAT_VERSION) as (about, weights):
         game = make_game(about["game"], **about["options"])
-        both_spaces = game.observation_space(), game.actions.space()
+        both_spaces: tuple[Any, Any] = game.observation_space(), game.actions.space()
         # A tiny file could ask for a network that fills the memory. This one takes none.
         with torch.device("meta"):
             outline = QPolicy(*both_spaces, **about["settings"]).network.state_dict()

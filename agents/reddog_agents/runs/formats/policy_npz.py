@@ -30,7 +30,8 @@ def load_table(path: Path) -> Adapter:
 def read_table(file: Path | IO[bytes], name: str) -> Adapter:
     with np.load(file, allow_pickle=False) as stored:
         states = dict(stored)
-    if (found := states.pop("format_version", None)) not in (1, FORMAT_VERSION):
+    found = states.pop("format_version", None)
+    if found not in (1, FORMAT_VERSION):
         raise ValueError(f"not a policy table of format version 1 or 2, but of {found}")
     chances, raises = states.pop("probabilities"), states.pop("raises", None)
     rows = {state: row for row, state in enumerate(_tuples(states, list(states)))}

@@ -5,7 +5,7 @@ import math
 import warnings
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -14,32 +14,36 @@ from reddog_agents.runs.formats.archives import members_of
 from reddog_agents.runs.formats.decisions_npz import Decisions, load_decisions
 from reddog_agents.runs.formats.policy_npz import load_table, read_table, save_table
 from reddog_agents.runs.playing import is_q_network
-from reddog_env import Game, Grade
+from reddog_env import Game, Grade, PolicyLike
 from reddog_env.grading import grade_in
 from reddog_env.grading.probing import probed
 from reddog_env.keys import listed_key_of
 from reddog_env.policies import Memory, bind
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.base_class import BaseAlgorithm
 
 MODEL, NETWORK, TABLE, DECISIONS = NAMES = "model.zip", "network.npz", "policy.npz", "decisions.npz"
 MAX_OBSERVATIONS = 1_000_000
 
 
 def encode_policy(
-    policy: Any, game: Game, grade: Grade, decisions: Decisions | None
+    policy: PolicyLike, game: Game, grade: Grade, decisions: Decisions | None
 ) -> dict[str, bytes]:
-    """The fullest form that the policy can be kept in, by its file's name."""
+    """A file name and its contents: the fullest form that the policy can be kept in, if any."""
     file = io.BytesIO()
     if is_sb3(policy):
-        # The last observations of thousands of tables would outweigh the network.
+        # The last observations of thousands of envs would outweigh the network.
         bulk = ["_last_obs", "_last_original_obs", "_last_episode_starts", "_last_lstm_states"]
-        policy.save(file, exclude=bulk)
+        cast("BaseAlgorithm", policy).save(file, exclude=bulk)
         return {MODEL: file.getvalue()}
     if is_q_network(policy, game):
         from reddog_agents.runs.formats.network_npz import save_network
 
         save_network(file, policy, game)
         return {NETWORK: file.getvalue()}
-    if grade.exact and (key := listed_key_of(game)):
+    key = listed_key_of(game) if grade.exact else None
+    if key:
         save_table(file, policy, game, key.states)
         return {TABLE: file.getvalue()}
     # The policy may fail on an observation that no deal gives, and its decisions then serve.
@@ -48,15 +52,16 @@ def encode_policy(
             return {TABLE: file.getvalue()}
     if not decisions:
         return {}
+    file = io.BytesIO()
     try:
-        decisions.save(file := io.BytesIO(), game)
+        decisions.save(file, game)
     except ValueError as error:
         warnings.warn(f"{DECISIONS} could not be saved: {error}", stacklevel=2)
         return {}
     return {DECISIONS: file.getvalue()}
 
 
-def _tabulates(file: io.BytesIO, policy: Any, game: Game, grade: Grade) -> bool:
+def _tabulates(file: io.BytesIO, policy: PolicyLike, game: Game, grade: Grade) -> bool:
     """Write its answer to every observation, and say whether that table earns the same grade."""
     sizes = {name: getattr(space, "n", math.inf) for name, (space, _) in game.features().items()}
     if listed_key_of(game) or math.prod(sizes.values()) > MAX_OBSERVATIONS:
@@ -73,10 +78,12 @@ def find_policy_file(folder: Path) -> Path | None:
     return next((folder / name for name in NAMES if (folder / name).is_file()), None)
 
 
-def open_saved(path: Path, game: Game, trust: bool, statistics: Path | None = None) -> Any:
-    """None if it is no file of these kinds.
+def open_saved(
+    path: Path, game: Game, trust: bool, statistics: Path | None = None
+) -> PolicyLike | None:
+    """The policy in a file that a run saved, or None if it is another kind of file.
 
-    They are told apart by their contents: a model saved as ppo_lr0.001 gets no suffix.
+    The kinds are told apart by their contents: a model saved as ppo_lr0.001 gets no suffix.
     """
     members = members_of(path)
     if "policy.pth" in members or (path.suffix.lower() == ".zip" and not members):
