@@ -29,7 +29,8 @@ def quick(monkeypatch, no_picture):
     """Grades of two small batches, and no learning.png."""
     monkeypatch.setattr("reddog_env.grading.estimating.BATCH", 32)
     monkeypatch.setattr(
-        "reddog_env.grading.estimating._share_done", lambda done, _: done.count / 64
+        "reddog_env.grading.estimating._share_done",
+        lambda done, _, episodes: done.count / (episodes or 64),
     )
     monkeypatch.setattr("reddog_agents.training.monitoring.CURVE_EPISODES", 2)
 
