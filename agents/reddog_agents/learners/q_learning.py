@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium import spaces
 
 from reddog_agents.learners import Envs
-from reddog_env import Game
 from reddog_env.core.arrays import Floats, Ints, Observations
+from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Policy
 from reddog_env.policies.values import q_values
 
