@@ -18,7 +18,7 @@ from reddog_agents.files import write_file
 from reddog_agents.runs.charts import plain_axes, regret_axes
 from reddog_agents.runs.record import Record
 from reddog_agents.training.descriptions import description, help_given
-from reddog_env.core.arrays import Floats
+from reddog_env.core.arrays import Floats, Ints
 from reddog_env.core.rules import SPREADS
 from reddog_env.display.plots import RED, new_figure
 from reddog_experiments.reports.conclusions import conclusion
@@ -29,7 +29,7 @@ from reddog_experiments.reports.statistics import iqm
 class Band(NamedTuple):
     """A curve over seeds: its interquartile mean, between its quartiles."""
 
-    hands: Floats
+    hands: Ints
     middle: Floats
     low: Floats
     high: Floats
