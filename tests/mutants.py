@@ -46,7 +46,7 @@ SLOW_IMPORTS = [
     "typer",
 ]
 PYTEST = ["-x", "-p", "no:cacheprovider", "--tb=no", "-m", "not end_to_end"]
-PATIENCE = 20
+PATIENCE = 10
 """A mutant that passes this many seconds of tests counts as a survivor."""
 SPARE_MEMORY = 2**30
 

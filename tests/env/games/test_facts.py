@@ -152,3 +152,8 @@ def test_no_bet_is_offered_on_consecutive_cards_or_a_pair(env_id):
     offers = [make_game(env_id).offer(spread) for spread in range(13)]
     assert [offer.split()[:2] for offer in offers[::12]] == [["Consecutive:", "no"], ["A", "pair:"]]
     assert all(offers[spread].startswith(f"Spread {spread}") for spread in range(1, 12))
+
+
+def test_gymnasium_adds_no_wrapper_to_slow_a_game_down():
+    env = gym.make("RedDog-v0")
+    assert env is env.unwrapped
