@@ -100,9 +100,9 @@ def _draw(axes: Axes, bands: list[Band], index: int) -> None:
     axes.plot(hands[-1:], middle[-1:], "o", color=RED, clip_on=False, in_layout=False)
 
 
-def _log_limits(series: Iterable[Floats]) -> tuple[float, float]:
+def _log_limits(series: Iterable[Floats | Ints]) -> tuple[float, float]:
     """Limits for a logarithmic axis, even if there is only one number, or none above 0."""
-    figures = [figure for one in series for figure in one if figure > 0] or [1]
+    figures = [float(figure) for one in series for figure in one if figure > 0] or [1]
     return min(figures) / 2, max(figures) * 2
 
 
