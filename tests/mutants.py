@@ -46,7 +46,7 @@ SLOW_IMPORTS = [
     "typer",
 ]
 PYTEST = ["-x", "-p", "no:cacheprovider", "--tb=no", "-m", "not end_to_end"]
-PATIENCE = 10
+PATIENCE = 12
 """A mutant that passes this many seconds of tests counts as a survivor."""
 SPARE_MEMORY = 2**30
 
@@ -111,15 +111,15 @@ def survey():
 
 
 def tests_for(mutant, seconds, by_line):
-    """Those that run its line, quickest first, but one case of each test before any second case."""
+    """Those that run its line, quickest first. A test's cases count their time together."""
     covering = seconds.keys() & by_line.get(mutant.line, [])
     # A line that runs on import, or whose result is cached, matters to tests that do not run it.
     others = seconds.keys() & set().union(*by_line.values()) if len(covering) < 10 else set()
-    cases, rank = Counter(), {}
+    spent, rank = Counter(), {}
     for test in sorted(covering | others, key=seconds.get):
         function = test.partition("[")[0]
-        rank[test] = test not in covering, cases[function]
-        cases[function] += 1
+        spent[function] += seconds[test]
+        rank[test] = test not in covering, spent[function]
     return sorted(rank, key=rank.get)
 
 
