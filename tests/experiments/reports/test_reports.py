@@ -61,6 +61,7 @@ def test_the_interval_of_regret_covers_the_truth_from_the_fewest_seeds(draw, mon
     assert 0.95 <= np.mean([low <= truth <= high for _, low, high in studies]) < 1
 
 
+@pytest.mark.end_to_end
 def test_scores_compare_agents_on_the_same_games(reddog, tmp_path):
     (tmp_path / "study.toml").write_text("""
         steps = 1
@@ -82,6 +83,7 @@ def summary(reddog, tmp_path):
     return reddog("benchmark study.toml --seeds 4 --jobs 1 --out out --json").json
 
 
+@pytest.mark.end_to_end
 def test_the_exports_agree_with_the_summary(summary, tmp_path):
     best, worst = summary["games"][0]["leaderboard"]
     assert (best["agent"], best["optimal"], worst["agent"], worst["optimal"]) == (
@@ -120,6 +122,7 @@ def test_the_page_in_a_browser(summary, tmp_path, page):  # noqa: F811
     assert [url for url in asked if not url.startswith("data:")] == [address]
 
 
+@pytest.mark.end_to_end
 def test_a_board_shows_the_share_of_a_positive_value(reddog):
     line = "benchmark --agents reddog_agents.learners.bandits:ucb --env InBetween-v0 --seeds 1"
     line += " --steps 2000 --set n_envs=512 --jobs 1 --out out --json"
@@ -129,6 +132,7 @@ def test_a_board_shows_the_share_of_a_positive_value(reddog):
     assert statistics.settled_at(curve(1, -1e-6)) == 10
 
 
+@pytest.mark.end_to_end
 def test_two_seeds_name_no_winner(reddog):
     out = reddog("benchmark --agents model-based,ucb --steps 600 --seeds 2 --jobs 1").out
     assert "No clear winner" in out
