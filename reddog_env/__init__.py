@@ -4,25 +4,27 @@ The names below are the public ones; the modules behind them may change.
 """
 
 from reddog_env import released as _released  # noqa: F401  It must come before what it serves.
+from reddog_env.audit.findings import EnvLike
 from reddog_env.display import notebooks as _notebooks  # noqa: F401  It registers what they show.
-from reddog_env.games import Game
-from reddog_env.grading import EnvLike, Evaluation, Grade, Mistake, SpreadGrade, evaluate, grade
-from reddog_env.keys import BankrollKey, HandKey, InBetweenKey, Key, ShoeKey, solve
+from reddog_env.games.base import Game
+from reddog_env.grading import evaluate, grade
+from reddog_env.grading.evaluation import Evaluation
+from reddog_env.grading.results import Grade, Mistake, SpreadGrade
+from reddog_env.keys import solve
+from reddog_env.keys.bankroll import BankrollKey
+from reddog_env.keys.base import Key
 from reddog_env.keys.counting import Counting
+from reddog_env.keys.hand import HandKey
+from reddog_env.keys.in_between import InBetweenKey
 from reddog_env.keys.mdp import MDP
 from reddog_env.keys.odds import Odds
-from reddog_env.policies import (
-    Adapter,
-    PolicyLike,
-    batched,
-    memoryless,
-    q_values,
-    sampled,
-    stateful,
-    stochastic,
-    table,
-    with_critic,
-)
+from reddog_env.keys.shoe import ShoeKey
+from reddog_env.policies import memoryless, with_critic
+from reddog_env.policies.base import Adapter, PolicyLike
+from reddog_env.policies.functions import batched, stateful, stochastic
+from reddog_env.policies.models.predicting import sampled
+from reddog_env.policies.tabular import table
+from reddog_env.policies.values import q_values
 from reddog_env.wrappers import RecordRegret, RecordVectorRegret
 
 __version__ = "0.1.0"

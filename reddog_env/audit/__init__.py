@@ -16,8 +16,6 @@ from reddog_env.audit.trial import TRIAL_STEPS, try_copy
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
 
-__all__ = ["Audit", "Change", "Env", "EnvLike", "Finding", "audit"]
-
 
 def audit(env: Env, steps: int = TRIAL_STEPS) -> Audit:
     """Look through every layer of `env`. `steps` is the length of each trial. It raises nothing."""

@@ -14,29 +14,6 @@ from reddog_env.games.probes import PROBES
 from reddog_env.games.red_dog import ContinuousHand, Hand, RedDog
 from reddog_env.games.shoe import Memory, Shoe
 
-__all__ = [
-    "DEFAULT_ID",
-    "IDS",
-    "Bankroll",
-    "Continuous",
-    "ContinuousHand",
-    "ContinuousInBetween",
-    "Counter",
-    "CounterMemory",
-    "Game",
-    "Hand",
-    "InBetween",
-    "InBetweenRules",
-    "Memory",
-    "OneHand",
-    "Prize",
-    "RedDog",
-    "Shoe",
-    "Stepped",
-    "make_game",
-    "register_game",
-]
-
 DEFAULT_ID = "RedDog-v0"
 IDS: dict[str, tuple[type[Game], bool]] = {}
 """Each id's game, and whether it is the flat twin."""

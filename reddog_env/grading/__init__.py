@@ -14,17 +14,6 @@ from reddog_env.keys import key_of, listed_key_of
 from reddog_env.policies import Memory, PolicyLike, adapt, bind
 from reddog_env.policies.rollouts import OnEpisodes
 
-__all__ = [
-    "EnvLike",
-    "Evaluation",
-    "Grade",
-    "Mistake",
-    "SpreadGrade",
-    "evaluate",
-    "grade",
-    "grade_in",
-]
-
 MAX_EPISODES = 10_000_000
 
 

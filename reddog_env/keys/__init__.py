@@ -14,20 +14,6 @@ from reddog_env.keys.in_between import InBetweenKey
 from reddog_env.keys.probe import ProbeKey
 from reddog_env.keys.shoe import ShoeKey
 
-__all__ = [
-    "BankrollKey",
-    "ExactKey",
-    "HandKey",
-    "InBetweenKey",
-    "Key",
-    "OneHandKey",
-    "ShoeKey",
-    "key_of",
-    "listed_key_of",
-    "register_key",
-    "solve",
-]
-
 _KEYS: dict[type[Game], type[Key]] = {
     games.Hand: HandKey,
     games.ContinuousHand: HandKey,

@@ -15,25 +15,6 @@ from reddog_env.policies.resetting import fit_to_episodes
 from reddog_env.policies.tabular import table
 from reddog_env.policies.values import action_array, adding_critic, q_values
 
-__all__ = [
-    "BUILT_IN",
-    "Adapter",
-    "Memory",
-    "Model",
-    "Policy",
-    "PolicyLike",
-    "adapt",
-    "batched",
-    "bind",
-    "memoryless",
-    "q_values",
-    "sampled",
-    "stateful",
-    "stochastic",
-    "table",
-    "with_critic",
-]
-
 
 def bind(policy: PolicyLike, game: Game, gamma: float = 1) -> Policy:
     """`policy`, ready to play `game`. Only the built-in best play depends on `gamma`."""
