@@ -8,8 +8,7 @@ from reddog_env.audit.findings import EnvLike
 from reddog_env.display import notebooks as _notebooks  # noqa: F401  It registers what they show.
 from reddog_env.games.base import Game
 from reddog_env.grading import evaluate, grade
-from reddog_env.grading.evaluation import Evaluation
-from reddog_env.grading.results import Grade, Mistake, SpreadGrade
+from reddog_env.grading.results import Evaluation, Grade, Mistake, SpreadGrade
 from reddog_env.keys import solve
 from reddog_env.keys.bankroll import BankrollKey
 from reddog_env.keys.base import Key
@@ -21,9 +20,9 @@ from reddog_env.keys.odds import Odds
 from reddog_env.keys.shoe import ShoeKey
 from reddog_env.policies import memoryless, with_critic
 from reddog_env.policies.base import Adapter, PolicyLike
+from reddog_env.policies.baselines import table
 from reddog_env.policies.functions import batched, stateful, stochastic
 from reddog_env.policies.models.predicting import sampled
-from reddog_env.policies.tabular import table
 from reddog_env.policies.values import q_values
 from reddog_env.wrappers import RecordRegret, RecordVectorRegret
 

@@ -1,20 +1,26 @@
-"""Grades any policy against the answer key."""
+"""Grades any policy against the answer key.
 
-from reddog_env.audit import EnvLike
+`grade` adapts the policy, finds its game, binds the two and probes for a memory. It then computes
+the grade, or else estimates it by playing.
+"""
+
+from typing import Any
+
+from reddog_env.audit import Audit, Change, EnvLike, audit
 from reddog_env.core import checks
+from reddog_env.core.actions import Choices
 from reddog_env.core.streams import check_seed
-from reddog_env.games import Game
+from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.grading.estimating import estimate
-from reddog_env.grading.evaluation import Evaluation, evaluate
-from reddog_env.grading.exact import compute
+from reddog_env.grading.ledger import CriticErrors, Ledger
 from reddog_env.grading.probing import probed
-from reddog_env.grading.results import Grade, Mistake, Progress, SpreadGrade
-from reddog_env.grading.subjects import game_of
-from reddog_env.keys import key_of, listed_key_of
-from reddog_env.policies import Memory, PolicyLike, adapt, bind
+from reddog_env.grading.results import Evaluation, Grade, Mistake, Progress, SpreadGrade
+from reddog_env.keys import ExactKey, key_of, listed_key_of
+from reddog_env.policies import Adapter, Memory, Policy, PolicyLike, adapt, bind
 from reddog_env.policies.rollouts import OnEpisodes
 
 MAX_EPISODES = 10_000_000
+_BY_ID = "name the game by its id, to grade the policy in the game as it is"
 
 
 def grade(
@@ -46,6 +52,43 @@ def grade(
     return grade_in(game_of(env_id, options, adapter), adapter, episodes, seed, gamma=gamma)
 
 
+def evaluate(
+    policy: PolicyLike, env_id: EnvLike | None = None, *, gamma: float = 1, **options: object
+) -> Evaluation:
+    """All that the key knows of a policy without a memory, in a game whose states can be listed.
+
+    Args:
+        policy: Anything that `grade` takes.
+        env_id: The game's id, or an env of that game; by default, as for `grade`.
+        gamma: The discount. The first step's reward is not discounted.
+        options: The game's options.
+    """
+    adapter = adapt(policy)
+    game = game_of(env_id, options, adapter)
+    key = listed_key_of(game, gamma)
+    if not key:
+        raise ValueError(f"{game.id} has too many states to list: reddog_env.grade estimates there")
+    bound = probed(bind(adapter, game, gamma), game)
+    if bound.memory is not Memory.NONE:
+        raise ValueError(
+            "the policy has a memory or is random, so it has no one answer for each state: give "
+            "its probabilities through reddog_env.stochastic, or let reddog_env.grade estimate"
+        )
+    choices = bound.choose_afresh(key.states)
+    value, visits = key.visits(choices)
+    v, q = key.own_values(choices)
+    return Evaluation(
+        value=value,
+        observations=key.observations,
+        v=v,
+        visits=visits,
+        returns=key.returns(choices),
+        _game=game,
+        _choices=choices,
+        _q=q,
+    )
+
+
 def grade_in(
     game: Game,
     policy: PolicyLike,
@@ -58,12 +101,67 @@ def grade_in(
     """`grade`, in a game that is already made. `keep` is shown the episodes of an estimate."""
     if episodes is not None:
         episodes = checks.whole("episodes", episodes, 2, MAX_EPISODES)
-    seed, listed = check_seed(seed), listed_key_of(game, gamma)
+    seed, exact_key = check_seed(seed), listed_key_of(game, gamma)
     bound = bind(policy, game, gamma)
     # Skip the probe for a function that would be played one episode at a time in any case.
-    only_played = bound.act_one and not (listed or bound.values.critic)
+    only_played = bound.act_one and not (exact_key or bound.values.critic)
     if bound.memory is Memory.OUT_OF_REACH or not only_played:
         bound = probed(bound, game)
-    if listed and bound.memory is Memory.NONE:
-        return compute(bound, listed, progress)
+    if exact_key and bound.memory is Memory.NONE:
+        return compute(bound, exact_key, progress)
     return estimate(bound, key_of(game, gamma), episodes, seed, progress, keep)
+
+
+def compute(policy: Policy, key: ExactKey, progress: Progress) -> Grade:
+    """The exact grade of a policy without a memory, in a game whose states can be listed."""
+    ledger, errors, regret, stages = Ledger(key), CriticErrors(policy, key), 0.0, []
+    for stage in key.walk(policy.choose_afresh):
+        # Summed over decisions, regret is best - value, but rounding cannot hide a 0 or fake one.
+        regrets = ledger.add(stage.states, stage.choices, stage.met, stage.visits)
+        regret += float(stage.visits @ regrets)
+        ledger.keep_costliest()
+        errors.add_q_values(stage.states, stage.met)
+        if policy.values.critic:  # Its truth is worked out backwards, from the whole policy.
+            stages.append(stage)
+        progress(stage.progress)
+    if stages:
+        v, _ = key.own_values(Choices.concatenate([one.choices for one in reversed(stages)]))
+        for one in stages:
+            errors.add_critic(one.states, v[key.index(one.states)], one.met)
+    return Grade(
+        value=stage.value if regret else float(key.value),
+        optimal_value=float(key.value),
+        regret=regret,
+        gamma=key.gamma,
+        exact=True,
+        stderr=0.0,
+        **ledger.fields(1),
+        **errors.fields(exact=True),
+    )
+
+
+def game_of(env: EnvLike | None, options: dict[str, Any], policy: Adapter) -> Game:
+    """The game that `env` names, or else that of the env that the policy's model is attached to."""
+    if isinstance(env, str):
+        return make_game(env, **options)
+    its_env, attached = policy.attachment or (None, None)
+    if env is None and not (attached and attached.games):
+        return make_game(DEFAULT_ID, **options)
+    if env is not None and options:
+        raise ValueError(f"an env brings its own options: leave out {', '.join(options)}")
+    if attached and (env is None or env is its_env):
+        # What the model itself sees and does is checked when it is bound.
+        game = _unchanged_game(attached, Change.EPISODES | Change.TRUNCATES)
+        return make_game(game.id, **game.options | options)
+    assert env is not None
+    found = audit(env)
+    # A model's spaces say whether it wants its observations flattened, and it is shown them so.
+    return _unchanged_game(found, ~Change.FLATTENS if policy.attachment else ~Change.NOTHING)
+
+
+def _unchanged_game(found: Audit, refused: Change) -> Game:
+    """The one game that an audited env plays, unless a wrapper makes a `refused` change."""
+    game, finding = found.only_game(_BY_ID), found.first(refused)
+    if finding:
+        raise ValueError(f"{finding}, so this env is not the key's game: {_BY_ID}")
+    return game

@@ -11,9 +11,8 @@ import numpy as np
 
 from reddog_env.core.arrays import Floats
 from reddog_env.core.streams import split_seed
-from reddog_env.grading.ledger import Ledger
+from reddog_env.grading.ledger import CriticErrors, Ledger
 from reddog_env.grading.results import Grade, Progress
-from reddog_env.grading.values import CriticErrors
 from reddog_env.keys import Key
 from reddog_env.keys.moments import Moments
 from reddog_env.policies import Policy
@@ -47,15 +46,12 @@ def estimate(
         value_stderr=played.stderr(best=1, regret=-1),
         optimal_value=best,
         regret=regret,
-        regret_by_decision=ledger.by_decision(played.count),
         gamma=key.gamma,
         exact=False,
         stderr=played.stderr(regret=1),
-        is_optimal=ledger.flawless,
-        mistakes=ledger.mistakes(played.count),
-        spreads=ledger.spreads(played.count),
         episodes=played.count,
         counting=key.counting(played) if key.gamma == 1 else None,
+        **ledger.fields(played.count),
         **errors.fields(exact=False),
     )
 

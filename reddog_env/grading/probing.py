@@ -26,7 +26,7 @@ def probed(policy: Policy, game: Game) -> Policy:
     """`policy`, marked as having no memory if it always gives one observation the same answer."""
     if policy.memory is Memory.NONE or policy.memory.is_certain:
         return policy
-    if _is_steady(policy, game):
+    if _is_repeatable(policy, game):
         return replace(policy, memory=Memory.NONE)
     if policy.memory is Memory.OUT_OF_REACH:
         raise ValueError(
@@ -36,7 +36,7 @@ def probed(policy: Policy, game: Game) -> Policy:
     return policy
 
 
-def _is_steady(policy: Policy, game: Game) -> bool:
+def _is_repeatable(policy: Policy, game: Game) -> bool:
     quick = policy.act_one or game.single_step
     seeds = split_seed(0, max((PROBE_HANDS if quick else SLOW_PROBE_HANDS) // game.length, 6))
     # The first episodes come again at the end, so that randomness shows even if no state recurs.

@@ -1,11 +1,14 @@
-"""What a grade says."""
+"""What a grade and an evaluation say."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from reddog_env.core.arrays import Floats
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import Floats, Observations
 from reddog_env.core.dispatch import html_of, plot_of
+from reddog_env.games import Game
+from reddog_env.keys.base import Returns
 from reddog_env.keys.counting import Counting
 
 if TYPE_CHECKING:
@@ -114,3 +117,43 @@ def revived(kind: type[Stored], fields: dict[str, Any]) -> Stored:
 
 def _brief(value: float | bool) -> str:
     return str(value) if isinstance(value, bool) else f"{value:.6g}"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Evaluation:
+    """A policy's exact values. Each array has a row for each of `observations`."""
+
+    value: float
+    """The expected discounted return."""
+    observations: Observations = field(repr=False)
+    v: Floats = field(repr=False)
+    visits: Floats = field(repr=False)
+    """How often an episode meets each state, with each step discounted."""
+    returns: Returns = field(repr=False)
+    """The undiscounted return's values, and their probabilities."""
+    _game: Game = field(repr=False)
+    _choices: Choices = field(repr=False)
+    _q: Floats = field(repr=False)
+
+    def __repr__(self) -> str:
+        return f"Evaluation({self._game.id}, value={self.value:.6g}, states=<{len(self.v)}>)"
+
+    def _repr_html_(self) -> str:
+        return html_of(self)
+
+    @property
+    def probabilities(self) -> Floats:
+        return self._game.actions.probabilities(self._choices)
+
+    @property
+    def q(self) -> Floats:
+        """The worth of each action, with this policy playing on after it."""
+        if self._game.actions.continuous:
+            raise ValueError("continuous actions have no row of values: use key.q(seen, action)")
+        return self._q
+
+    @property
+    def gradient(self) -> Floats:
+        """Of `value`, by each state's softmax logits: the policy gradient theorem, term by term."""
+        advantages = self.q - self.v[:, None]
+        return self.visits[:, None] * self.probabilities * advantages

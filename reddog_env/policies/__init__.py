@@ -4,16 +4,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from reddog_env.core import checks
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import Floats, State, select
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Memory, Model, Policy, PolicyLike
-from reddog_env.policies.baselines import BUILT_IN, BestPlay
-from reddog_env.policies.caching import asking_once
+from reddog_env.policies.baselines import BUILT_IN, BestPlay, table
 from reddog_env.policies.functions import batched, check_function, plain, stateful, stochastic
-from reddog_env.policies.models.predicting import greedy, sampled
+from reddog_env.policies.models.predicting import adapt_model, sampled
 from reddog_env.policies.resetting import fit_to_episodes
-from reddog_env.policies.tabular import table
-from reddog_env.policies.values import action_array, adding_critic, q_values
+from reddog_env.policies.values import Greedy, action_array, adding_critic, q_values
 
 
 def bind(policy: PolicyLike, game: Game, gamma: float = 1) -> Policy:
@@ -31,7 +33,7 @@ def adapt(policy: PolicyLike) -> Adapter:
     if isinstance(policy, str):
         return BUILT_IN[checks.known("policy", policy, BUILT_IN)]
     if hasattr(policy, "predict"):
-        return greedy(policy)
+        return adapt_model(policy)
     if callable(policy):
         return plain(policy)
     if hasattr(policy, "shape") or isinstance(policy, list):
@@ -49,10 +51,39 @@ def memoryless(policy: PolicyLike) -> Adapter:
     In one grade it is asked once for each distinct observation. It is neither probed nor reset.
     """
     if hasattr(policy, "predict") and not isinstance(policy, Adapter):
-        inner = greedy(policy, may_probe=False)
+        inner = adapt_model(policy, may_probe=False)
     else:
         inner = adapt(policy)
     return Adapter(lambda game: asking_once(inner.bind(game), game), inner.attachment)
+
+
+def asking_once(policy: Policy, game: Game) -> Policy:
+    """`policy`, asked about each observation only once."""
+    if policy.memory is Memory.NONE:
+        return policy
+    if policy.memory.is_certain:
+        raise ValueError("this policy has a memory: grade it without memoryless()")
+    if isinstance(policy.choose, Greedy):  # Its choices and its values come from the same call.
+        q = _cached(policy.choose.q, game)
+        return Policy(Greedy(q, game), Memory.NONE, values=policy.values._replace(q=q))
+    rows = _cached(lambda state: policy.choose(state).as_rows(), game)
+    return Policy(lambda state: Choices.from_rows(rows(state)), Memory.NONE, values=policy.values)
+
+
+def _cached(ask: Callable[[State], Floats], game: Game) -> Callable[[State], Floats]:
+    """`ask` gives a row for each state. Rows are kept as bytes, since a shoe may have millions."""
+    answers: dict[bytes, bytes] = {}
+
+    def look_up(state: State) -> Floats:
+        seen = np.column_stack([state[name] for name in game.features()]).astype(np.int32)
+        keys = [row.tobytes() for row in seen]
+        new = {key: row for row, key in enumerate(keys) if key not in answers}
+        if new:
+            rows = ask(select(state, list(new.values()))).astype(float)
+            answers.update(zip(new, (row.tobytes() for row in rows), strict=True))
+        return np.frombuffer(b"".join(answers[key] for key in keys)).reshape(len(keys), -1).copy()
+
+    return look_up
 
 
 def with_critic(policy: PolicyLike, function: Callable[[Any], Any]) -> Adapter:

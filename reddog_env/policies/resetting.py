@@ -70,23 +70,24 @@ def fit_to_episodes(policy: Policy, game: Game) -> Policy:
     if not game.single_step:
         return policy
     # Each decision is a whole episode, which leaves nothing to remember. It may still be random.
-    q = policy.values.q and row_by_row(policy.values.q, policy.reset, np.concatenate)
-    choose = row_by_row(policy.choose, policy.reset, Choices.concatenate)
+    q = policy.values.q and in_chunks(policy.values.q, 1, np.concatenate, policy.reset)
+    choose = in_chunks(policy.choose, 1, Choices.concatenate, policy.reset)
     return Policy(choose, Memory.UNKNOWN, values=policy.values._replace(q=q))
 
 
-def row_by_row(
+def in_chunks(
     ask: Callable[[State], Answer],
-    reset: Callable[[], None],
+    size: int,
     join: Callable[[list[Answer]], Answer],
+    reset: Callable[[], None] = nothing_to_reset,
 ) -> Callable[[State], Answer]:
-    """`ask`, with a reset before each state."""
+    """`ask`, for `size` states at a time, with a reset before each call."""
 
     def ask_each(state: State) -> Answer:
         answers = []
-        for row in range(len(state["spread"])):
+        for start in range(0, len(state["spread"]), size):
             reset()
-            answers.append(ask(select(state, slice(row, row + 1))))
+            answers.append(ask(select(state, slice(start, start + size))))
         return join(answers)
 
     return ask_each

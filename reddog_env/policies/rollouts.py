@@ -73,15 +73,11 @@ def _side_by_side(
             steps.append((rows, raised.copy(), choices))
         rows = rows[~tables.play(rows, raised)[-1]]
     if keep:
-        keep(seeds, _recorded(steps))
-
-
-def _recorded(steps: list[tuple[Ints, Floats, Choices]]) -> RecordedEpisodes:
-    rows, raised, choices = zip(*steps, strict=True)
-    episodes = np.concatenate(rows)
-    order, lengths = episodes.argsort(kind="stable"), np.bincount(episodes)
-    made = np.concatenate(raised)[order], Choices.concatenate(choices).select(order)
-    return RecordedEpisodes(lengths.cumsum() - lengths, *made)
+        played, raises, weighed = zip(*steps, strict=True)
+        episodes = np.concatenate(played)
+        order, lengths = episodes.argsort(kind="stable"), np.bincount(episodes)
+        made = np.concatenate(raises)[order], Choices.concatenate(weighed).select(order)
+        keep(seeds, RecordedEpisodes(lengths.cumsum() - lengths, *made))
 
 
 def _in_turn(

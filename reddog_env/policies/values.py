@@ -14,7 +14,7 @@ from reddog_env.policies.base import Adapter, Memory, Policy, Values, nothing_to
 from reddog_env.policies.functions import check_not_adapted, chosen
 from reddog_env.policies.labelled.lookups import action_lookup, in_action_order, row_lookup
 from reddog_env.policies.models.views import observe
-from reddog_env.policies.resetting import resetting, row_by_row, safe_reset
+from reddog_env.policies.resetting import in_chunks, resetting, safe_reset
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def adding_critic(policy: Policy, function: Callable[[Any], Any], game: Game) ->
     ask = partial(_state_values, function, game)
     reset = safe_reset(function, lambda twin: partial(_state_values, twin, game), game)
     afresh = game.single_step and reset is not nothing_to_reset
-    values = row_by_row(ask, reset, np.concatenate) if afresh else ask
+    values = in_chunks(ask, 1, np.concatenate, reset) if afresh else ask
 
     def critic(state: State) -> Floats:
         reset()

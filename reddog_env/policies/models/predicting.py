@@ -1,54 +1,50 @@
-"""Objects with Stable-Baselines3's `predict`, as policies."""
+"""Objects with Stable-Baselines3's `predict`, as policies, and the scale of their values."""
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
-from reddog_env.audit import Audit, audit
+from reddog_env.audit import Audit, Change, audit
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import Floats, State, select
+from reddog_env.core.arrays import Floats, State, as_state
 from reddog_env.core.streams import split_seed
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Attachment, Memory, Model, Policy, Values
 from reddog_env.policies.functions import chosen
-from reddog_env.policies.models.critics import reward_scale
-from reddog_env.policies.models.views import view_of
-from reddog_env.policies.resetting import resetting
+from reddog_env.policies.models.views import kept_originals, view_of
+from reddog_env.policies.resetting import in_chunks, resetting
 from reddog_env.policies.rollouts import rollout
 
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecNormalize
+
+_SUPPLY = "attach its VecNormalize, or use --vec-normalize"
 CHUNK = 2**21
 """Numbers in a layer for each call: a network widens each state to many of them."""
-
-Answer = TypeVar("Answer")
-
-
-def greedy(model: Model, may_probe: bool = True) -> Adapter:
-    """A model as it plays with `deterministic=True`."""
-    return _adapter(model, True, may_probe)
 
 
 def sampled(model: Model) -> Adapter:
     """A model as it plays with `deterministic=False`. Unwrapped, a model is graded greedy."""
     if not hasattr(model, "predict"):
         raise TypeError(f"sampled() needs a model with a predict method, not {model!r}")
-    return _adapter(model, False, True)
+    return adapt_model(model, deterministic=False)
 
 
-def _adapter(model: Model, deterministic: bool, may_probe: bool) -> Adapter:
-    """The model's env is audited here, once, however often the adapter is bound."""
+def adapt_model(model: Model, may_probe: bool = True, deterministic: bool = True) -> Adapter:
+    """A model as it plays. Its env is audited here, once, however often the adapter is bound."""
     env = model.get_env() if hasattr(model, "get_env") else None
     found = None if env is None else audit(env)
 
     def bind(game: Game) -> Policy:
-        def own(source: Model) -> Policy:
-            return _own_model(Predictor(source, game, found, deterministic), may_probe)
+        def custom(source: Model) -> Policy:
+            return _custom_policy(Predictor(source, game, found, deterministic), may_probe)
 
-        if _is_stock(model):
-            return _stock_model(Predictor(model, game, found, deterministic), found)
-        return resetting(own, model, game)
+        if _is_plain_sb3(model):
+            return _sb3_policy(Predictor(model, game, found, deterministic), found)
+        return resetting(custom, model, game)
 
     return Adapter(bind, Attachment(env, found) if hasattr(model, "get_env") else None)
 
@@ -88,7 +84,8 @@ class Predictor:
         return chosen(self.game, actions, state)
 
 
-def _stock_model(predictor: Predictor, found: Audit | None) -> Policy:
+def _sb3_policy(predictor: Predictor, found: Audit | None) -> Policy:
+    """Reads the networks directly, for their values and their actions' probabilities."""
     from reddog_env.policies.models.networks import Network, repeatable
 
     model, game = predictor.model, predictor.game
@@ -103,17 +100,17 @@ def _stock_model(predictor: Predictor, found: Audit | None) -> Policy:
     def scaled(values: Callable[[State], Floats] | None) -> Callable[[State], Floats] | None:
         if values is None or factor is None:
             return None
-        return _chunked(lambda state: factor * values(state), chunk, np.concatenate)
+        return in_chunks(lambda state: factor * values(state), chunk, np.concatenate)
 
     note = note if network.q_values or network.critic else ""
     gamma = getattr(model, "gamma", None)
     values = Values(scaled(network.q_values), scaled(network.critic), gamma, note)
     # A network of the user's own may be noisy, or keep a memory.
     memory = Memory.NONE if _from_library(network.policy._predict) else Memory.UNKNOWN
-    return Policy(_chunked(ask, chunk, Choices.concatenate), memory, values=values)
+    return Policy(in_chunks(ask, chunk, Choices.concatenate), memory, values=values)
 
 
-def _own_model(predictor: Predictor, may_probe: bool) -> Policy:
+def _custom_policy(predictor: Predictor, may_probe: bool) -> Policy:
     """Only a memory that `predict` hands back is sure to have a place for each of many tables."""
     is_told = not {"state", "episode_start"}.isdisjoint(predictor.takes)
     if is_told and may_probe and not hasattr(predictor.model, "reset"):
@@ -126,7 +123,7 @@ def _own_model(predictor: Predictor, may_probe: bool) -> Policy:
     return Policy(predictor, Memory.TOLD, predictor.reset)
 
 
-def _is_stock(model: Model) -> bool:
+def _is_plain_sb3(model: Model) -> bool:
     """Whether the library's own code plays it, on a torch network. SBX's networks are JAX's."""
     policy: Any = getattr(model, "policy", model)
     if not (_from_library(model.predict) and _from_library(getattr(policy, "predict", None))):
@@ -139,11 +136,55 @@ def _from_library(method: object) -> bool:
     return library in ("stable_baselines3", "sb3_contrib")
 
 
-def _chunked(
-    function: Callable[[State], Answer], size: int, join: Callable[[list[Answer]], Answer]
-) -> Callable[[State], Answer]:
-    def in_chunks(state: State) -> Answer:
-        starts = range(0, len(state["spread"]), size)
-        return join([function(select(state, slice(at, at + size))) for at in starts])
+class Scale(NamedTuple):
+    factor: float | None
+    """What turns the model's values into rewards; None if nothing can."""
+    note: str = ""
 
-    return in_chunks
+
+def reward_scale(model: object, game: Game, found: Audit | None) -> Scale:
+    """`found` is the audit of the model's env, if it has one."""
+    changed = found and found.first(Change.REWARDS | Change.EPISODES)
+    if changed:
+        return Scale(None, f"Its values cannot be judged: in its env, {changed}.")
+    layers = found.repeatable if found else [getattr(model, "normalizer", None)]
+    scaling = [layer for layer in layers if layer and vars(layer).get("norm_reward")]
+    if len(scaling) > 1:
+        return Scale(None, "Its values cannot be judged: its rewards were normalised twice.")
+    if scaling:
+        return _normalized(scaling[0], game)
+    normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
+    if normalizer is not None:
+        if normalizer.training:
+            return Scale(1.0)
+        return Scale(1.0, "If norm_reward was switched off after training, these figures are off.")
+    if kept_originals(model):
+        return Scale(None, f"It may have learned from normalised rewards: {_SUPPLY}.")
+    if found is None and _saw_the_same_twice(model):
+        return Scale(
+            1.0, f"If it learned from normalised rewards, these figures are off: {_SUPPLY}."
+        )
+    return Scale(1.0)
+
+
+def _normalized(normalizer: "VecNormalize", game: Game) -> Scale:
+    if not normalizer.normalize_reward.__module__.startswith("stable_baselines3."):
+        return Scale(None, f"{type(normalizer).__name__} normalises rewards in a way of its own.")
+    factor = float(np.sqrt(normalizer.ret_rms.var + normalizer.epsilon))
+    if normalizer.ret_rms.count < 1:
+        return Scale(None, "Its VecNormalize has seen no rewards, so their scale is not known.")
+    if game.largest_reward > normalizer.clip_reward * factor:
+        return Scale(None, "Its VecNormalize clips the largest rewards, which no scale can undo.")
+    return Scale(factor, f"Its values are multiplied by {factor:.3g}, to undo VecNormalize.")
+
+
+def _saw_the_same_twice(model: object) -> bool:
+    """With a replay buffer, the "original" observation is the one before the last, unless a
+    `VecNormalize` gave it. So it takes chance, or that wrapper, to make the two the same.
+    """
+    last, original = (getattr(model, name, None) for name in ("_last_obs", "_last_original_obs"))
+    if last is None or original is None:
+        return False
+    return all(
+        np.array_equal(one, as_state(original)[name]) for name, one in as_state(last).items()
+    )

@@ -128,6 +128,7 @@ def _check_history(
 ) -> None:
     """The env that it has now, if any, need not be the one that it trained on."""
     last, space = getattr(model, "_last_obs", None), getattr(model, "observation_space", None)
+    games_spaces = (make_game(env_id).observation_space() for env_id in IDS)
     if normalizer is not None and normalizer.norm_obs:
         if getattr(model, "num_timesteps", 0) and _is_fresh(normalizer):
             raise ValueError(f"the model's VecNormalize has seen nothing yet; {_NORMALIZED}")
@@ -137,7 +138,7 @@ def _check_history(
         _check_last_observations(last, view, frames, game)
     elif normalizer is None and kept_originals(model):
         raise ValueError(f"the model trained behind VecNormalize; {_NORMALIZED}")
-    elif not is_attached and frames > 1 and _is_a_games_space(space):
+    elif not is_attached and frames > 1 and space in games_spaces:
         raise _mismatch("observation_space", space, view.space, game)
     elif (
         normalizer is None and game.flat and getattr(model, "_last_original_obs", None) is not None
@@ -237,10 +238,6 @@ def _is_fresh(normalizer: "VecNormalize") -> bool:
     statistics = normalizer.obs_rms
     parts = statistics.values() if isinstance(statistics, dict) else [statistics]
     return any(part.count < 1 for part in parts)
-
-
-def _is_a_games_space(space: object) -> bool:
-    return any(make_game(env_id).observation_space() == space for env_id in IDS)
 
 
 def _mismatch(name: str, its: object, games: object, game: Game) -> ValueError:

@@ -83,7 +83,7 @@ def test_a_critics_errors_in_play_and_its_points():
 
 
 def test_the_points_that_are_kept_are_those_met_most(monkeypatch):
-    monkeypatch.setattr("reddog_env.grading.values.POINTS_KEPT", 1)
+    monkeypatch.setattr("reddog_env.grading.ledger.POINTS_KEPT", 1)
     kept = grade(with_critic("never", lambda seen: seen)).comparison
     assert (*kept.learned, *kept.weight) == pytest.approx((0, 12 * 32 / (52 * 51)))
 
