@@ -13,8 +13,7 @@ from reddog_env.keys import solve
 from reddog_env.keys.bankroll import BankrollKey
 from reddog_env.keys.base import Key
 from reddog_env.keys.counting import Counting
-from reddog_env.keys.hand import HandKey
-from reddog_env.keys.in_between import InBetweenKey
+from reddog_env.keys.hand import HandKey, InBetweenKey
 from reddog_env.keys.mdp import MDP
 from reddog_env.keys.odds import Odds
 from reddog_env.keys.shoe import ShoeKey

@@ -90,7 +90,7 @@ class RedDogEnv(gym.Env[Any, Any]):
     def action_masks(self) -> Bools:
         """Which actions differ from one another in the hand on the table."""
         self._need_reset("action_masks")
-        return self.game.action_masks(self._state())
+        return self.game.action_masks(as_state(self._table.observe()))
 
     def examine_wrappers(self, examine: Callable[..., Answer], *arguments: object) -> Answer:
         """In a vector env's worker: `examine(env, *arguments)`, with the wrappers still on `env`.
@@ -116,9 +116,6 @@ class RedDogEnv(gym.Env[Any, Any]):
 
     def close(self) -> None:
         self._renderer.close()
-
-    def _state(self) -> State:
-        return as_state(self._table.observe())
 
     def _seed(self, seed: int | None) -> None:
         """Start the cards from `seed`, or else from `np_random`, which users may replace."""

@@ -166,11 +166,9 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
             self.max_episode_steps or self.render_mode or (self.infos and self.game.flat)
         )
         restarts = self.autoreset_mode is _SAME_STEP and type(self._tables) is HandTables
-        return (
-            Settlements(self.game, steps)
-            if is_plain and restarts and isinstance(steps, Steps)
-            else None
-        )
+        if is_plain and restarts and isinstance(steps, Steps):
+            return Settlements(self.game, steps)
+        return None
 
     def _step_and_deal(self, settled: Settlements, actions: Actions) -> Step:
         """A quicker `step`, for when each one ends every episode and begins the next."""

@@ -12,7 +12,7 @@ from reddog_env import ShoeKey
 from reddog_env.core.arrays import Floats, State
 from reddog_env.core.streams import Streams, split_seed
 from reddog_env.games import Shoe
-from reddog_env.keys.moments import Moments
+from reddog_env.keys.counting import Moments
 from reddog_env.keys.shoe import ROUNDING
 
 HANDS, TABLES, SEED = 2_000_000, 4096, 1000

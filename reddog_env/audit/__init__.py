@@ -10,8 +10,17 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.vector import AsyncVectorEnv, VectorWrapper
 
-from reddog_env.audit.findings import Audit, Change, Env, EnvLike, Finding
-from reddog_env.audit.known import batch_kind, kinds_of, known_changes, limit_changes
+from reddog_env.audit.findings import (
+    Audit,
+    Change,
+    Env,
+    EnvLike,
+    Finding,
+    batch_kind,
+    kinds_of,
+    known_changes,
+    limit_changes,
+)
 from reddog_env.audit.trial import TRIAL_STEPS, try_copy
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
@@ -42,7 +51,7 @@ def _inside(env: Env) -> Env | None:
     return vars(env)["venv"] if "VecEnvWrapper" in kinds_of(env) else None
 
 
-def _layers(env: Env | None) -> list[Any]:
+def _layers(env: Env | None) -> list[Env]:
     return [] if env is None else [env, *_layers(_inside(env))]
 
 

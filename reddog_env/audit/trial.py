@@ -17,8 +17,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorWrapper
 
-from reddog_env.audit.findings import Change, Env, Finding
-from reddog_env.audit.known import PLAYING_METHODS
+from reddog_env.audit.findings import PLAYING_METHODS, Change, Env, Finding
 from reddog_env.core.arrays import Action, Actions, Bools, Observation, as_array
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
@@ -239,7 +238,7 @@ def _sample_batch(space: spaces.Space[Any], size: int) -> Actions:
     return np.array([space.sample() for _ in range(size)])
 
 
-def _without_info(answer: Answer) -> tuple[Any, ...]:
+def _without_info(answer: Answer) -> Answer:
     """Stable-Baselines3's `reset` gives the observations alone."""
     return answer[:-1] if isinstance(answer, tuple) else (answer,)
 

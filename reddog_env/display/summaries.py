@@ -14,8 +14,8 @@ from reddog_env.display.wording import figure, with_error
 from reddog_env.games import Game
 from reddog_env.grading import Grade
 from reddog_env.keys import BankrollKey, HandKey, InBetweenKey, Key, OneHandKey, ShoeKey
-from reddog_env.keys.counter import CounterKey
 from reddog_env.keys.odds import Odds
+from reddog_env.keys.shoe import CounterKey
 
 Grader = Callable[[str | Mapping[int, float]], Grade]
 """Grades, in the key's game, a built-in policy by its name or the raises for each spread."""

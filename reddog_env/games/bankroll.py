@@ -22,10 +22,9 @@ from reddog_env.core.arrays import (
 from reddog_env.core.dealing import Cards, read_cards, split_hands
 from reddog_env.core.rules import MAY_RAISE, SPREAD_OF, SPREAD_TABLE, SPREADS
 from reddog_env.core.streams import Streams
-from reddog_env.games.base import Feature, one_hot, scaled
+from reddog_env.games.base import Feature, Outcome, Table, Tables, one_hot, scaled
 from reddog_env.games.hand import HandTable, HandTables
 from reddog_env.games.red_dog import RedDog
-from reddog_env.games.tables import Outcome, Table, Tables
 
 MAX_CHIPS = 100_000
 MAX_HANDS = 10_000

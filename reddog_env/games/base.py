@@ -15,19 +15,21 @@ from numpy.typing import NDArray
 from reddog_env.core import checks
 from reddog_env.core.actions import Slider, Steps
 from reddog_env.core.arrays import (
+    ALL,
     Amount,
     Bools,
     Floats,
     Ints,
     Observation,
     Observations,
+    Rows,
     State,
     as_array,
+    as_state,
 )
 from reddog_env.core.dealing import Cards, check_supply, read_cards
 from reddog_env.core.rules import MAY_RAISE, SPREAD_TABLE, CardRules
 from reddog_env.core.streams import Streams
-from reddog_env.games.tables import Table, Tables
 
 MAX_RAISE_STEPS = 100
 
@@ -52,6 +54,57 @@ def one_hot(size: int) -> Feature:
 
 def scaled(size: int, full: int) -> NDArray[np.float32]:
     return np.minimum(np.arange(size) / full, 1).astype(np.float32)
+
+
+Outcome = tuple[int, float, float, bool, Observation]
+"""The deal, the raise that stood, the reward, whether the episode is over, and the observation."""
+
+
+class Table(ABC):
+    """One game in progress, in plain Python: a batch of one would be many times slower."""
+
+    deal: int
+    """The hand on the table. Only its first two cards are face up."""
+
+    @abstractmethod
+    def seed(self, seed: int) -> None: ...
+
+    @abstractmethod
+    def start(self, cards: Cards) -> Observation:
+        """Begin an episode that deals `cards` first, and return the observation."""
+
+    @abstractmethod
+    def play(self, raised: float) -> Outcome:
+        """Settle the hand, and deal the next if there is one."""
+
+    @abstractmethod
+    def observe(self) -> Observation: ...
+
+    def state(self) -> State:
+        """The observation's parts, and whatever the game hides from its player."""
+        return as_state(self.observe())
+
+
+class Tables(ABC):
+    """Many games in progress: `Table`, for any `rows` of a batch at once."""
+
+    streams: Streams
+    deals: Ints
+
+    @abstractmethod
+    def start(self, rows: Rows, cards: Cards = ()) -> None: ...
+
+    @abstractmethod
+    def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
+        """An `Outcome` of arrays, less the observations. It may write over `raised`."""
+
+    @abstractmethod
+    def state(self, rows: Rows = ALL) -> State:
+        """Fresh arrays, which later play leaves alone."""
+
+    def seen(self, rows: Rows = ALL) -> State:
+        """`state`, less any hidden parts that it saves time to leave out."""
+        return self.state(rows)
 
 
 @dataclass(frozen=True, kw_only=True)

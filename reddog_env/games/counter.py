@@ -29,9 +29,8 @@ from reddog_env.core.arrays import (
 from reddog_env.core.dealing import Cards
 from reddog_env.core.rules import DEALS, MAY_RAISE, NO_DEAL
 from reddog_env.core.streams import Streams
-from reddog_env.games.base import Feature, Game, one_hot
+from reddog_env.games.base import Feature, Game, Outcome, Table, Tables, one_hot
 from reddog_env.games.shoe import Memory, Shoe, ShoeTable, ShoeTables
-from reddog_env.games.tables import Outcome, Table, Tables
 
 FACE_DOWN = 13
 """The spread, the low card and the high card, before the deal."""

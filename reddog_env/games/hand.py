@@ -21,8 +21,7 @@ from reddog_env.core.arrays import (
 from reddog_env.core.dealing import Cards, Stacks, shuffle, split_hands
 from reddog_env.core.rules import CONSECUTIVE, MAY_RAISE, SPREAD_OF, SPREAD_TABLE
 from reddog_env.core.streams import Stream, Streams
-from reddog_env.games.base import Feature, Game, one_hot
-from reddog_env.games.tables import Outcome, Table, Tables
+from reddog_env.games.base import Feature, Game, Outcome, Table, Tables, one_hot
 
 _RAISE_TABLE = MAY_RAISE[SPREAD_TABLE].astype(np.float64)
 _RAISE_OF: list[float] = _RAISE_TABLE.tolist()

@@ -25,9 +25,8 @@ from reddog_env.core.arrays import (
 from reddog_env.core.dealing import Cards, shuffle
 from reddog_env.core.rules import spread
 from reddog_env.core.streams import Stream, Streams
-from reddog_env.games.base import Continuous, Feature, one_hot
+from reddog_env.games.base import Continuous, Feature, Outcome, Table, Tables, one_hot
 from reddog_env.games.red_dog import RedDog
-from reddog_env.games.tables import Outcome, Table, Tables
 
 
 class Play(NamedTuple):

@@ -29,10 +29,9 @@ from reddog_env.core.arrays import (
 from reddog_env.core.dealing import Cards, Stacks
 from reddog_env.core.rules import CONSECUTIVE, DEALS, PAIR, SPREAD_OF, SPREAD_TABLE, deal_of
 from reddog_env.core.streams import BITS, Stream, Streams
-from reddog_env.games.base import Feature, Game, Stepped, one_hot, scaled
+from reddog_env.games.base import Feature, Game, Outcome, Stepped, Table, Tables, one_hot, scaled
 from reddog_env.games.hand import settle
 from reddog_env.games.red_dog import RedDog
-from reddog_env.games.tables import Outcome, Table, Tables
 
 NO_THIRD = 13
 MAX_SHOE_DECKS = 100

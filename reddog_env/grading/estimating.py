@@ -14,7 +14,7 @@ from reddog_env.core.streams import split_seed
 from reddog_env.grading.ledger import CriticErrors, Ledger
 from reddog_env.grading.results import Grade, Progress
 from reddog_env.keys import Key
-from reddog_env.keys.moments import Moments
+from reddog_env.keys.counting import Moments
 from reddog_env.policies import Policy
 from reddog_env.policies.rollouts import OnEpisodes, Turn, rollout
 

@@ -8,11 +8,9 @@ from reddog_env.core import checks
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.keys.bankroll import BankrollKey
 from reddog_env.keys.base import ExactKey, Key
-from reddog_env.keys.counter import CounterKey
-from reddog_env.keys.hand import HandKey, OneHandKey
-from reddog_env.keys.in_between import InBetweenKey
+from reddog_env.keys.hand import HandKey, InBetweenKey, OneHandKey
 from reddog_env.keys.probe import ProbeKey
-from reddog_env.keys.shoe import ShoeKey
+from reddog_env.keys.shoe import CounterKey, ShoeKey
 
 _KEYS: dict[type[Game], type[Key]] = {
     games.Hand: HandKey,

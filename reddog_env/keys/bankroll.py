@@ -70,7 +70,9 @@ class BankrollKey(ExactKey):
         return np.where(best - values > TIE * best, best - values, 0.0)
 
     def worth(self, state: State, raises: Floats) -> Floats:
-        return _values_of_raises(self.values(state), raises)
+        values = self.values(state)  # Action `a` raises `a` chips.
+        actions = np.broadcast_to(raises, (*values.shape[:-1], raises.shape[-1])).astype(np.int64)
+        return np.take_along_axis(values, actions, axis=-1)
 
     def cost(self, state: State, raises: Floats) -> Floats:
         chips = np.minimum(state["chips"], self.game.goal)
@@ -197,9 +199,3 @@ class BankrollKey(ExactKey):
         moved = np.bincount(self._next_chips.ravel(), flows.ravel(), len(holding))
         after: Floats = moved + holding * ~self._playing
         return after
-
-
-def _values_of_raises(by_action: Floats, chips: Floats) -> Floats:
-    """Pick each raise's value from those of all actions: action `a` raises `a` chips."""
-    actions = np.broadcast_to(chips, (*by_action.shape[:-1], chips.shape[-1])).astype(np.int64)
-    return np.take_along_axis(by_action, actions, axis=-1)

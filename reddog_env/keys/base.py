@@ -20,9 +20,8 @@ from reddog_env.core.arrays import (
 )
 from reddog_env.core.dispatch import html_of
 from reddog_env.games import Game
-from reddog_env.keys.counting import Counting
+from reddog_env.keys.counting import Counting, Moments
 from reddog_env.keys.mdp import MDP
-from reddog_env.keys.moments import Moments
 
 Transitions = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
 

@@ -14,7 +14,7 @@ from reddog_env.core.arrays import (
     look_up,
 )
 from reddog_env.core.rules import MAY_RAISE, SPREADS
-from reddog_env.games import Game
+from reddog_env.games import Game, InBetweenRules
 from reddog_env.keys.base import ExactKey, Returns, Stage, Transitions
 from reddog_env.keys.mdp import MDP, build_mdp
 from reddog_env.keys.odds import Odds, hand_odds, outcome_table
@@ -181,3 +181,25 @@ class HandKey(OneHandKey):
         cost: Floats = look_up(self.best_raises, spread) - raises
         cost *= look_up(self._slopes, spread)
         return np.abs(cost, out=cost)
+
+
+class InBetweenKey(OneHandKey):
+    """`best_raises[observation]` is the best bet on offer, as a share of the pot."""
+
+    game: InBetweenRules
+
+    @cached_property
+    def best_raises(self) -> Floats:
+        return self.kelly_bets if self.game.actions.continuous else super().best_raises
+
+    @cached_property
+    def kelly_bets(self) -> Floats:
+        """By observation, the bet of any size that makes the chips grow fastest."""
+        # Growth is concave in the bet, so halve the range towards where its slope is 0.
+        low, high = np.zeros(len(self.odds)), np.ones(len(self.odds))
+        for _ in range(60):
+            middle = (low + high) / 2
+            chips = 1 + float(self.game.pot) * middle[:, None] * self._wins
+            rising = (self._chances * self._wins / chips).sum(axis=1) > 0
+            low, high = np.where(rising, middle, low), np.where(rising, high, middle)
+        return np.where([odds.edge > 0 for odds in self.odds], high.round(14), 0.0)

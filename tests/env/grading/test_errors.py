@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from reddog_env import grade
-from reddog_env.keys.moments import Moments
+from reddog_env.keys.counting import Moments
 
 SHOE = "RedDogShoe-v0"
 
