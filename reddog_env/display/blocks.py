@@ -1,5 +1,6 @@
-"""Lines of text and tables of rows, in plain strings, for a terminal or a page to show."""
+"""Figures, lines of text and tables of rows, in plain strings, for a terminal or a page."""
 
+import math
 from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Literal, NamedTuple
@@ -62,3 +63,19 @@ def _table(grid: Grid) -> str:
     head = f"<thead>{line('th', Row(grid.headings))}</thead>" if grid.headings else ""
     body = "".join(line("td", row) for row in grid.rows)
     return f'<table style="margin:.7em 0">{head}<tbody>{body}</tbody></table>'
+
+
+def figure(number: float) -> str:
+    """Only 0 is shown as 0, and a small figure gets more places."""
+    if not number:
+        return "0"
+    if abs(number) < 1e-4:
+        return f"{number:.1e}"
+    return f"{number:.6f}" if abs(number) < 0.01 else f"{number:.5f}"
+
+
+def with_error(number: float, stderr: float) -> str:
+    if not stderr:
+        return figure(number)
+    places = max(5, -math.floor(math.log10(stderr)))
+    return f"{number:.{places}f} ± {stderr:.{places}f}"

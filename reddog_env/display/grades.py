@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 from reddog_env.core.dispatch import ByClass
-from reddog_env.display.blocks import Block, Grid, Row, Text, facts, title
-from reddog_env.display.wording import figure, with_error
+from reddog_env.display.blocks import Block, Grid, Row, Text, facts, figure, title, with_error
 from reddog_env.games import Bankroll, Game, RedDog
 from reddog_env.grading import Grade, SpreadGrade
 from reddog_env.keys import BankrollKey, Key, ShoeKey, listed_key_of
@@ -229,26 +228,15 @@ def grade_blocks(grade: Grade) -> list[Block]:
     named |= {name: figure(error) for name, error in errors.items() if error is not None}
     kind = "Exact grade" if grade.exact else f"Grade estimated over {grade.episodes:,} episodes"
     notes = [Text(grade.critic_note)] if grade.critic_note else []
-    return [title(kind), facts(named), *notes, *_notebook_mistakes(grade)]
-
-
-def _notebook_mistakes(grade: Grade) -> list[Block]:
-    worst = sorted(grade.mistakes, key=lambda one: -one.cost)[:MISTAKES_IN_NOTEBOOK]
-    if not worst:
-        return [Text("No mistakes.")] if grade.is_optimal else []
+    blocks: list[Block] = [title(kind), facts(named), *notes]
     rows = [
-        Row(
-            [
-                in_words(one.situation),
-                f"{one.chosen:.4g}",
-                f"{one.best:.4g}",
-                figure(one.cost),
-            ]
-        )
-        for one in worst
+        Row([in_words(one.situation), f"{one.chosen:.4g}", f"{one.best:.4g}", figure(one.cost)])
+        for one in sorted(grade.mistakes, key=lambda one: -one.cost)[:MISTAKES_IN_NOTEBOOK]
     ]
-    heading = "Costliest mistakes" if len(worst) < len(grade.mistakes) else "Mistakes"
-    return [Grid([heading, "Chosen", "Best", "Cost"], rows, labels=1)]
+    if not rows:
+        return [*blocks, Text("No mistakes.")] if grade.is_optimal else blocks
+    heading = "Costliest mistakes" if len(rows) < len(grade.mistakes) else "Mistakes"
+    return [*blocks, Grid([heading, "Chosen", "Best", "Cost"], rows, labels=1)]
 
 
 def in_words(parts: Mapping[str, int]) -> str:

@@ -8,9 +8,8 @@ import numpy as np
 
 from reddog_env.core.dispatch import html_of, plot_of
 from reddog_env.display import summaries
-from reddog_env.display.blocks import Block, Grid, Row, Text, facts, html, title
+from reddog_env.display.blocks import Block, Grid, Row, Text, facts, figure, html, title
 from reddog_env.display.grades import grade_blocks, in_words
-from reddog_env.display.wording import figure
 from reddog_env.games import Game
 from reddog_env.grading import Evaluation, Grade, grade_in
 from reddog_env.keys import Key, listed_key_of
@@ -46,16 +45,10 @@ def evaluation_blocks(evaluation: Evaluation, game: Game) -> list[Block]:
     visits, (returns, chances) = evaluation.visits, evaluation.returns
     shown = np.sort(np.argsort(-visits, kind="stable")[:MAX_STATES])
     states = game.state_of(evaluation.observations)
-    rows = [
-        Row(
-            [
-                in_words({name: column[at] for name, column in states.items()}),
-                figure(visits[at]),
-                figure(evaluation.v[at]),
-            ]
-        )
-        for at in shown
-    ]
+    rows = []
+    for at in shown:
+        state = in_words({name: column[at] for name, column in states.items()})
+        rows.append(Row([state, figure(visits[at]), figure(evaluation.v[at])]))
     deviation = np.sqrt(chances @ (returns - chances @ returns) ** 2)
     named = {
         "Value": figure(evaluation.value),

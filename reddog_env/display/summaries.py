@@ -9,8 +9,7 @@ import numpy as np
 from reddog_env.core.amounts import amount
 from reddog_env.core.dispatch import ByClass
 from reddog_env.core.rules import CONSECUTIVE, PAIR, RANKS, SPREADS, ways
-from reddog_env.display.blocks import Block, Grid, Row, Text, title
-from reddog_env.display.wording import figure, with_error
+from reddog_env.display.blocks import Block, Grid, Row, Text, figure, title, with_error
 from reddog_env.games import Game
 from reddog_env.grading import Grade
 from reddog_env.keys import BankrollKey, HandKey, InBetweenKey, Key, OneHandKey, ShoeKey
@@ -44,7 +43,11 @@ def summary(key: Key, grade: Grader) -> Summary:
 @summary.register
 def _one_hand(key: OneHandKey, grade: Grader) -> Summary:
     game, value = key.game, float(key.value)
-    rows = [_one_hand_row(key, odds) for odds in key.odds]
+    rows = []
+    for odds, best, worth in zip(key.odds, key.best_raises, key.best_worth, strict=True):
+        choice = f"{best:.4g}" if odds.spread in SPREADS else ""
+        cells = [*_first_cells(odds), f"{float(odds.edge):+.4f}", choice, figure(worth)]
+        rows.append(Row(cells, "favourable" if best else None))
     grid = Grid(["Spread", "Comes up", "Edge", f"Best {game.bet}", "Worth"], rows)
     figures = {"value": value, "spreads": [spread_figures(key, seen) for seen in SPREADS]}
     return Summary(ONE_HAND, figures, [grid, best_value(game, value)])
@@ -69,13 +72,6 @@ def _first_cells(odds: Odds) -> list[str]:
     """A row's first cells: the two cards, and how often they come up."""
     name = {CONSECUTIVE: "consecutive", PAIR: "pair"}.get(odds.spread, str(odds.spread))
     return [name, f"{float(odds.probability):.2%}"]
-
-
-def _one_hand_row(key: OneHandKey, odds: Odds) -> Row:
-    best, worth = key.best_raises[odds.spread], key.best_worth[odds.spread]
-    choice = f"{best:.4g}" if odds.spread in SPREADS else ""
-    cells = [*_first_cells(odds), f"{float(odds.edge):+.4f}", choice, figure(worth)]
-    return Row(cells, "favourable" if best else None)
 
 
 # Red Dog
@@ -182,17 +178,11 @@ def _visit_blocks(key: BankrollKey, visit: dict[str, Any]) -> list[Block]:
     result, column = f"get there {best:.2%} of the time", "Chance"
     if key.gamma != 1:
         result, column = f"with gamma={key.gamma:g} they are worth {best:.2%} of it", "Value"
-    rows = [
-        Row(
-            [
-                str(row["chips"]),
-                *(str(one or "·") for one in row["raises"]),
-                f"{row['chance']:.2%}",
-            ],
-            "current" if row["chips"] == game.chips else None,
-        )
-        for row in visit["best_raises"]
-    ]
+    rows = []
+    for row in visit["best_raises"]:
+        raises = [str(one or "·") for one in row["raises"]]
+        cells = [str(row["chips"]), *raises, f"{row['chance']:.2%}"]
+        rows.append(Row(cells, "current" if row["chips"] == game.chips else None))
     return [
         title(f"From {game.chips} chips to {game.goal} in {game.hands} hands"),
         Text(f"With a goal other raises are best, and {result}."),

@@ -39,7 +39,11 @@ class Renderer:
 
             return tuple(np.array(picture.draw(scene)) for scene in scenes())
         if self.mode == "human":
-            self._show(scenes())
+            shown = scenes()
+            from reddog_env.rendering import picture, window
+
+            self._window = self._window or window.Window(shown[0].game.id, METADATA["render_fps"])
+            self._window.show(picture.mosaic(shown))
         else:
             gym.logger.warn(
                 "render() was called without a render mode: "
@@ -51,14 +55,6 @@ class Renderer:
         if self._window is not None:
             self._window.close()
             self._window = None
-
-    def _show(self, scenes: Sequence[Scene]) -> None:
-        from reddog_env.rendering import picture
-        from reddog_env.rendering.window import Window
-
-        if self._window is None:
-            self._window = Window(scenes[0].game.id, METADATA["render_fps"])
-        self._window.show(picture.mosaic(scenes))
 
     def __getstate__(self) -> dict[str, Any]:
         """A window cannot be copied: the copy opens its own."""

@@ -79,14 +79,9 @@ def _waiting(frame: Image.Image, scene: Scene, first: int, second: int) -> None:
 def _settled(frame: Image.Image, game: Game, hand: Settled) -> None:
     _deal(frame, game, hand.ante, hand.first, hand.second, hand.third)
     _banner(frame, captions.verdict(game, hand), INK, _result_colour(hand))
-    chips.stack(
-        frame, felt.raise_x(game), SPOTS_Y + 5, _chips_for(game, hand, hand.raised), chips.BLUE_CHIP
-    )
-    _spot_label(
-        frame,
-        felt.raise_x(game),
-        f"{game.bet} {amount(hand.raised)}" if hand.raised else f"no {game.bet}",
-    )
+    x = felt.raise_x(game)
+    chips.stack(frame, x, SPOTS_Y + 5, _chips_for(game, hand, hand.raised), chips.BLUE_CHIP)
+    _spot_label(frame, x, f"{game.bet} {amount(hand.raised)}" if hand.raised else f"no {game.bet}")
     if hand.win > 0:
         won = min(_chips_for(game, hand, hand.win), MOST_WON)
         chips.stack(frame, felt.WIN_X, SPOTS_Y + 12, won, chips.GOLD_CHIP)

@@ -29,7 +29,8 @@ def draw(scene: Scene, colour: bool) -> str:
         hands.append(_waiting(scene, *scene.waiting))
     if scene.face_down:
         hands.append(_face_down(scene.game))
-    blocks = [_heading(scene.game), _beside(hands), _status(scene)]
+    side_by_side = ["    ".join(map(_centred, row)) for row in zip(*hands, strict=True)]
+    blocks = [_heading(scene.game), side_by_side, _status(scene)]
     page = "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks if block)
     return (page if colour else _STYLE.sub("", page)) + "\n"
 
@@ -104,16 +105,13 @@ def _bets(game: Game, ante: str, raised: str) -> str:
 def _status(scene: Scene) -> list[str]:
     lines, status = [], captions.status(scene.game, scene.state)
     if status.gauge:
-        lines += _chips(*status.gauge, status.caption)
+        chips, goal = status.gauge
+        bar = ("█" * min(BAR_WIDTH * chips // goal, BAR_WIDTH)).ljust(BAR_WIDTH, "░")
+        lines.append(f"Chips {chips:,} {_styled(bar, YELLOW)} Goal {goal:,}   {status.caption}")
     if status.counts is not None:
         lines += _counts(status.counts, captions.winners(scene))
     ending = captions.ending(scene.game, scene.state) if scene.over else None
     return [*lines, _styled(ending, YELLOW)] if ending else lines
-
-
-def _chips(chips: int, goal: int, caption: str) -> list[str]:
-    bar = ("█" * min(BAR_WIDTH * chips // goal, BAR_WIDTH)).ljust(BAR_WIDTH, "░")
-    return [f"Chips {chips:,} {_styled(bar, YELLOW)} Goal {goal:,}   {caption}"]
 
 
 def _counts(unseen: Ints, winners: range) -> list[str]:
@@ -125,10 +123,6 @@ def _counts(unseen: Ints, winners: range) -> list[str]:
         marks = "".join("   ^" if rank in winners else "    " for rank in RANKS)
         lines.append("Wins  " + _styled(marks.rstrip(), GREEN))
     return lines
-
-
-def _beside(hands: list[list[str]]) -> list[str]:
-    return ["    ".join(map(_centred, row)) for row in zip(*hands, strict=True)]
 
 
 def _centred(line: str) -> str:

@@ -13,9 +13,8 @@ from reddog_agents.files import write_file
 from reddog_agents.runs.formats.archives import MB, check_size, check_version
 from reddog_agents.training.monitoring import Point
 from reddog_agents.wording import describe, hands_in
-from reddog_env.display.blocks import facts, html, title
+from reddog_env.display.blocks import facts, html, title, with_error
 from reddog_env.display.grades import grade_blocks
-from reddog_env.display.wording import with_error
 from reddog_env.games import Game, make_game
 from reddog_env.grading.results import Grade, revived
 

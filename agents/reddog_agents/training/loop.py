@@ -28,7 +28,7 @@ from reddog_agents.training.signals import catching
 from reddog_agents.wording import count, hands_in, slug
 from reddog_env import Grade, PolicyLike, RecordVectorRegret, sampled
 from reddog_env.core import checks
-from reddog_env.display.wording import figure
+from reddog_env.display.blocks import figure
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.grading import grade_in
 from reddog_env.vector import RedDogVectorEnv

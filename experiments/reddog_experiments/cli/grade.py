@@ -16,8 +16,7 @@ from reddog_agents.runs.formats.decisions_npz import NOTE, Replay
 from reddog_agents.wording import describe, printable, slug
 from reddog_env import Game, Grade
 from reddog_env.display import grades
-from reddog_env.display.blocks import Grid, Row, Text
-from reddog_env.display.wording import figure
+from reddog_env.display.blocks import Grid, Row, Text, figure
 from reddog_env.grading import grade_in
 from reddog_env.policies import BUILT_IN
 from reddog_experiments.arguments import (

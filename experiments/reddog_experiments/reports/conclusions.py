@@ -7,7 +7,7 @@ from scipy import stats
 
 from reddog_agents.training.descriptions import help_given
 from reddog_agents.wording import count, hands_in
-from reddog_env.display.wording import figure
+from reddog_env.display.blocks import figure
 from reddog_experiments.reports import statistics
 from reddog_experiments.reports.standings import Board, Standing
 

@@ -11,9 +11,8 @@ from reddog_agents.runs.record import Record
 from reddog_agents.wording import count, hands_in, printable
 from reddog_env import Game
 from reddog_env.core.amounts import amount
-from reddog_env.display.blocks import Grid, Row
+from reddog_env.display.blocks import Grid, Row, figure
 from reddog_env.display.grades import column, runs_of, share_cell, share_won
-from reddog_env.display.wording import figure
 from reddog_env.keys import key_of
 from reddog_experiments.reports import statistics
 from reddog_experiments.reports.statistics import Estimate
