@@ -1,7 +1,7 @@
 """A batch's infos, in Gymnasium's layout: an array for each key, and a mask under `_key`."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +17,6 @@ class Hands:
 
     deals: Ints
     raised: Floats
-
-    @classmethod
-    def none(cls, size: int) -> Self:
-        return cls(np.full(size, NO_DEAL), np.zeros(size))
 
     def without(self, rows: Rows | Bools) -> "Hands":
         deals, raised = self.deals.copy(), self.raised.copy()

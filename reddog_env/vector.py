@@ -24,6 +24,7 @@ from reddog_env.core.arrays import (
     unbatch,
 )
 from reddog_env.core.dealing import Cards
+from reddog_env.core.rules import NO_DEAL
 from reddog_env.core.streams import Numbers, Streams, draw_seed, split_seed, to_uint64_seed
 from reddog_env.env import stacked_cards
 from reddog_env.games import DEFAULT_ID, make_game
@@ -195,7 +196,8 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
                 'call reset(options={"reset_mask": terminated | truncated})'
             )
         rewards, terminated = np.zeros(self.num_envs), np.zeros_like(self._over)
-        hands, rows = Hands.none(self.num_envs), (~self._over).nonzero()[0]
+        hands = Hands(np.full(self.num_envs, NO_DEAL), np.zeros(self.num_envs))
+        rows = (~self._over).nonzero()[0]
         played = self._tables.play(rows, raises[rows])
         hands.deals[rows], hands.raised[rows], rewards[rows], terminated[rows] = played
         self._start(rows_of(self._over))

@@ -126,7 +126,8 @@ def known_changes(layer: Env, game: Game | None) -> tuple[Change, bool]:
         if name == "ClipAction":  # The continuous games clip in the same way.
             return Change.NOTHING, True
         if name in ("FlattenObservation", "DtypeObservation", "RescaleAction"):
-            if _keeps_spaces(layer):
+            inner, names = vars(layer)["env"], ("observation_space", "action_space")
+            if all(getattr(layer, space) == getattr(inner, space) for space in names):
                 return Change.NOTHING, True
             if name == "FlattenObservation":
                 return Change.FLATTENS, True
@@ -168,8 +169,3 @@ def _authors(layer: object) -> set[str | None]:
 
 def _library_name(kind: type) -> str | None:
     return kind.__name__ if kind.__module__.partition(".")[0] in _LIBRARIES else None
-
-
-def _keeps_spaces(layer: Env) -> bool:
-    names = "observation_space", "action_space"
-    return all(getattr(layer, name) == getattr(vars(layer)["env"], name) for name in names)

@@ -41,9 +41,8 @@ class Choices(NamedTuple):
         return np.hstack(np.broadcast_arrays(*self))
 
     def select(self, rows: Index) -> "Choices":
-        return Choices(
-            self.raises if self.raises.ndim == 1 else self.raises[rows], self.chances[rows]
-        )
+        raises = self.raises if self.raises.ndim == 1 else self.raises[rows]
+        return Choices(raises, self.chances[rows])
 
     def mean(self, figures: Floats) -> Floats:
         """For each state, the expectation of a figure that is given for each of `raises`."""

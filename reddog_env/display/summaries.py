@@ -159,18 +159,17 @@ def _bankroll(key: BankrollKey, grade: Grader) -> Summary:
     amounts[abs(amounts - game.chips).argmin()] = game.chips
     by_spread = {spread: one_hand.odds[spread].best_raise for spread in SPREADS}
     others: dict[str, Any] = {"always": "always", "never": "never", "best_one_hand": by_spread}
+    first_hands = []
+    for chips in amounts.tolist():
+        state = {"spread": np.array(SPREADS), "chips": chips, "hands_left": game.hands}
+        chance, raises = key.value_before_deal(state), key.costs(state).argmin(axis=-1).tolist()
+        first_hands.append({"chips": chips, "chance": chance, "raises": raises})
     visit = {
         "value": key.value,
         "others": {name: grade(policy).value for name, policy in others.items()},
-        "best_raises": [_first_raises(key, chips) for chips in amounts.tolist()],
+        "best_raises": first_hands,
     }
     return _red_dog(one_hand, grade).extended({"bankroll": visit}, _visit_blocks(key, visit))
-
-
-def _first_raises(key: BankrollKey, chips: int) -> dict[str, Any]:
-    state: Any = {"spread": np.array(SPREADS), "chips": chips, "hands_left": key.game.hands}
-    raises = key.costs(state).argmin(axis=-1).tolist()
-    return {"chips": chips, "chance": key.value_before_deal(state), "raises": raises}
 
 
 def _visit_blocks(key: BankrollKey, visit: dict[str, Any]) -> list[Block]:

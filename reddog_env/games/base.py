@@ -246,7 +246,8 @@ class Game(CardRules, ABC):
             raise ValueError(f"an observation of {self.id} has the parts {', '.join(features)}")
         for name, (space, shown) in features.items():
             part, shape = state[name], space.shape or ()
-            if part.shape != state["spread"].shape + shape or not _are_indices(part, len(shown)):
+            in_range = part.dtype.kind in "fiu" and np.isin(part, np.arange(len(shown))).all()
+            if part.shape != state["spread"].shape + shape or not in_range:
                 raise ValueError(f"the observation's {name} must lie in {space}, not be {part}")
         return {name: part.astype(np.int64) for name, part in state.items()}
 
@@ -332,10 +333,6 @@ class Continuous(Game):
     @cached_property
     def actions(self) -> Slider:
         return Slider()
-
-
-def _are_indices(numbers: NDArray[Any], size: int) -> bool:
-    return numbers.dtype.kind in "fiu" and bool(np.isin(numbers, np.arange(size)).all())
 
 
 def _for_json(option: object) -> object:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reddog_env.core.arrays import Floats, State, select
+from reddog_env.core.arrays import select
 from reddog_env.core.streams import split_seed
 from reddog_env.games import Game
 from reddog_env.policies import Memory, Policy
@@ -43,7 +43,10 @@ def _is_repeatable(policy: Policy, game: Game) -> bool:
     seeds = np.append(seeds, seeds[: len(seeds) // 2])
     states, choices = by_episode(rollout(policy, game, seeds, np.random.default_rng(0)))
     answers = choices.as_rows()
-    if not _agree(states, answers, game):
+    observations = np.column_stack([states[name] for name in game.features()])
+    grouped = np.lexsort(observations.T)
+    repeats = ~np.diff(observations[grouped], axis=0).any(axis=1)
+    if not (abs(np.diff(answers[grouped], axis=0))[repeats] <= ROUNDING).all():
         return False
     order = np.random.default_rng(0).permutation(len(answers))
     shuffled = policy.choose_afresh(select(states, order)).as_rows()
@@ -56,10 +59,3 @@ def _is_repeatable(policy: Policy, game: Game) -> bool:
         "memory that it keeps. Make a new one, and grade it through reddog_env.stateful, or give "
         "it a reset(). If it is random, give its probabilities through reddog_env.stochastic"
     )
-
-
-def _agree(states: State, answers: Floats, game: Game) -> bool:
-    observations = np.column_stack([states[name] for name in game.features()])
-    order = np.lexsort(observations.T)
-    repeats = ~np.diff(observations[order], axis=0).any(axis=1)
-    return bool((abs(np.diff(answers[order], axis=0))[repeats] <= ROUNDING).all())

@@ -83,9 +83,11 @@ class Grade:
     """The regret, split among the game's kinds of decision. Early stored runs lack it."""
 
     def __repr__(self) -> str:
-        shown = "value", "optimal_value", "regret", "exact", "stderr", "is_optimal"
-        fields = ", ".join(f"{name}={_brief(getattr(self, name))}" for name in shown)
-        return f"Grade({fields}, mistakes=<{len(self.mistakes)}>)"
+        return (
+            f"Grade(value={self.value:.6g}, optimal_value={self.optimal_value:.6g}, "
+            f"regret={self.regret:.6g}, exact={self.exact}, stderr={self.stderr:.6g}, "
+            f"is_optimal={self.is_optimal}, mistakes=<{len(self.mistakes)}>)"
+        )
 
     def _repr_html_(self) -> str:
         return html_of(self)
@@ -113,10 +115,6 @@ def revived(kind: type[Stored], fields: dict[str, Any]) -> Stored:
     """A dataclass from its stored fields, less any that a later release has added."""
     names = getattr(kind, "__dataclass_fields__", ())
     return kind(**{name: fields[name] for name in names if name in fields})
-
-
-def _brief(value: float | bool) -> str:
-    return str(value) if isinstance(value, bool) else f"{value:.6g}"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -149,6 +149,7 @@ def _check_floats(whole: WholeFloats, state: State) -> None:
 
 
 def chosen(game: Game, actions: Actions, state: State) -> Choices:
+    """A batch of actions, checked, as the raises that they make."""
     return Choices.certain(game.actions.read_batch(actions, len(state["spread"])))
 
 

@@ -39,7 +39,7 @@ def face(card: Card) -> Image.Image:
     sheet.text((-44, -65), name, 19 if card.rank == 10 else 22, colour_of(card.suit), bold=True)
     pip(sheet, card.suit, (-44, -45), 13)
     _pips(sheet, card, repeated)
-    sheet.add_upside_down()
+    sheet.image.alpha_composite(sheet.image.rotate(180))  # The same again, upside down.
     _pips(sheet, card, single)
     if name == "A":
         pip(sheet, card.suit, (0, 0), 56)

@@ -42,10 +42,6 @@ class Sheet:
         stroke = max(round(size * ZOOM / 43), 1) if bold else 0
         self._pen.text(self._pixel(*at), text, fill, _font(size), "mm", stroke_width=stroke)
 
-    def add_upside_down(self) -> None:
-        """Repeat all that is drawn so far, turned about the centre."""
-        self.image.alpha_composite(self.image.rotate(180))
-
     def finish(self) -> Image.Image:
         return self.image.reduce(ZOOM)
 

@@ -63,12 +63,10 @@ class Network:
             mean, scale = _array(distribution.loc), _array(distribution.scale)
             return _squashed(mean, scale) if self.policy.squash_output else _clipped(mean, scale)
         if distribution is not None:
-            return Choices(
-                actions.raises, _array(distribution.logits.cpu().double().softmax(dim=1))
-            )
-        best = chosen(
-            self.game, self.policy.predict(self.observe(state), deterministic=True)[0], state
-        )
+            chances = distribution.logits.cpu().double().softmax(dim=1)
+            return Choices(actions.raises, _array(chances))
+        predicted, _ = self.policy.predict(self.observe(state), deterministic=True)
+        best = chosen(self.game, predicted, state)
         if actions.continuous:
             return best
         greedy = (1 - self.exploration) * actions.probabilities(best)

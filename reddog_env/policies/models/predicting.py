@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import spaces
@@ -136,46 +136,38 @@ def _from_library(method: object) -> bool:
     return library in ("stable_baselines3", "sb3_contrib")
 
 
-class Scale(NamedTuple):
-    factor: float | None
-    """What turns the model's values into rewards; None if nothing can."""
-    note: str = ""
-
-
-def reward_scale(model: object, game: Game, found: Audit | None) -> Scale:
-    """`found` is the audit of the model's env, if it has one."""
+def reward_scale(model: object, game: Game, found: Audit | None) -> tuple[float | None, str]:
+    """The factor that turns the model's values into rewards (None if none can), and a note."""
     changed = found and found.first(Change.REWARDS | Change.EPISODES)
     if changed:
-        return Scale(None, f"Its values cannot be judged: in its env, {changed}.")
+        return None, f"Its values cannot be judged: in its env, {changed}."
     layers = found.repeatable if found else [getattr(model, "normalizer", None)]
     scaling = [layer for layer in layers if layer and vars(layer).get("norm_reward")]
     if len(scaling) > 1:
-        return Scale(None, "Its values cannot be judged: its rewards were normalised twice.")
+        return None, "Its values cannot be judged: its rewards were normalised twice."
     if scaling:
         return _normalized(scaling[0], game)
     normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
     if normalizer is not None:
         if normalizer.training:
-            return Scale(1.0)
-        return Scale(1.0, "If norm_reward was switched off after training, these figures are off.")
+            return 1.0, ""
+        return 1.0, "If norm_reward was switched off after training, these figures are off."
     if kept_originals(model):
-        return Scale(None, f"It may have learned from normalised rewards: {_SUPPLY}.")
+        return None, f"It may have learned from normalised rewards: {_SUPPLY}."
     if found is None and _saw_the_same_twice(model):
-        return Scale(
-            1.0, f"If it learned from normalised rewards, these figures are off: {_SUPPLY}."
-        )
-    return Scale(1.0)
+        return 1.0, f"If it learned from normalised rewards, these figures are off: {_SUPPLY}."
+    return 1.0, ""
 
 
-def _normalized(normalizer: "VecNormalize", game: Game) -> Scale:
+def _normalized(normalizer: "VecNormalize", game: Game) -> tuple[float | None, str]:
     if not normalizer.normalize_reward.__module__.startswith("stable_baselines3."):
-        return Scale(None, f"{type(normalizer).__name__} normalises rewards in a way of its own.")
+        return None, f"{type(normalizer).__name__} normalises rewards in a way of its own."
     factor = float(np.sqrt(normalizer.ret_rms.var + normalizer.epsilon))
     if normalizer.ret_rms.count < 1:
-        return Scale(None, "Its VecNormalize has seen no rewards, so their scale is not known.")
+        return None, "Its VecNormalize has seen no rewards, so their scale is not known."
     if game.largest_reward > normalizer.clip_reward * factor:
-        return Scale(None, "Its VecNormalize clips the largest rewards, which no scale can undo.")
-    return Scale(factor, f"Its values are multiplied by {factor:.3g}, to undo VecNormalize.")
+        return None, "Its VecNormalize clips the largest rewards, which no scale can undo."
+    return factor, f"Its values are multiplied by {factor:.3g}, to undo VecNormalize."
 
 
 def _saw_the_same_twice(model: object) -> bool:

@@ -87,7 +87,10 @@ def view_of(model: Model, game: Game, found: Audit | None = None) -> View:
     if found is None:
         view.wrappers = _inferred_wrappers(view, frames, normalizer)
     else:
-        view.wrappers = [_repeated(layer) for layer in found.repeatable]
+        view.wrappers = [
+            Stack(one.stacked_obs.n_stack) if "stacked_obs" in vars(one) else one.normalize_obs
+            for one in found.repeatable
+        ]
         if np.prod([stack.frames for stack in view.stacks]) != frames:
             raise _mismatch("observation_space", space, view.space, game)
         # Flattened into floats, a game of several parts may have its flat twin's space.
@@ -112,12 +115,6 @@ def _check_wrappers(model: Model, found: Audit) -> None:
         )
 
 
-def _repeated(layer: Any) -> Callable[[Any], Any]:
-    """What a `VecFrameStack` or a `VecNormalize` does to observations."""
-    is_stack = "stacked_obs" in vars(layer)
-    return Stack(layer.stacked_obs.n_stack) if is_stack else layer.normalize_obs
-
-
 def _check_history(
     model: Model,
     view: View,
@@ -130,7 +127,9 @@ def _check_history(
     last, space = getattr(model, "_last_obs", None), getattr(model, "observation_space", None)
     games_spaces = (make_game(env_id).observation_space() for env_id in IDS)
     if normalizer is not None and normalizer.norm_obs:
-        if getattr(model, "num_timesteps", 0) and _is_fresh(normalizer):
+        statistics = normalizer.obs_rms
+        parts = statistics.values() if isinstance(statistics, dict) else [statistics]
+        if getattr(model, "num_timesteps", 0) and any(part.count < 1 for part in parts):
             raise ValueError(f"the model's VecNormalize has seen nothing yet; {_NORMALIZED}")
         if not is_attached and frames == 1 and last is not None and view.can_show(last):
             raise ValueError("the model did not train on normalised observations")
@@ -232,12 +231,6 @@ def _can_show(game: Game, observations: Observations) -> bool:
 def _within(space: spaces.Space[Any], batch: Observations) -> bool:
     highest = space.n - 1 if hasattr(space, "n") else space.high  # type: ignore[attr-defined]
     return bool(((batch >= 0) & (batch <= highest) & (batch == np.round(batch))).all())
-
-
-def _is_fresh(normalizer: "VecNormalize") -> bool:
-    statistics = normalizer.obs_rms
-    parts = statistics.values() if isinstance(statistics, dict) else [statistics]
-    return any(part.count < 1 for part in parts)
 
 
 def _mismatch(name: str, its: object, games: object, game: Game) -> ValueError:
