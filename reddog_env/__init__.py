@@ -11,10 +11,9 @@ from reddog_env.grading import evaluate, grade
 from reddog_env.grading.results import Evaluation, Grade, Mistake, SpreadGrade
 from reddog_env.keys import solve
 from reddog_env.keys.bankroll import BankrollKey
-from reddog_env.keys.base import Key
+from reddog_env.keys.base import MDP, Key
 from reddog_env.keys.counting import Counting
 from reddog_env.keys.hand import HandKey, InBetweenKey
-from reddog_env.keys.mdp import MDP
 from reddog_env.keys.odds import Odds
 from reddog_env.keys.shoe import ShoeKey
 from reddog_env.policies import memoryless, with_critic

@@ -11,9 +11,8 @@ from reddog_env.core import checks
 from reddog_env.core.actions import Choices
 from reddog_env.core.streams import check_seed
 from reddog_env.games import DEFAULT_ID, Game, make_game
-from reddog_env.grading.estimating import estimate
+from reddog_env.grading.estimating import estimate, probed
 from reddog_env.grading.ledger import CriticErrors, Ledger
-from reddog_env.grading.probing import probed
 from reddog_env.grading.results import Evaluation, Grade, Mistake, Progress, SpreadGrade
 from reddog_env.keys import ExactKey, key_of, listed_key_of
 from reddog_env.policies import Adapter, Memory, Policy, PolicyLike, adapt, bind

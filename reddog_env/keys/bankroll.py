@@ -8,8 +8,7 @@ import numpy as np
 from reddog_env.core.actions import Choices
 from reddog_env.core.arrays import Bools, Floats, Ints, State
 from reddog_env.games import Bankroll
-from reddog_env.keys.base import ExactKey, Returns, Stage
-from reddog_env.keys.mdp import MAX_MOVES, MDP, build_mdp
+from reddog_env.keys.base import MAX_MOVES, MDP, ExactKey, Returns, Stage, build_mdp
 from reddog_env.keys.odds import hand_odds, outcome_table
 
 TIE = 1e-13

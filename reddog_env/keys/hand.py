@@ -15,8 +15,7 @@ from reddog_env.core.arrays import (
 )
 from reddog_env.core.rules import MAY_RAISE, SPREADS
 from reddog_env.games import Game, InBetweenRules
-from reddog_env.keys.base import ExactKey, Returns, Stage, Transitions
-from reddog_env.keys.mdp import MDP, build_mdp
+from reddog_env.keys.base import MDP, ExactKey, Returns, Stage, Transitions, build_mdp
 from reddog_env.keys.odds import Odds, hand_odds, outcome_table
 
 ROUNDING = 1e-14

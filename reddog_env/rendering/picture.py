@@ -8,7 +8,7 @@ from PIL import Image
 from reddog_env.core.amounts import amount
 from reddog_env.core.rules import NO_CARD, SPREADS, spread
 from reddog_env.games import Game
-from reddog_env.rendering import captions, cards, chips, felt, tray
+from reddog_env.rendering import captions, cards, emblems, felt, tray
 from reddog_env.rendering.felt import ANTE_X, BANNER_Y, CARDS_Y, MIDDLE, RIGHT, SPOTS_Y
 from reddog_env.rendering.paint import (
     CORAL,
@@ -80,11 +80,11 @@ def _settled(frame: Image.Image, game: Game, hand: Settled) -> None:
     _deal(frame, game, hand.ante, hand.first, hand.second, hand.third)
     _banner(frame, captions.verdict(game, hand), INK, _result_colour(hand))
     x = felt.raise_x(game)
-    chips.stack(frame, x, SPOTS_Y + 5, _chips_for(game, hand, hand.raised), chips.BLUE_CHIP)
+    emblems.stack(frame, x, SPOTS_Y + 5, _chips_for(game, hand, hand.raised), emblems.BLUE_CHIP)
     _spot_label(frame, x, f"{game.bet} {amount(hand.raised)}" if hand.raised else f"no {game.bet}")
     if hand.win > 0:
         won = min(_chips_for(game, hand, hand.win), MOST_WON)
-        chips.stack(frame, felt.WIN_X, SPOTS_Y + 12, won, chips.GOLD_CHIP)
+        emblems.stack(frame, felt.WIN_X, SPOTS_Y + 12, won, emblems.GOLD_CHIP)
         _spot_label(frame, felt.WIN_X, f"+{amount(hand.win)}")
 
 
@@ -96,7 +96,7 @@ def _deal(
         if card:
             put(frame, cards.face(card), x, CARDS_Y)
     if game.base_stake:
-        chips.stack(frame, ANTE_X, SPOTS_Y + 5, CHIPS_IN_ANTE, chips.RED_CHIP)
+        emblems.stack(frame, ANTE_X, SPOTS_Y + 5, CHIPS_IN_ANTE, emblems.RED_CHIP)
         _spot_label(frame, ANTE_X, f"ante {amount(ante)}")
     seen = spread(first, second)
     if seen in SPREADS:

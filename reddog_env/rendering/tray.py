@@ -5,7 +5,7 @@ from math import ceil
 from PIL import Image
 
 from reddog_env.core.amounts import plural
-from reddog_env.rendering import captions, chips
+from reddog_env.rendering import captions, emblems
 from reddog_env.rendering.felt import HEIGHT, MIDDLE, TABLE_HEIGHT, WIDTH
 from reddog_env.rendering.paint import CREAM, GOLD, MINT, NIGHT, SLATE, label, plate, put
 from reddog_env.rendering.scene import Scene
@@ -39,7 +39,7 @@ def _gauge(frame: Image.Image, held: int, goal: int, over: bool) -> None:
     if held:
         put(frame, plate(max(int(BAR_WIDTH * share), 12), 12, 6, GOLD), left, Y + 15, align=0)
     if not over:
-        chips.stack(frame, CORNER_X, Y + 10, ceil(24 * share), chips.RED_CHIP, most=6)
+        emblems.stack(frame, CORNER_X, Y + 10, ceil(24 * share), emblems.RED_CHIP, most=6)
 
 
 def _counts(frame: Image.Image, unseen: list[int], winners: range, decks: int) -> None:

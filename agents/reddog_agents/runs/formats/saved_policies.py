@@ -16,7 +16,7 @@ from reddog_agents.runs.formats.policy_npz import load_table, read_table, save_t
 from reddog_agents.runs.playing import is_q_network
 from reddog_env import Game, Grade, PolicyLike
 from reddog_env.grading import grade_in
-from reddog_env.grading.probing import probed
+from reddog_env.grading.estimating import probed
 from reddog_env.keys import listed_key_of
 from reddog_env.policies import Memory, bind
 
