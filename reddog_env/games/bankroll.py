@@ -9,16 +9,7 @@ from gymnasium import spaces
 
 from reddog_env.core import checks
 from reddog_env.core.actions import Steps
-from reddog_env.core.arrays import (
-    ALL,
-    Bools,
-    Floats,
-    Ints,
-    Rows,
-    State,
-    among,
-    look_up,
-)
+from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
 from reddog_env.core.dealing import Cards, read_cards, split_hands
 from reddog_env.core.rules import MAY_RAISE, SPREAD_OF, SPREAD_TABLE, SPREADS
 from reddog_env.core.streams import Streams

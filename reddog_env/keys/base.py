@@ -10,14 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import (
-    Action,
-    Floats,
-    Ints,
-    Observation,
-    Observations,
-    State,
-)
+from reddog_env.core.arrays import Action, Floats, Ints, Observation, Observations, State
 from reddog_env.core.dispatch import html_of
 from reddog_env.games import Game
 from reddog_env.keys.counting import Counting, Moments

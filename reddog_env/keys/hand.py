@@ -7,12 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import (
-    Floats,
-    Ints,
-    State,
-    look_up,
-)
+from reddog_env.core.arrays import Floats, Ints, State, look_up
 from reddog_env.core.rules import MAY_RAISE, SPREADS
 from reddog_env.games import Game, InBetweenRules
 from reddog_env.keys.base import MDP, ExactKey, Returns, Stage, Transitions, build_mdp
