@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -136,38 +136,46 @@ def _from_library(method: object) -> bool:
     return library in ("stable_baselines3", "sb3_contrib")
 
 
-def reward_scale(model: object, game: Game, found: Audit | None) -> tuple[float | None, str]:
-    """The factor that turns the model's values into rewards (None if none can), and a note."""
+class Scale(NamedTuple):
+    factor: float | None
+    """What turns the model's values into rewards; None if nothing can."""
+    note: str = ""
+
+
+def reward_scale(model: object, game: Game, found: Audit | None) -> Scale:
+    """`found` is the audit of the model's env, if it has one."""
     changed = found and found.first(Change.REWARDS | Change.EPISODES)
     if changed:
-        return None, f"Its values cannot be judged: in its env, {changed}."
+        return Scale(None, f"Its values cannot be judged: in its env, {changed}.")
     layers = found.repeatable if found else [getattr(model, "normalizer", None)]
     scaling = [layer for layer in layers if layer and vars(layer).get("norm_reward")]
     if len(scaling) > 1:
-        return None, "Its values cannot be judged: its rewards were normalised twice."
+        return Scale(None, "Its values cannot be judged: its rewards were normalised twice.")
     if scaling:
         return _normalized(scaling[0], game)
     normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
     if normalizer is not None:
         if normalizer.training:
-            return 1.0, ""
-        return 1.0, "If norm_reward was switched off after training, these figures are off."
+            return Scale(1.0)
+        return Scale(1.0, "If norm_reward was switched off after training, these figures are off.")
     if kept_originals(model):
-        return None, f"It may have learned from normalised rewards: {_SUPPLY}."
+        return Scale(None, f"It may have learned from normalised rewards: {_SUPPLY}.")
     if found is None and _saw_the_same_twice(model):
-        return 1.0, f"If it learned from normalised rewards, these figures are off: {_SUPPLY}."
-    return 1.0, ""
+        return Scale(
+            1.0, f"If it learned from normalised rewards, these figures are off: {_SUPPLY}."
+        )
+    return Scale(1.0)
 
 
-def _normalized(normalizer: "VecNormalize", game: Game) -> tuple[float | None, str]:
+def _normalized(normalizer: "VecNormalize", game: Game) -> Scale:
     if not normalizer.normalize_reward.__module__.startswith("stable_baselines3."):
-        return None, f"{type(normalizer).__name__} normalises rewards in a way of its own."
+        return Scale(None, f"{type(normalizer).__name__} normalises rewards in a way of its own.")
     factor = float(np.sqrt(normalizer.ret_rms.var + normalizer.epsilon))
     if normalizer.ret_rms.count < 1:
-        return None, "Its VecNormalize has seen no rewards, so their scale is not known."
+        return Scale(None, "Its VecNormalize has seen no rewards, so their scale is not known.")
     if game.largest_reward > normalizer.clip_reward * factor:
-        return None, "Its VecNormalize clips the largest rewards, which no scale can undo."
-    return factor, f"Its values are multiplied by {factor:.3g}, to undo VecNormalize."
+        return Scale(None, "Its VecNormalize clips the largest rewards, which no scale can undo.")
+    return Scale(factor, f"Its values are multiplied by {factor:.3g}, to undo VecNormalize.")
 
 
 def _saw_the_same_twice(model: object) -> bool:
