@@ -19,9 +19,8 @@ from reddog_env.keys.shoe import ShoeKey
 from reddog_env.policies import memoryless, with_critic
 from reddog_env.policies.base import Adapter, PolicyLike
 from reddog_env.policies.baselines import table
-from reddog_env.policies.functions import batched, stateful, stochastic
+from reddog_env.policies.functions import batched, q_values, stateful, stochastic
 from reddog_env.policies.models.predicting import sampled
-from reddog_env.policies.values import q_values
 from reddog_env.wrappers import RecordRegret, RecordVectorRegret
 
 __version__ = "0.1.0"

@@ -11,9 +11,8 @@ from reddog_env.audit import Change, Env, audit
 from reddog_env.core.arrays import Action, Actions, Bools, Floats, Observation, State, select
 from reddog_env.env import RedDogEnv
 from reddog_env.games import Game
-from reddog_env.infos import Info
 from reddog_env.keys import key_of
-from reddog_env.vector import RedDogVectorEnv, Step
+from reddog_env.vector import Info, RedDogVectorEnv, Step
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

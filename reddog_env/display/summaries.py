@@ -217,7 +217,15 @@ def _in_between(key: InBetweenKey, grade: Grader) -> Summary:
     ]
     if not game.actions.continuous:
         blocks.append(Text(f"Kelly's bets, free of the steps, are worth {figure(kelly_value)}."))
-    return _with_whole_pot(Summary(ONE_HAND, figures, blocks), key)
+    # What the player gets who maximises the expected chips, and not their growth.
+    bets = np.array([odds.best_raise for odds in key.odds], float)
+    first, value = int(bets.argmax()), key.value_of(bets)
+    whole_pot = {"from_spread": first, "value": value} if bets.any() else None
+    worth = f"The whole pot from spread {first} is worth {figure(value)}."
+    blocks.append(Text(worth if whole_pot else "No bet favours the player."))
+    if whole_pot and value < 0:
+        blocks.append(Text("Each of those bets is favourable, and the chips still shrink."))
+    return Summary(ONE_HAND, figures | {"whole_pot": whole_pot}, blocks)
 
 
 def _win_and_post_chances(key: InBetweenKey, spread: int) -> dict[str, float]:
@@ -241,15 +249,3 @@ def _in_between_grid(key: InBetweenKey) -> Grid:
         return Row(cells, "favourable" if odds.edge > 0 else None)
 
     return Grid(["Spread", "Comes up", "Wins", "Post", "Edge", *bets], list(map(row, key.odds)))
-
-
-def _with_whole_pot(so_far: Summary, key: InBetweenKey) -> Summary:
-    """What the player gets who maximises the expected chips, and not their growth."""
-    bets = np.array([odds.best_raise for odds in key.odds], float)
-    if not bets.any():
-        return so_far.extended({"whole_pot": None}, [Text("No bet favours the player.")])
-    first, value = int(bets.argmax()), key.value_of(bets)
-    blocks: list[Block] = [Text(f"The whole pot from spread {first} is worth {figure(value)}.")]
-    if value < 0:
-        blocks.append(Text("Each of those bets is favourable, and the chips still shrink."))
-    return so_far.extended({"whole_pot": {"from_spread": first, "value": value}}, blocks)

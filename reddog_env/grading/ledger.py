@@ -85,16 +85,13 @@ class Ledger:
     def mistakes(self, episodes: int) -> tuple[Mistake, ...]:
         self.merge()
         [wrong] = self._wrong
-        costliest = np.argsort(-wrong["cost"], kind="stable")[:MISTAKES_KEPT]
-        return tuple(
-            Mistake(situation=self._situation(one), **_means(one, episodes))
-            for one in (select(wrong, at) for at in costliest)
-        )
-
-    def _situation(self, entry: State) -> dict[str, int]:
-        if self.key.game.before_deal(entry):
-            return {}
-        return {name: int(entry[name]) for name in self.key.situation}
+        mistakes = []
+        for at in np.argsort(-wrong["cost"], kind="stable")[:MISTAKES_KEPT]:
+            entry = select(wrong, at)
+            names = () if self.key.game.before_deal(entry) else self.key.situation
+            situation = {name: int(entry[name]) for name in names}
+            mistakes.append(Mistake(situation=situation, **_means(entry, episodes)))
+        return tuple(mistakes)
 
 
 def _means(sums: State, episodes: int) -> dict[str, float]:

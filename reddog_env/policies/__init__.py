@@ -12,10 +12,19 @@ from reddog_env.core.arrays import Floats, State, select
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Memory, Model, Policy, PolicyLike
 from reddog_env.policies.baselines import BUILT_IN, BestPlay, table
-from reddog_env.policies.functions import batched, check_function, plain, stateful, stochastic
+from reddog_env.policies.functions import (
+    Greedy,
+    action_array,
+    adding_critic,
+    batched,
+    check_function,
+    plain,
+    q_values,
+    stateful,
+    stochastic,
+)
 from reddog_env.policies.models.predicting import adapt_model, sampled
 from reddog_env.policies.resetting import fit_to_episodes
-from reddog_env.policies.values import Greedy, action_array, adding_critic, q_values
 
 
 def bind(policy: PolicyLike, game: Game, gamma: float = 1) -> Policy:

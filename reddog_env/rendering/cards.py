@@ -86,6 +86,5 @@ def _blank() -> Image.Image:
     shadow, paper = (Sheet(WIDTH + 2 * MARGIN, HEIGHT + 2 * MARGIN) for _ in range(2))
     shadow.box((1, 3), (WIDTH, HEIGHT), CORNER, "#00000090")
     paper.box((0, 0), (WIDTH, HEIGHT), CORNER, PAPER)
-    return Image.alpha_composite(
-        shadow.finish().filter(ImageFilter.GaussianBlur(3)), paper.finish()
-    )
+    blurred = shadow.finish().filter(ImageFilter.GaussianBlur(3))
+    return Image.alpha_composite(blurred, paper.finish())

@@ -7,7 +7,7 @@ import numpy as np
 from reddog_agents.learners import SpreadEnvs
 from reddog_env.core.arrays import Floats, Ints
 from reddog_env.policies.base import Adapter
-from reddog_env.policies.values import action_array
+from reddog_env.policies.functions import action_array
 
 PRIOR_DEVIATION = 10.0
 """Each arm starts with one imagined pull of mean 0. A wide one keeps a few early losses at a long

@@ -8,7 +8,7 @@ import numpy as np
 from reddog_agents.learners import SpreadEnvs
 from reddog_env.core.arrays import Floats
 from reddog_env.policies.base import Adapter
-from reddog_env.policies.values import action_array
+from reddog_env.policies.functions import action_array
 
 
 def policy_gradient(

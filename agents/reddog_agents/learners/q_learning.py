@@ -10,7 +10,7 @@ from reddog_agents.learners import Envs
 from reddog_env.core.arrays import Floats, Ints, Observations
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Policy
-from reddog_env.policies.values import q_values
+from reddog_env.policies.functions import q_values
 
 
 def q_learning(
