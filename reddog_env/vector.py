@@ -26,7 +26,7 @@ from reddog_env.core.arrays import (
     unbatch,
 )
 from reddog_env.core.dealing import Cards
-from reddog_env.core.rules import NO_CARD, NO_DEAL, CardRules
+from reddog_env.core.rules import NO_CARD, NO_DEAL
 from reddog_env.core.streams import Numbers, Streams, draw_seed, split_seed, to_uint64_seed
 from reddog_env.env import stacked_cards
 from reddog_env.games import DEFAULT_ID, make_game
@@ -95,7 +95,8 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = _batch_space(self.single_action_space, self.num_envs)
         seeds = split_seed(draw_seed(self.np_random), self.num_envs)
         self._tables = self.game.tables(Streams(seeds))
-        self._cards = card_table(self.game)
+        # Padded: NumPy copies rows of four numbers much faster than rows of three.
+        self._cards = np.array([(*cards, NO_CARD) for cards in self.game.cards_dealt])
         self._over: Bools = np.zeros(self.num_envs, bool)
         self._steps = np.zeros(self.num_envs if max_episode_steps else 0, np.int64)
         self._ends_at_zero = self.game.single_step and not self.game.flat
@@ -301,13 +302,8 @@ def _read_mode(mode: AutoresetMode | str) -> AutoresetMode:
     return modes[checks.known("autoreset_mode", mode, modes)]
 
 
-def card_table(rules: CardRules) -> Ints:
-    """`cards_dealt`, padded: NumPy copies rows of four numbers much faster than rows of three."""
-    return np.array([(*cards, NO_CARD) for cards in rules.cards_dealt])
-
-
 def infos_of(dealt: Ints, *parts: tuple[Hands | None, Bools]) -> list[Info]:
-    """An info for each pair of hands (None for no hands) and mask. `dealt` is a `card_table`.
+    """An info for each pair of hands (None for none) and mask. `dealt` has each deal's cards.
 
     Their numbers lie side by side in one new block, which spares a large batch page faults
     (docs/performance.md says how).

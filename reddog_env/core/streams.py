@@ -71,10 +71,8 @@ def split_seed(seed: int, count: int, start: int = 0) -> Numbers:
 
     With the usual `seed + i`, runs 0 and 1 would share the cards of all their tables but one.
     """
-    return (
-        np.uint64(to_uint64_seed(seed))
-        + np.arange(start, start + count, dtype=np.uint64) * SEED_GAP
-    )
+    offsets = np.arange(start, start + count, dtype=np.uint64) * SEED_GAP
+    return np.uint64(to_uint64_seed(seed)) + offsets
 
 
 class Stream:

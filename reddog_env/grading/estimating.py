@@ -5,8 +5,8 @@ luck of the third card stays out of the score.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from reddog_env.keys import Key
 from reddog_env.keys.counting import Moments
 from reddog_env.policies import Memory, Policy
 from reddog_env.policies.resetting import REMEDY
-from reddog_env.policies.rollouts import OnEpisodes, Turn, by_episode, rollout
+from reddog_env.policies.rollouts import OnEpisodes, by_episode, rollout
 
 BATCH = 4096
 """Episodes played at a time."""
@@ -47,7 +47,16 @@ def estimate(
         progress(_share_done(played, key, episodes))
         size = min(BATCH, episodes - played.count) if episodes else BATCH
         turns = rollout(policy, key.game, split_seed(seed, size, played.count), rng, keep)
-        played.add(_sums_by_episode(turns, ledger, errors, size))
+        sums = defaultdict[str, Floats](partial(np.zeros, size))  # By episode.
+        for step, (rows, state, choices) in enumerate(turns):
+            discount = key.gamma**step
+            regrets = ledger.add(state, choices, np.ones(len(rows)), np.full(len(rows), discount))
+            for name, figure in ({"regret": regrets} | key.tally(state)).items():
+                sums[name][rows] += discount * figure
+            sums["decisions"][rows] += 1
+            errors.add_played(state, choices)
+            ledger.merge()
+        played.add(sums)
     best, regret = key.optimal_value(played), played.mean("regret")
     return Grade(
         value=best - regret,
@@ -69,21 +78,6 @@ def _share_done(played: Moments, key: Key, episodes: int | None) -> float:
         return played.count / (episodes or 1)
     wanted = HANDS if key.gamma < 1 or key.is_precise(played) else MAX_HANDS
     return played.total("decisions") / wanted
-
-
-def _sums_by_episode(
-    turns: Iterator[Turn], ledger: Ledger, errors: CriticErrors, episodes: int
-) -> dict[str, Floats]:
-    key, sums = ledger.key, defaultdict[str, Floats](lambda: np.zeros(episodes))
-    for step, (rows, state, choices) in enumerate(turns):
-        discount = key.gamma**step
-        regrets = ledger.add(state, choices, np.ones(len(rows)), np.full(len(rows), discount))
-        for name, figure in ({"regret": regrets} | key.tally(state)).items():
-            sums[name][rows] += discount * figure
-        sums["decisions"][rows] += 1
-        errors.add_played(state, choices)
-        ledger.merge()
-    return sums
 
 
 def probed(policy: Policy, game: Game) -> Policy:

@@ -63,9 +63,8 @@ class OneHandKey(ExactKey):
     def walk(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
         choices = policy(self.states)
         regret = self._visits @ choices.mean(self.cost(self.states, choices.raises))
-        yield Stage(
-            self.states, choices, self._visits, self._visits, float(self.value - regret), 1.0
-        )
+        value = float(self.value - regret)
+        yield Stage(self.states, choices, self._visits, self._visits, value, 1.0)
 
     def index(self, state: State) -> Ints:
         spreads: Ints = state["spread"]

@@ -198,7 +198,7 @@ def q_values(source: object) -> Adapter:
                 "grade the actor, with its critic through reddog_env.with_critic"
             )
 
-        def greedy(rows: Callable[[State], Any], memory: Memory) -> Policy:
+        def greedy(rows: Callable[[State], Any], memory: Memory = Memory.UNKNOWN) -> Policy:
             def q(state: State) -> Floats:
                 shape = len(state["spread"]), len(game.actions.raises)
                 return _checked_values(rows(state), shape, "q_values")
@@ -206,9 +206,7 @@ def q_values(source: object) -> Adapter:
             return Policy(Greedy(q, game), memory, values=Values(q=q))
 
         def asking(function: Callable[[Any], Any]) -> Policy:
-            return greedy(
-                lambda state: in_action_order(function(observe(game, state)), game), Memory.UNKNOWN
-            )
+            return greedy(lambda state: in_action_order(function(observe(game, state)), game))
 
         if callable(source):
             return resetting(asking, source, game)

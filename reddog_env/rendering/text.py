@@ -3,7 +3,6 @@
 import re
 
 from reddog_env.core.amounts import amount
-from reddog_env.core.arrays import Ints
 from reddog_env.core.rules import RANKS, SPREADS, spread
 from reddog_env.games import Game
 from reddog_env.rendering import captions
@@ -109,20 +108,16 @@ def _status(scene: Scene) -> list[str]:
         bar = ("█" * min(BAR_WIDTH * chips // goal, BAR_WIDTH)).ljust(BAR_WIDTH, "░")
         lines.append(f"Chips {chips:,} {_styled(bar, YELLOW)} Goal {goal:,}   {status.caption}")
     if status.counts is not None:
-        lines += _counts(status.counts, captions.winners(scene))
+        unseen, winners = status.counts, captions.winners(scene)
+        lines += [
+            "Rank  " + "".join(f"{name:>4}" for name in captions.RANK_NAMES.values()),
+            "Unseen" + "".join(f"{left:>4}" for left in unseen) + f"   {sum(unseen):,} in all",
+        ]
+        if winners:
+            marks = "".join("   ^" if rank in winners else "    " for rank in RANKS)
+            lines.append("Wins  " + _styled(marks.rstrip(), GREEN))
     ending = captions.ending(scene.game, scene.state) if scene.over else None
     return [*lines, _styled(ending, YELLOW)] if ending else lines
-
-
-def _counts(unseen: Ints, winners: range) -> list[str]:
-    lines = [
-        "Rank  " + "".join(f"{name:>4}" for name in captions.RANK_NAMES.values()),
-        "Unseen" + "".join(f"{left:>4}" for left in unseen) + f"   {sum(unseen):,} in all",
-    ]
-    if winners:
-        marks = "".join("   ^" if rank in winners else "    " for rank in RANKS)
-        lines.append("Wins  " + _styled(marks.rstrip(), GREEN))
-    return lines
 
 
 def _centred(line: str) -> str:
