@@ -40,9 +40,10 @@ class Renderer:
             return tuple(np.array(picture.draw(scene)) for scene in scenes())
         if self.mode == "human":
             shown = scenes()
-            from reddog_env.rendering import picture, window
+            from reddog_env.rendering import picture
+            from reddog_env.rendering.window import Window
 
-            self._window = self._window or window.Window(shown[0].game.id, METADATA["render_fps"])
+            self._window = self._window or Window(shown[0].game.id, METADATA["render_fps"])
             self._window.show(picture.mosaic(shown))
         else:
             gym.logger.warn(
