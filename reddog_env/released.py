@@ -50,7 +50,7 @@ MOVED = {
     ),
     "reddog_agents.sb3": "reddog_agents.sb3.trainer",
     "reddog_agents.stopping": "reddog_agents.training.signals",
-    "reddog_agents.threads": "reddog_agents.training.networks",
+    "reddog_agents.threads": "reddog_agents.training.monitoring",
     "reddog_agents.training": "reddog_agents.training.loop",
     "reddog_agents.training:follow": "reddog_agents.training.loop:run_recipe",
     "reddog_agents.unpickling": "reddog_agents.sb3.unpickling",

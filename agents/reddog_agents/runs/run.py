@@ -35,7 +35,7 @@ class Run:
     policy: Any
     record: Record
     _policy_files: dict[str, bytes] | None = field(default=None, compare=False)
-    """Those that a loaded run came from, to be saved again as they were."""
+    """Those that a loaded run came from, to be saved again as they were. Empty: no policy."""
     _decisions: Decisions | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
@@ -73,9 +73,9 @@ class Run:
         curve = io.StringIO()
         csv.writer(curve).writerows([("steps", "regret", "regret_paid"), *rows])
         texts = {CURVE: curve.getvalue().encode(), RECORD: as_json(self.record.to_dict()).encode()}
-        return self._policy() | self._picture() | texts
+        return self._encoded_policy() | self._picture() | texts
 
-    def _policy(self) -> dict[str, bytes]:
+    def _encoded_policy(self) -> dict[str, bytes]:
         if self._policy_files is not None:
             return self._policy_files
         try:

@@ -16,8 +16,7 @@ from reddog_agents.features import BankrollFeatures, ShoeFeatures
 from reddog_agents.importing import is_reference, resolve
 from reddog_agents.sb3.callback import flush, log
 from reddog_agents.sb3.vec_env import RedDogVecEnv
-from reddog_agents.training.monitoring import OnUpdate, PlayerEnv
-from reddog_agents.training.networks import one_thread
+from reddog_agents.training.monitoring import OnUpdate, PlayerEnv, one_thread
 from reddog_agents.training.recipes import Recipe
 from reddog_env import Game, RecordVectorRegret
 from reddog_env.core import checks

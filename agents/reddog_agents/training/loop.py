@@ -1,6 +1,7 @@
 """Trains one agent on one game, and grades it as it learns.
 
 `train` and `reddog train` both make a recipe, pass it to `run_recipe`, and save with `save_run`.
+The steps are taken by `LearnerTrainer` (below), or by `ModelTrainer` for Stable-Baselines3.
 """
 
 import signal
@@ -11,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from reddog_agents.importing import explain, is_sb3, resolve
 from reddog_agents.progress import Update, progress_line
@@ -21,8 +22,14 @@ from reddog_agents.runs.playing import absent, is_q_network
 from reddog_agents.runs.record import Record, versions
 from reddog_agents.runs.run import Run, playable, save_run
 from reddog_agents.training.footprint import OverLimit, within_limit
-from reddog_agents.training.monitoring import Curve, OnUpdate, PlayerEnv, Point
-from reddog_agents.training.networks import check_finite, one_thread
+from reddog_agents.training.monitoring import (
+    Curve,
+    OnUpdate,
+    PlayerEnv,
+    Point,
+    check_finite,
+    one_thread,
+)
 from reddog_agents.training.recipes import Recipe, recipe_for
 from reddog_agents.training.signals import catching
 from reddog_agents.wording import count, hands_in, slug
@@ -32,6 +39,9 @@ from reddog_env.display.blocks import figure
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.grading import grade_in
 from reddog_env.vector import RedDogVectorEnv
+
+if TYPE_CHECKING:
+    from reddog_agents.sb3.trainer import ModelTrainer
 
 MAX_SEED = 2**32 - 1
 MAX_IDLE_YIELDS = 10_000
@@ -100,7 +110,7 @@ def _save_unfinished(run: Run, recipe: Recipe, game: Game) -> str:
 
 
 def run_recipe(recipe: Recipe, game: Game, seed: int, update: Update | None = None) -> Run:
-    """Train and grade. Ctrl-C lets the grading finish, and marks the run as interrupted."""
+    """Train within the memory limit, and grade. Ctrl-C lets the grading finish, and marks the run."""
     training = _Training(recipe, game, checks.whole("seed", seed, 0, MAX_SEED), update)
     with catching(fatal=False) as signals:
         try:
@@ -126,7 +136,7 @@ def run_recipe(recipe: Recipe, game: Game, seed: int, update: Update | None = No
 def run_unwatched(recipe: Recipe, game: Game, seed: int) -> PolicyLike:
     """Train, and return the policy ungraded."""
     training = _Training(recipe, game, seed, None)
-    within_limit(lambda: training.learn(lambda policy: None))
+    within_limit(lambda: training.learn(on_update=lambda policy: None))
     assert training.policy is not None
     return training.policy
 
@@ -137,9 +147,13 @@ class _Training:
     def __init__(self, recipe: Recipe, game: Game, seed: int, update: Update | None) -> None:
         self.recipe, self.game, self.seed, self.update = recipe, game, seed, update
         self.curve, self.seconds = Curve(game, recipe.steps), 0.0
+        self.trainer: LearnerTrainer | ModelTrainer | None = None
+        self.trainer_class: type[LearnerTrainer | ModelTrainer] = LearnerTrainer
         # Resolved here, so that torch is already loaded when `within_limit` starts measuring.
-        self.make_trainer = _trainer_for(resolve(recipe.algorithm))
-        self.trainer: Trainer | None = None
+        if is_sb3(resolve(recipe.algorithm)):
+            from reddog_agents.sb3 import trainer
+
+            self.trainer_class = trainer.ModelTrainer
 
     @property
     def policy(self) -> PolicyLike | None:
@@ -148,7 +162,7 @@ class _Training:
     def learn(self, on_update: OnUpdate | None = None) -> None:
         start = time.perf_counter()
         try:
-            self.trainer = self.make_trainer(self.recipe, self.game, self.seed)
+            self.trainer = self.trainer_class(self.recipe, self.game, self.seed)
             self.trainer.learn(on_update or self._extend_curve)
         finally:
             self.seconds = time.perf_counter() - start
@@ -241,18 +255,6 @@ def _sampled_grade(policy: PolicyLike, game: Game) -> Grade | None:
         return None
 
 
-class Trainer(Protocol):
-    """Runs one kind of algorithm: a learner (below), or a model (sb3/trainer.py)."""
-
-    @property
-    def recorder(self) -> RecordVectorRegret: ...
-
-    @property
-    def policy(self) -> PolicyLike | None: ...
-
-    def learn(self, on_update: OnUpdate) -> None: ...
-
-
 class LearnerTrainer:
     """Runs a learner: a generator that plays a vector env and yields its policy as it goes."""
 
@@ -278,7 +280,8 @@ class LearnerTrainer:
                 if self.recorder.steps >= self.steps:
                     break
                 on_update(self.policy)
-            steps, idle = self.recorder.steps, idle + 1 if self.recorder.steps == steps else 0
+            idle = idle + 1 if self.recorder.steps == steps else 0
+            steps = self.recorder.steps
             if idle >= MAX_IDLE_YIELDS:
                 raise ValueError(
                     f"it yielded {idle:,} times in a row without calling envs.step. Play the envs "
@@ -286,11 +289,3 @@ class LearnerTrainer:
                 )
         if self.policy is None:
             raise ValueError("a learner must yield at least one policy")
-
-
-def _trainer_for(algorithm: object) -> Callable[[Recipe, Game, int], Trainer]:
-    if not is_sb3(algorithm):
-        return LearnerTrainer
-    from reddog_agents.sb3.trainer import ModelTrainer
-
-    return ModelTrainer

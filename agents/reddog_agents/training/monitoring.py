@@ -1,6 +1,11 @@
-"""Records a learner's regret with the answer key, and gives the learner nothing."""
+"""Watches a learner's regret and its networks, and gives the learner nothing.
 
-from collections.abc import Callable
+torch is never loaded here, so learners that do not use it do not wait for it.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -104,3 +109,30 @@ class PlayerEnv(VectorEnv):  # No type arguments: older Gymnasium takes none.
 
     def render(self) -> None:
         """Training draws nothing."""
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """These networks are too small to gain from threads, and results would depend on how many."""
+    torch = sys.modules.get("torch")
+    if not torch:
+        yield
+        return
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def check_finite(policy: object) -> None:
+    """Refuse a policy whose networks have diverged: it would still play, and so get a grade."""
+    torch = sys.modules.get("torch")
+    if not torch:
+        return
+    parts = policy, *getattr(policy, "__dict__", {}).values()
+    for network in (part for part in parts if isinstance(part, torch.nn.Module)):
+        made = (one for one in network.parameters() if not torch.nn.parameter.is_lazy(one))
+        if not all(one.isfinite().all() for one in made if one.requires_grad):
+            raise ValueError("it diverged: its weights are not finite. Try a lower learning_rate")

@@ -22,7 +22,7 @@ DEFAULT_STEPS = 100_000
 MAX_STEPS = 10**12
 
 _NOT_SETTINGS = {"env", "envs", "steps", "seed", "_init_setup_model"}
-_OTHER_FORMS = {"learning_rate", "clip_range", "train_freq"}
+_NOT_ONLY_NUMBERS = {"learning_rate", "clip_range", "train_freq"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +54,7 @@ def recipe_for(
             f"not a {type(agent).__name__}"
         )
     algorithm, planned = preset.pop("algorithm"), preset.pop("steps", DEFAULT_STEPS)
-    preset.pop("flat", None)
+    preset.pop("flat", None)  # It says which ids the preset suits, and is no setting.
     chosen = merged({"n_envs": 1} | preset, settings or {})
     checks.whole("n_envs", chosen["n_envs"], 1, MAX_ENVS)
     _check_settings(agent, algorithm, chosen)
@@ -94,12 +94,9 @@ def _check_settings(agent: str, algorithm: str, settings: dict[str, Any]) -> Non
     takes = inspect.signature(target).parameters
     if any(one.kind is one.VAR_KEYWORD for one in takes.values()):
         return
+    allowed = ["n_envs", *(one for one in takes if one not in _NOT_SETTINGS)]
     for name, value in settings.items():
-        checks.known(
-            f"{agent} setting",
-            name,
-            ["n_envs", *(one for one in takes if one not in _NOT_SETTINGS)],
-        )
+        checks.known(f"{agent} setting", name, allowed)
         numeric = name in takes and isinstance(takes[name].default, Real)
-        if numeric and name not in _OTHER_FORMS and not isinstance(value, Real | None):
+        if numeric and name not in _NOT_ONLY_NUMBERS and not isinstance(value, Real | None):
             raise ValueError(f"{name} must be like {takes[name].default!r}, not {value!r}")

@@ -41,11 +41,7 @@ Settings = Annotated[
     ),
 ]
 Steps = Annotated[
-    int | None,
-    typer.Option(
-        metavar="N",
-        help="Steps to train on. Default: the preset's.",
-    ),
+    int | None, typer.Option(metavar="N", help="Steps to train on. Default: the preset's.")
 ]
 
 
@@ -71,8 +67,20 @@ def train(
     # Whatever the user's code prints, even as it is imported, must stay out of --json's output.
     with redirect_stdout(sys.stderr):
         recipe = recipe_for(agent, game, steps, read_settings(settings or []))
-        with catching(fatal=True) as signals:
-            run, folder, problems = _train_and_save(recipe, game, seed, out)
+        # The saving comes before the bar's last line, which fails if the terminal has gone.
+        with (
+            catching(fatal=True) as signals,
+            reserved(out) if out else reserved_numbered(run_stem(recipe, game)) as folder,
+            progress_bar(slug(recipe.agent), recipe.steps) as update,
+        ):
+            try:
+                run, failure = run_recipe(recipe, game, seed, update), None
+            except TrainingError as error:
+                if error.run is None:
+                    raise
+                run, failure = error.run, error
+            folder, save_error = save_run(run, folder, "reserved")
+    problems = [str(problem) for problem in (failure, save_error) if problem]
     record = run.record
     if as_json:
         names = "agent", "options", "seed", "steps", "seconds", "interrupted"
@@ -86,26 +94,6 @@ def train(
         raise typer.Exit(BAD_INPUT)
     if signals.caught or record.interrupted:
         raise typer.Exit(128 + signals.caught if signals.caught else INTERRUPTED)
-
-
-def _train_and_save(
-    recipe: Recipe, game: Game, seed: int, out: Path | None
-) -> tuple[Run, Path, list[str]]:
-    """The run, where it is, and what went wrong on the way."""
-    problems = []
-    # The saving comes before the bar's last line, which fails if the terminal has gone.
-    with (
-        reserved(out) if out else reserved_numbered(run_stem(recipe, game)) as folder,
-        progress_bar(slug(recipe.agent), recipe.steps) as update,
-    ):
-        try:
-            run = run_recipe(recipe, game, seed, update)
-        except TrainingError as failure:
-            if failure.run is None:
-                raise
-            run, problems = failure.run, [str(failure)]
-        saved_in, error = save_run(run, folder, "reserved")
-    return run, saved_in, [*problems, str(error)] if error else problems
 
 
 def read_settings(assignments: list[str]) -> dict[str, Any]:
