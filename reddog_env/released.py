@@ -16,7 +16,7 @@ MOVED = {
     "reddog_agents.archives": "reddog_agents.runs.formats.archives",
     "reddog_agents.callback": "reddog_agents.sb3.callback",
     "reddog_agents.charts": "reddog_agents.runs.charts",
-    "reddog_agents.counting_panels": "reddog_agents.runs.counting_panels",
+    "reddog_agents.counting_panels": "reddog_agents.runs.pictures",
     "reddog_agents.decisions": "reddog_agents.runs.formats.decisions_npz",
     "reddog_agents.descriptions": "reddog_agents.training.descriptions",
     "reddog_agents.folders": "reddog_agents.runs.folders",

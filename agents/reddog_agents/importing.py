@@ -71,19 +71,15 @@ def explain(error: BaseException) -> str:
 
 def is_own(file: Path) -> bool:
     """Whether a source file is the user's: not Python's, an installed library's, or ours."""
-    return file.is_file() and not (_lies_in(file, _library_folders()) or is_ours(file))
+    # Not all of `sys.prefix`, which after `python -m venv .` is the user's own folder.
+    installed = [one for one in sys.path if str(one).endswith(("site-packages", "dist-packages"))]
+    return file.is_file() and not (_lies_in(file, _PYTHONS_FOLDERS + installed) or is_ours(file))
 
 
 def is_ours(file: Path) -> bool:
     """Whether a file lies in one of our packages, as they were imported."""
     packages = [sys.modules[name] for name in PACKAGES if name in sys.modules]
     return _lies_in(file, [folder for package in packages for folder in package.__path__])
-
-
-def _library_folders() -> list[str]:
-    """Not all of `sys.prefix`, which after `python -m venv .` is the user's own folder."""
-    installed = [one for one in sys.path if str(one).endswith(("site-packages", "dist-packages"))]
-    return [*_PYTHONS_FOLDERS, *installed]
 
 
 def _lies_in(file: Path, folders: list[str]) -> bool:

@@ -1,9 +1,10 @@
-"""The picture of a run: how its regret fell, and its raises beside the best ones."""
+"""The picture of a run: how its regret fell, its raises, and whether it counts cards."""
 
 import math
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import IO, Any, Protocol
+from typing import IO, TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 from matplotlib import colormaps
@@ -12,17 +13,27 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from reddog_agents.runs.charts import mean_bet, regret_axes
-from reddog_agents.runs.counting_panels import counting_panels
+from reddog_agents.runs.playing import is_q_network
 from reddog_agents.runs.record import Record
 from reddog_agents.wording import count, describe, hands_in
 from reddog_env import BankrollKey, Game, Key, PolicyLike, ShoeKey
-from reddog_env.core.arrays import Floats, State, select
+from reddog_env.core.actions import Choices
+from reddog_env.core.arrays import Floats, State, concatenate, select
 from reddog_env.core.dispatch import ByClass
 from reddog_env.core.rules import PAIR, SPREADS
 from reddog_env.display.grades import verdict
 from reddog_env.display.plots import INK, PALE, RED, new_figure
 from reddog_env.keys import key_of
 from reddog_env.policies import bind
+from reddog_env.policies.rollouts import sample_play
+
+if TYPE_CHECKING:
+    from reddog_agents.runs.formats.network_npz import PlayableNetwork
+
+Panel = Callable[[Axes], None]
+
+STEPS, POINTS, CLOSE = 30_000, 4000, 0.3
+_TRUE_EDGE = "true edge, given the unseen cards"
 
 
 class FinishedRun(Protocol):
@@ -168,3 +179,54 @@ def _raise_map(policy: PolicyLike, key: BankrollKey, state: State) -> Floats:
     raises = np.full((game.goal, PAIR + 1), np.nan)
     raises[state["chips"], state["spread"]] = choices.mean(game.amounts(state, choices.raises))
     return raises[game.ante :, SPREADS]
+
+
+def counting_panels(policy: PolicyLike, key: ShoeKey) -> list[Panel]:
+    """Beliefs, for an agent that has values; bets, for one that has none or bets twice a hand."""
+    game, panels = key.game, list[Panel]()
+    episodes, kinds = STEPS // game.length + 1, range(len(game.decisions))[::-1]
+    if is_q_network(policy, game):
+        batches, values = zip(*cast("PlayableNetwork", policy).beliefs(episodes), strict=True)
+        believed = concatenate(batches), np.concatenate(values)
+        panels += [partial(_beliefs, key, kind, *believed) for kind in kinds]
+    if not panels or len(kinds) > 1:
+        played = sample_play(bind(policy, game), game, episodes)
+        panels += [partial(_bets, key, kind, *played) for kind in kinds]
+    return panels
+
+
+def believed_edges(key: ShoeKey, kind: int, states: State, values: Floats) -> tuple[Floats, Floats]:
+    """The true edges and those that `values` imply: the gain for each further unit that is bet."""
+    edges, true = key.edges(states), key.values(states)
+    gains = true[:, -1] - true[:, 0]
+    asked = (key.game.decision(states) == kind) & (gains != 0)
+    return edges[asked], (values[:, -1] - values[:, 0])[asked] * edges[asked] / gains[asked]
+
+
+def _beliefs(key: ShoeKey, kind: int, states: State, values: Floats, axes: Axes) -> None:
+    """Plot believed against true edges. An agent that cannot count shows level bands."""
+    true, believed = believed_edges(key, kind, states, values)
+    shown = np.random.default_rng(0).permutation(len(true))[:POINTS]
+    axes.plot(true[shown], believed[shown], ".", color=RED, markersize=3, alpha=0.3, mew=0)
+    axes.update_datalim(np.column_stack([believed, believed])[shown])
+    axes.axline((0, 0), slope=1, color=INK, linewidth=1, label="a perfect count")
+    axes.set(title=f"What it believes each {key.game.decisions[kind]} is worth")
+    axes.set(xlabel=_TRUE_EDGE, ylabel="believed edge", xlim=axes.get_xlim(), ylim=axes.get_xlim())
+    axes.legend(frameon=False, loc="upper left")
+
+
+def _bets(key: ShoeKey, kind: int, states: State, choices: Choices, axes: Axes) -> None:
+    """A perfect counter's bet is a step at an edge of 0."""
+    game, name = key.game, key.game.decisions[kind]
+    asked = (game.decision(states) == kind) & (game.max_raise(states) > 0)
+    states, choices = select(states, asked), choices.select(asked)
+    edges, bets = key.edges(states), choices.mean(game.amounts(states, choices.raises))
+    bounds = np.linspace(-CLOSE, CLOSE, 21)
+    totals, hands = (np.histogram(edges, bounds, weights=one)[0] for one in (bets, None))
+    middles, met = (bounds[:-1] + bounds[1:]) / 2, hands > 0
+    best = game.amounts(states, np.array([0.0, 0, 1, 1]))[0]
+    axes.plot([-CLOSE, 0, 0, CLOSE], best, color=INK, linewidth=1, label="best")
+    axes.plot(middles[met], totals[met] / hands[met], "o", color=RED, label="learned")
+    axes.set(title="Close decisions" if name == game.bet else f"{name.capitalize()}s made")
+    axes.set(xlabel=_TRUE_EDGE, ylabel=mean_bet(game, name))
+    axes.legend(frameon=False)

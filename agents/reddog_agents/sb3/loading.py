@@ -97,7 +97,17 @@ def load_model(
         with zipfile.ZipFile(path) as archive:
             text, tensors = archive.read("data").decode(), archive.read("policy.pth")
         data = json.loads(text)
-        model = _model_without_policy(data, normalizer)
+        model = SavedModel(
+            observation_space=read_space(read_field(data["observation_space"])),
+            action_space=read_space(read_field(data["action_space"])),
+            num_timesteps=data["num_timesteps"],
+            exploration_rate=float(data.get("exploration_rate", 0)),
+            gamma=data.get("gamma"),
+            buffer_size=data.get("buffer_size"),
+            _last_obs=read_observations(read_field(data.get("_last_obs"))),
+            _last_original_obs=read_observations(read_field(data.get("_last_original_obs"))),
+            normalizer=normalizer,
+        )
         view_of(model, game)  # Before a network is built to the size of its spaces.
         kind, keywords = _unpickled_policy(data) if trust else _known_policy(data, model)
         if data.get("use_sde"):
@@ -117,20 +127,6 @@ def load_model(
         cause = " ".join(str(error).split())[:200]
         raise ValueError(f"not a readable Stable-Baselines3 model ({cause})") from error
     return model
-
-
-def _model_without_policy(data: dict[str, Any], normalizer: VecNormalize | None) -> SavedModel:
-    return SavedModel(
-        observation_space=read_space(read_field(data["observation_space"])),
-        action_space=read_space(read_field(data["action_space"])),
-        num_timesteps=data["num_timesteps"],
-        exploration_rate=float(data.get("exploration_rate", 0)),
-        gamma=data.get("gamma"),
-        buffer_size=data.get("buffer_size"),
-        _last_obs=read_observations(read_field(data.get("_last_obs"))),
-        _last_original_obs=read_observations(read_field(data.get("_last_original_obs"))),
-        normalizer=normalizer,
-    )
 
 
 def _normalizer(path: Path, trust: bool) -> VecNormalize:
@@ -194,8 +190,10 @@ def _check_size(keywords: dict[str, Any], inputs: int) -> None:
         item: Any = pending.pop() if pending else None
         if isinstance(item, list | tuple) and all(isinstance(width, int) for width in item):
             weights += sum(max(a * b, _LAYER) for a, b in pairwise([inputs, *item, 1]))
-        elif isinstance(item, dict | list | tuple):
-            pending += _sizes_in(item) if isinstance(item, dict) else item
+        elif isinstance(item, list | tuple):
+            pending += item
+        elif isinstance(item, dict):  # `BankrollFeatures` only divides by its goal and its hands.
+            pending += [value for name, value in item.items() if name not in ("goal", "hands")]
         elif isinstance(item, int):  # Such as the size of an LSTM.
             weights += item**2
         elif hasattr(item, "path"):
@@ -203,8 +201,3 @@ def _check_size(keywords: dict[str, Any], inputs: int) -> None:
     copies = abs(keywords.get("n_critics", 1) * keywords.get("n_lstm_layers", 1))
     if pending or copies * weights > _MAX_PARAMETERS:
         raise ValueError(f"the network is beyond the limit of {_MAX_PARAMETERS:,} parameters")
-
-
-def _sizes_in(keywords: dict[str, Any]) -> list[Any]:
-    """`BankrollFeatures` only divides by its goal and its hands."""
-    return [value for name, value in keywords.items() if name not in ("goal", "hands")]

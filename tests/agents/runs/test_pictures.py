@@ -76,7 +76,7 @@ def test_a_bankroll_has_maps_of_raises_by_chips_and_spread(tmp_path):
 
 
 def test_a_perfect_counter_raises_from_an_edge_of_zero(tmp_path, monkeypatch):
-    monkeypatch.setattr("reddog_agents.runs.counting_panels.STEPS", 1000)
+    monkeypatch.setattr("reddog_agents.runs.pictures.STEPS", 1000)
     panels = saved_panels(run_of("optimal", "RedDogShoe-v0"), tmp_path)
     edges, raises = points(panels["Close decisions"], "learned")
     clear = abs(edges) > 0.03
@@ -85,7 +85,7 @@ def test_a_perfect_counter_raises_from_an_edge_of_zero(tmp_path, monkeypatch):
 
 
 def test_a_networks_beliefs_are_shown_and_hands_are_counted(monkeypatch):
-    monkeypatch.setattr("reddog_agents.runs.counting_panels.STEPS", 1000)
+    monkeypatch.setattr("reddog_agents.runs.pictures.STEPS", 1000)
     run = train("neural-q", "RedDogCounter-v0", steps=100, settings={"n_envs": 8})
     figure = run.plot()
     panels = by_title(figure)

@@ -12,8 +12,8 @@ import torch
 from reddog_agents import load, train
 from reddog_agents.learners.memories import MEMORIES
 from reddog_agents.learners.neural_q import QPolicy
-from reddog_agents.runs.counting_panels import believed_edges
 from reddog_agents.runs.formats.network_npz import load_network, save_network
+from reddog_agents.runs.pictures import believed_edges
 from reddog_agents.runs.run import playable
 from reddog_env import batched, solve, stateful, stochastic
 from reddog_env.core.arrays import select

@@ -8,7 +8,7 @@ import numpy as np
 from reddog_agents.runs.formats.archives import MAX_MODEL_BYTES, check_archive
 from reddog_env import Adapter, Game, PolicyLike
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import Floats, State
+from reddog_env.core.arrays import State
 from reddog_env.policies import Memory, Policy, bind
 from reddog_env.policies.functions import checked
 
@@ -38,9 +38,12 @@ def read_table(file: Path | IO[bytes], name: str) -> Adapter:
     mismatch = ValueError(f"{name} was learned on another game or other options")
 
     def bind_to(game: Game) -> Policy:
+        offered = game.actions.raises
         if raises is None:
-            table = _version_1(checked(chances, (len(rows), len(game.actions.raises))), game)
-        elif ((raises >= 0) & (raises <= game.actions.raises[-1])).all():
+            table = Choices(offered, checked(chances, (len(rows), len(offered))))
+            if game.actions.continuous:  # Version 1 stored such a raise as a mix of the two ends.
+                table = Choices.certain(table.chances @ table.raises)
+        elif ((raises >= 0) & (raises <= offered[-1])).all():
             table = Choices(raises, checked(chances, (len(rows), raises.shape[-1])))
         else:
             raise mismatch
@@ -54,14 +57,6 @@ def read_table(file: Path | IO[bytes], name: str) -> Adapter:
         return Policy(choose, Memory.NONE)
 
     return Adapter(bind_to)
-
-
-def _version_1(chances: Floats, game: Game) -> Choices:
-    """It stored a continuous raise as a mix of the two ends."""
-    raises = game.actions.raises
-    return (
-        Choices.certain(chances @ raises) if game.actions.continuous else Choices(raises, chances)
-    )
 
 
 def _tuples(state: State, names: list[str]) -> list[tuple[int, ...]]:
