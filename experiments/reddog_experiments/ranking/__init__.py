@@ -1,6 +1,107 @@
-"""A graded class: its ranking, and a page to project."""
+"""A graded class: its ranks by regret, how luck would rank it, and a page to project."""
 
-from reddog_experiments.ranking.entries import Entry, ranks
-from reddog_experiments.ranking.page import check_report, write_report
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
 
-__all__ = ["Entry", "check_report", "ranks", "write_report"]
+import gymnasium
+import jinja2
+import numpy as np
+
+from reddog_agents import wording
+from reddog_agents.files import write_file
+from reddog_env import Game, Grade
+from reddog_env.core.arrays import Ints
+from reddog_env.core.rules import PAIR
+from reddog_env.display import grades as grade_cells
+
+HANDS, CONTESTS = 100, 200
+MARK = '<meta name="generator" content="reddog class report">'
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    game: Game
+    grade: Grade
+
+    def to_dict(self) -> dict[str, Any]:
+        about = {"policy": self.name, "env": self.game.id, "options": self.game.options}
+        return about | self.grade.to_dict()
+
+
+def ranks(entries: list[Entry]) -> list[int]:
+    """Each entry's rank by regret. Those that differ only by rounding share one."""
+    regrets = [entry.grade.regret for entry in entries]
+    return [1 + sum(other < own - 1e-9 * abs(own) for other in regrets) for own in regrets]
+
+
+@dataclass(frozen=True)
+class Luck:
+    places: Ints
+    """By student and contest. Equal winnings share a place."""
+
+    def usual_places(self, student: int) -> list[int]:
+        """The 5th and 95th percentiles of a student's place."""
+        return [
+            int(one) for one in np.quantile(self.places[student], (0.05, 0.95), method="nearest")
+        ]
+
+    def share_won_by(self, students: list[int]) -> float:
+        """The share of contests in which one of these students has or shares first place."""
+        return float((self.places[students] == 1).any(axis=0).mean())
+
+
+def play_contests(entries: list[Entry], seed: int) -> Luck:
+    """Rank the students by their winnings many times, each on hands of their own."""
+    game = entries[0].game
+    env: Any = gymnasium.make_vec(game.id, HANDS * CONTESTS, **game.options)
+    env.reset(seed=seed)
+    totals = np.zeros((len(entries), CONTESTS))
+    for student, entry in enumerate(entries):
+        raises = np.zeros(PAIR + 1)
+        for row in entry.grade.spreads:
+            raises[row.spread] = row.chosen
+        env.reset()
+        rewards = env.step_raises(raises[env.state()["spread"]])[1]
+        totals[student] = rewards.reshape(CONTESTS, HANDS).sum(axis=1).round(9)
+    env.close()
+    return Luck(np.array([1 + (totals > own).sum(axis=0) for own in totals]))
+
+
+def check_report(path: Path) -> None:
+    """Refuse to overwrite anything but an earlier class report."""
+    if path.is_dir():
+        raise IsADirectoryError(f"--report must name a file, and {path} is a folder")
+    if path.exists():
+        with path.open("rb") as file:
+            if MARK.encode() not in file.read(1000):
+                raise FileExistsError(f"{path} exists, and is no class report: name another file")
+
+
+def write_report(path: Path, entries: list[Entry], unread: int, names: bool, seed: int) -> None:
+    """Write the page of `entries`, which come best first. Without `names` it holds none."""
+    game, places = entries[0].game, ranks(entries)
+    if not game.single_step or any(entry.game != game for entry in entries):
+        raise ValueError("--report needs every policy graded in the same one-hand game")
+    luck = play_contests(entries, seed)
+    source = (files(__package__) / "report.html.jinja").read_text(encoding="utf-8")
+    page = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined).render(
+        mark=MARK,
+        game=game,
+        grades=[entry.grade for entry in entries],
+        names=[wording.printable(entry.name) for entry in entries] if names else None,
+        places=places,
+        unread=unread,
+        spreads=list(zip(*(entry.grade.spreads for entry in entries), strict=True)),
+        luck=luck,
+        best_won=luck.share_won_by([at for at, place in enumerate(places) if place == 1]),
+        hands=HANDS,
+        contests=CONTESTS,
+        seed=seed,
+        words=wording,
+        cells=grade_cells,
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_file(path, page)

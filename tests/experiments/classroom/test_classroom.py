@@ -11,7 +11,7 @@ from reddog_agents.training.monitoring import Point
 from reddog_env.core.rules import SPREADS, spread
 from reddog_env.games import Hand
 from reddog_experiments import classroom
-from reddog_experiments.classroom.lesson import MAX_CHANCES
+from reddog_experiments.classroom import MAX_CHANCES
 
 # ruff: noqa: F811 (fixtures are imported, and then named as arguments)
 
