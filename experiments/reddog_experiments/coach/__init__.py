@@ -1,9 +1,8 @@
 """The terminal coach: it judges each decision by its odds, whatever the third card did."""
 
 from reddog_env import Game
-from reddog_experiments.coach import advice, summary
-from reddog_experiments.coach.players import Agent, Person, Player
-from reddog_experiments.coach.screen import Screen
+from reddog_experiments.coach import advice
+from reddog_experiments.coach.players import Agent, Person, Player, Screen
 from reddog_experiments.coach.session import Session
 
 __all__ = ["Agent", "Person", "Screen", "play_session"]
@@ -15,18 +14,14 @@ def play_session(
     """Play until the visit or the `deals` are over, or the player leaves. Then sum up."""
     session = Session(game, seed, deals)
     try:
-        _play(session, player, screen, coached)
+        screen.show(session.scene, [*advice.welcome(session), ""])
+        while not session.over:
+            hand = session.step(player.choose(session))
+            remarks = advice.after(game, hand, coached) if hand else []
+            screen.show(session.scene, [*remarks, advice.NEW_SHOE if session.reshuffled else ""])
+        player.pause()
     except (EOFError, KeyboardInterrupt):
         screen.say("")
     if not coached:
-        screen.say(*summary.review(game, session.hands), "")
-    screen.say(*summary.closing(session))
-
-
-def _play(session: Session, player: Player, screen: Screen, coached: bool) -> None:
-    screen.show(session.scene, [*advice.welcome(session), ""])
-    while not session.over:
-        hand = session.step(player.choose(session))
-        remarks = advice.after(session.game, hand, coached) if hand else []
-        screen.show(session.scene, [*remarks, advice.NEW_SHOE if session.reshuffled else ""])
-    player.pause()
+        screen.say(*advice.review(game, session.hands), "")
+    screen.say(*advice.closing(session))

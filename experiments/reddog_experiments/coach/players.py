@@ -1,21 +1,57 @@
-"""Who chooses the raises: a person at the keyboard, or a policy."""
+"""The terminal, and who chooses the raises at it: a person at the keyboard, or a policy."""
 
+import io
+import os
+import sys
 import time
 from contextlib import suppress
 from typing import Protocol
 
 import numpy as np
+import typer
 
 from reddog_agents.wording import printable
 from reddog_env.policies import Policy
+from reddog_env.rendering import text
 from reddog_env.rendering.captions import money
+from reddog_env.rendering.scene import Scene
 from reddog_experiments.arguments import blaming
 from reddog_experiments.coach.commentary import Commentary
-from reddog_experiments.coach.screen import Screen
 from reddog_experiments.coach.session import Session
 from reddog_experiments.sheets.cells import read_raise
 
+CLEAR = "\x1b[H\x1b[2J"
 SECONDS_TO_READ, SECONDS_TO_SEE = 2.5, 1.0
+
+
+class Screen:
+    """The terminal, or pipes. Without colour it sends no control codes, and the text scrolls."""
+
+    def __init__(self) -> None:
+        self.is_terminal, self.has_keyboard = sys.stdout.isatty(), sys.stdin.isatty()
+        plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+        self._colour = self.is_terminal and not plain
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            sys.stdin.reconfigure(errors="replace")  # A stray byte is only a typo.
+
+    def show(self, scene: Scene, remarks: list[str]) -> None:
+        self.say((CLEAR if self._colour else "\n") + text.draw(scene, self._colour), *remarks)
+
+    def say(self, *lines: str) -> None:
+        typer.echo("\n".join(line.rstrip(" ") for line in lines), color=self._colour)
+
+    def ask(self, prompt: str) -> str:
+        # Not `input`, which can miss a Ctrl-C that comes just as its prompt appears.
+        line = ""
+        try:
+            typer.echo(prompt, nl=False)
+            line = sys.stdin.readline()
+        finally:
+            if not (line and self.has_keyboard and self.is_terminal):
+                self.say(printable(line.strip()))  # Echo, as a terminal would, and end the line.
+        if not line:
+            raise EOFError
+        return line.strip()
 
 
 class Player(Protocol):
