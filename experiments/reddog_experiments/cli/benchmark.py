@@ -28,7 +28,7 @@ from reddog_experiments.studies.plan import Entrant, plan, read_study
 from reddog_experiments.studies.store import open_study
 
 if TYPE_CHECKING:
-    from reddog_experiments.reports import Board
+    from reddog_experiments.reports.standings import Board
 
 MAX_JOBS = 1024
 STUDY_HELP = "A TOML file, quick or full. Default: quick, unless flags name agents or games."

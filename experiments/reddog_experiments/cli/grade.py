@@ -119,7 +119,13 @@ def grade(
             errors[name] = str(error).removeprefix(f"{name}: ")
             complain(error)
     entries.sort(key=lambda entry: entry.grade.regret)
-    (_emit if as_json else _show)(entries, errors, several)
+    if not as_json:
+        _show(entries, errors, several)
+    elif several:
+        failed = [{"policy": name, "error": error} for name, error in errors.items()]
+        emit({"grades": [entry.to_dict() for entry in entries], "errors": failed})
+    elif entries:
+        emit(entries[0].to_dict())
     if report and entries:
         write_report(report, entries, len(errors), not hide_names, seed)
         print(f"Wrote {printable(str(report))}: open it in any browser.", file=sys.stderr)
@@ -157,14 +163,6 @@ def _shared_game(policies: list[str], flags: GameFlags) -> Game:
             stored.add(stored_game(name))
     games = [game for game in stored if game]
     return flags.over(games[0]) if len(games) == 1 else flags.game()
-
-
-def _emit(entries: list[Entry], errors: dict[str, str], several: bool) -> None:
-    if several:
-        failed = [{"policy": name, "error": error} for name, error in errors.items()]
-        emit({"grades": [entry.to_dict() for entry in entries], "errors": failed})
-    elif entries:
-        emit(entries[0].to_dict())
 
 
 def _show(entries: list[Entry], errors: dict[str, str], several: bool) -> None:

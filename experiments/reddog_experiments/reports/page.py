@@ -17,11 +17,10 @@ from reddog_agents import wording
 from reddog_agents.files import write_file
 from reddog_agents.runs.charts import plain_axes, regret_axes
 from reddog_agents.runs.record import Record
-from reddog_agents.training.descriptions import description, help_given
 from reddog_env.core.arrays import Floats, Ints
 from reddog_env.core.rules import SPREADS
 from reddog_env.display.plots import RED, new_figure
-from reddog_experiments.reports.conclusions import conclusion
+from reddog_experiments.reports.conclusions import conclusion, description, help_given
 from reddog_experiments.reports.standings import COLUMNS, Board
 from reddog_experiments.reports.statistics import iqm
 

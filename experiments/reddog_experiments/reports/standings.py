@@ -101,22 +101,18 @@ class Standing:
         }
         if game.single_step:
             cells["Hands to optimal"] = self._hands_to_optimal_cell()
-        heading = column(key_of(game))
-        cells[heading] = self._proportions()[heading], ""
+        heading, gain = column(key_of(game)), self.median_counting_share
+        proportions = {
+            "Value won": share_cell(self.median_value_share),
+            "Gain won": "" if gain is None else f"{gain:.1%}",
+            "Goal": f"{self.median_value:.2%}",
+        }
+        cells[heading] = proportions[heading], ""
         paid = (amount if self.common_regret_paid < 10 else count)(self.common_regret_paid)
         return cells | {
             "Regret paid": (paid, f"in {count(hands_in(self.common_steps, game))}"),
             "Hands": (count(hands_in(self.steps, game)), ""),
             "Time": (f"{self.seconds:.1f} s", ""),
-        }
-
-    def _proportions(self) -> dict[str, str]:
-        """The columns among which `column` chooses."""
-        gain = self.median_counting_share
-        return {
-            "Value won": share_cell(self.median_value_share),
-            "Gain won": "" if gain is None else f"{gain:.1%}",
-            "Goal": f"{self.median_value:.2%}",
         }
 
     def _regret_note(self) -> str:

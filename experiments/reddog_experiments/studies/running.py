@@ -70,7 +70,17 @@ class Backlog:
             on_saved(self.jobs[index])
 
         installed = versions()
-        orders = [_order(job, installed) for job in self.jobs]
+        orders = [
+            Order(
+                game=job.entrant.game.id,
+                game_module=type(job.entrant.game).__module__,
+                options=job.entrant.game.options,
+                recipe=vars(job.entrant.recipe),
+                seed=job.seed,
+                versions=installed,
+            )
+            for job in self.jobs
+        ]
         if scheduler and orders:
             with closing(on_cluster(orders, packed(self._modules), scheduler, timeout)) as ended:
                 for index, outcome in ended:
@@ -92,18 +102,6 @@ class Backlog:
         elif "error" in outcome:
             failure = {"error": outcome["error"], "traceback": outcome.get("traceback", "")}
             write_json(job.file, {"format_version": FORMAT_VERSION} | failure)
-
-
-def _order(job: Job, planned: dict[str, str]) -> Order:
-    game, recipe = job.entrant.game, vars(job.entrant.recipe)
-    return Order(
-        game=game.id,
-        game_module=type(game).__module__,
-        options=game.options,
-        recipe=recipe,
-        seed=job.seed,
-        versions=planned,
-    )
 
 
 def _run_locally(
