@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from reddog_agents.importing import explain, is_sb3, resolve
 from reddog_agents.progress import Update, progress_line
@@ -39,9 +39,6 @@ from reddog_env.display.blocks import figure
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.grading import grade_in
 from reddog_env.vector import RedDogVectorEnv
-
-if TYPE_CHECKING:
-    from reddog_agents.sb3.trainer import ModelTrainer
 
 MAX_SEED = 2**32 - 1
 MAX_IDLE_YIELDS = 10_000
@@ -110,7 +107,7 @@ def _save_unfinished(run: Run, recipe: Recipe, game: Game) -> str:
 
 
 def run_recipe(recipe: Recipe, game: Game, seed: int, update: Update | None = None) -> Run:
-    """Train within the memory limit, and grade. Ctrl-C lets the grading finish, and marks the run."""
+    """Train and grade. Ctrl-C lets the grading finish, and marks the run as interrupted."""
     training = _Training(recipe, game, checks.whole("seed", seed, 0, MAX_SEED), update)
     with catching(fatal=False) as signals:
         try:
@@ -147,13 +144,13 @@ class _Training:
     def __init__(self, recipe: Recipe, game: Game, seed: int, update: Update | None) -> None:
         self.recipe, self.game, self.seed, self.update = recipe, game, seed, update
         self.curve, self.seconds = Curve(game, recipe.steps), 0.0
-        self.trainer: LearnerTrainer | ModelTrainer | None = None
-        self.trainer_class: type[LearnerTrainer | ModelTrainer] = LearnerTrainer
+        self.trainer: Trainer | None = None
+        self.trainer_class: Callable[[Recipe, Game, int], Trainer] = LearnerTrainer
         # Resolved here, so that torch is already loaded when `within_limit` starts measuring.
         if is_sb3(resolve(recipe.algorithm)):
-            from reddog_agents.sb3 import trainer
+            from reddog_agents.sb3.trainer import ModelTrainer
 
-            self.trainer_class = trainer.ModelTrainer
+            self.trainer_class = ModelTrainer
 
     @property
     def policy(self) -> PolicyLike | None:
@@ -253,6 +250,17 @@ def _sampled_grade(policy: PolicyLike, game: Game) -> Grade | None:
     except Exception as error:  # The greedy grade and the policy are still good.
         warnings.warn(f"the run has no sampled grade: {explain(error)}", stacklevel=2)
         return None
+
+
+class Trainer(Protocol):
+    """Runs one kind of algorithm: a learner (below), or a model (sb3/trainer.py)."""
+
+    recorder: RecordVectorRegret
+
+    @property
+    def policy(self) -> PolicyLike | None: ...
+
+    def learn(self, on_update: OnUpdate) -> None: ...
 
 
 class LearnerTrainer:

@@ -1,4 +1,4 @@
-// The tables that sizing.py exports. A bet is a share of the pot.
+// The tables that tables.py exports. A bet is a share of the pot.
 
 interface SizingTables {
   /** As a share of the player's chips. */
