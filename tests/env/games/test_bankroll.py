@@ -154,3 +154,11 @@ def test_a_game_with_too_many_transitions_has_no_arrays(monkeypatch):
     monkeypatch.setattr("reddog_env.keys.bankroll.MAX_MOVES", moves - 1)
     with pytest.raises(ValueError, match="1,014 transitions"):
         key.mdp()
+
+
+def test_raises_that_differ_only_by_rounding_cost_nothing():
+    key = solve(BANKROLL, chips=4, goal=9, hands=1, ante=2)
+    key.q_table[1, 4, 8] = 0.1 + 0.2, 0.3, 0.2
+    state = {"spread": np.array(8), "chips": np.array(4), "hands_left": np.array(1)}
+    for costs in (key.costs(state), key.cost(state, np.arange(3.0))):
+        assert costs.tolist() == [0, 0, pytest.approx(0.1, abs=1e-15)]

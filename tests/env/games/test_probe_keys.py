@@ -41,6 +41,8 @@ CHOICES = {
     "one large win or two small": (4, 1 + GAMMA),
     "long shot or a push": (8 * LONG_SHOT - (1 - LONG_SHOT), 0),
 }
+# Three opening hands have no choice and add up to 0, and each of five choices comes twice.
+BEST_CHOICES = 2 * (0.5 + 3.5 + 0.5 + 4 + 1.88) / 13
 
 
 @pytest.mark.parametrize(("stem", "hands"), [("ProbeValues", VALUES), ("ProbeChoices", CHOICES)])
@@ -69,8 +71,7 @@ def test_play_returns_the_graded_value(env_id, action):
     result = grade(batched(lambda seen: actions[: len(seen)]), env_id, episodes=2000)
     error = np.hypot(stats.sem(returns), result.value_stderr)
     assert result.value == pytest.approx(returns.mean(), abs=4 * error)
-    # Three hands have no choice, and each of five choices comes twice.
-    assert result.optimal_value == pytest.approx(2 * (0.5 + 3.5 + 0.5 + 4 + 1.88) / 13)
+    assert result.optimal_value == pytest.approx(BEST_CHOICES)
 
 
 @pytest.mark.parametrize("twin", ["", "Continuous"])
@@ -86,3 +87,10 @@ def test_one_table_plays_as_a_batch_does_and_stops_after_two_hands(twin):
             np.testing.assert_equal(env.step(actions[table])[:4], [one[table] for one in outcome])
     assert not steps[0][3].any()
     assert (steps[0][2] | steps[1][3]).all()
+
+
+def test_the_best_play_wins_the_best_value():
+    key, envs = solve("ProbeChoices-v0"), gym.make_vec("ProbeChoices-v0", 4000)
+    seen, first, over, *_ = envs.step(key.best_action(envs.reset(seed=0)[0]))
+    returns = first + envs.step(key.best_action(seen))[1] * ~over
+    assert returns.mean() == pytest.approx(BEST_CHOICES, abs=4 * stats.sem(returns))
