@@ -19,7 +19,9 @@ def _together(old: str, new: str, names: str) -> dict[str, str]:
 
 
 MOVED = {
-    **_together("reddog_agents.", "reddog_agents.runs.", "charts folders pictures playing"),
+    "reddog_agents.diagnosis.behaviour": "reddog_agents.diagnosis.values",
+    **_together("reddog_agents.", "reddog_agents.runs.", "folders pictures playing"),
+    "reddog_agents.charts": "reddog_agents.runs.pictures",
     **_together("reddog_agents.", "reddog_agents.runs.formats.", "archives saved_policies"),
     **_together("reddog_agents.", "reddog_agents.sb3.", "callback loading unpickling vec_env"),
     **_together("reddog_agents.", "reddog_agents.training.", "monitoring recipes"),
@@ -137,7 +139,8 @@ MOVED = {
     "reddog_env.streams:spread_out": "reddog_env.core.streams:split_seed",
     "reddog_env.wording": "reddog_env.display.blocks",
     **_together("reddog_env.wording:", "reddog_env.core.amounts:", "amount odds plural"),
-    **_together("reddog_experiments.", "reddog_agents.runs.", "charts pictures"),
+    "reddog_experiments.charts": "reddog_agents.runs.pictures",
+    "reddog_experiments.pictures": "reddog_agents.runs.pictures",
     "reddog_experiments.classroom.building": "reddog_experiments.classroom",
     "reddog_experiments.classroom.lesson": "reddog_experiments.classroom",
     "reddog_experiments.classroom.sizing": "reddog_experiments.classroom.tables",
@@ -157,10 +160,9 @@ MOVED = {
     "reddog_experiments.sources": "reddog_experiments.arguments",
     "reddog_experiments.tables": "reddog_experiments.sheets",
     **_together(
-        "reddog_experiments.tables.",
-        "reddog_experiments.sheets.",
-        "cells formats layouts number_formats q_tables",
+        "reddog_experiments.tables.", "reddog_experiments.sheets.", "cells formats layouts q_tables"
     ),
+    "reddog_experiments.tables.number_formats": "reddog_experiments.sheets.cells",
     "reddog_experiments.words": "reddog_agents.wording",
 }
 """Old names and their new ones: a `module`, or a `module:name` that did not go with its module."""

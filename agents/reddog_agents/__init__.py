@@ -18,19 +18,6 @@ if TYPE_CHECKING:
     from reddog_agents.training.loop import train
     from reddog_agents.training.monitoring import Point
 
-__all__ = [
-    "Diagnosis",
-    "Point",
-    "Record",
-    "RedDogVecEnv",
-    "RegretCallback",
-    "Run",
-    "__version__",
-    "diagnose",
-    "load",
-    "train",
-]
-
 _HOMES = {
     "Diagnosis": "diagnosis",
     "Point": "training.monitoring",
@@ -42,6 +29,7 @@ _HOMES = {
     "load": "runs.run",
     "train": "training.loop",
 }
+__all__ = ["__version__", *_HOMES]
 
 
 def __getattr__(name: str) -> object:

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from reddog_agents.diagnosis.behaviour import read_behaviour
 from reddog_agents.diagnosis.findings import Finding, conclusion
 from reddog_agents.diagnosis.report import Diagnosis
-from reddog_agents.diagnosis.values import read_values
+from reddog_agents.diagnosis.values import read_behaviour, read_values
 from reddog_agents.importing import is_ours
 from reddog_env import PolicyLike
 from reddog_env.core import checks
@@ -76,7 +75,8 @@ def diagnose(
             findings.append(Finding(steps=budget, doubt="its values have diverged"))
         else:
             findings.append(read_values(key, values, raises, gamma, budget))
-        if findings and (settled := conclusion(findings, gamma)):
+        settled = conclusion(findings, gamma) if findings else None
+        if settled:
             return Diagnosis.of(settled, call + 1, gamma, values is not None)
     last = findings[-1] if findings else Finding(steps=steps)
     doubt = last.doubt or "it had not converged, or trained too briefly to tell"

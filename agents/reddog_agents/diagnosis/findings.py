@@ -49,8 +49,8 @@ def conclusion(findings: list[Finding], gamma: float | None) -> Finding | None:
         return None
     # A target network may not be due for an update yet, a young network is flat, and choices
     # settle late.
-    could_be_youth = {"no-bootstrap", "broadcast"} & {*both} or (both and last.scale is None)
-    if could_be_youth and last.steps < LONG_ENOUGH:
+    may_be_undertrained = {"no-bootstrap", "broadcast"} & {*both} or (both and last.scale is None)
+    if may_be_undertrained and last.steps < LONG_ENOUGH:
         return None
     once = dict.fromkeys({*last.faults, *before.faults} - {*both}, "only one training showed it")
     return replace(last, faults=both, untested=last.untested | once)

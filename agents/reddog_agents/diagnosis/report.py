@@ -80,18 +80,12 @@ class Diagnosis:
         if not self.evidence:
             raise ValueError(f"there is nothing to draw: {self.doubt}")
         hands, learned, true, predicted = zip(*self.evidence[::-1], strict=True)
-        axes = (figure := new_figure(7.5, 4.8)).subplots()
+        figure = new_figure(7.5, 4.8)
+        axes = figure.subplots()
         axes.plot(true, hands, "|", color=INK, markersize=15, markeredgewidth=2, label="true")
         if self.faults:
-            axes.plot(
-                predicted,
-                hands,
-                "o",
-                color=RED,
-                markersize=12,
-                fillstyle="none",
-                label="the fault predicts",
-            )
+            ring: dict[str, Any] = {"color": RED, "markersize": 12, "fillstyle": "none"}
+            axes.plot(predicted, hands, "o", label="the fault predicts", **ring)
         axes.plot(learned, hands, "o", color=RED, label="learned")
         axes.set(title=self._headline(), xlabel="value" if self.has_values else "raise")
         figure.legend(loc="outside lower right", ncols=3, frameon=False)

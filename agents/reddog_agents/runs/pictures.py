@@ -1,7 +1,7 @@
-"""The picture of a run: how its regret fell, its raises, and whether it counts cards."""
+"""The picture of a run, and the axes that it shares with the charts of a study."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Protocol, cast
@@ -12,7 +12,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
-from reddog_agents.runs.charts import mean_bet, regret_axes
 from reddog_agents.runs.playing import is_q_network
 from reddog_agents.runs.record import Record
 from reddog_agents.wording import count, describe, hands_in
@@ -22,7 +21,7 @@ from reddog_env.core.arrays import Floats, State, concatenate, select
 from reddog_env.core.dispatch import ByClass
 from reddog_env.core.rules import PAIR, SPREADS
 from reddog_env.display.grades import verdict
-from reddog_env.display.plots import INK, PALE, RED, new_figure
+from reddog_env.display.plots import INK, PALE, RED, new_figure, tidy
 from reddog_env.keys import key_of
 from reddog_env.policies import bind
 from reddog_env.policies.rollouts import sample_play
@@ -230,3 +229,32 @@ def _bets(key: ShoeKey, kind: int, states: State, choices: Choices, axes: Axes) 
     axes.set(title="Close decisions" if name == game.bet else f"{name.capitalize()}s made")
     axes.set(xlabel=_TRUE_EDGE, ylabel=mean_bet(game, name))
     axes.legend(frameon=False)
+
+
+DECADES = 4
+"""How far below the largest regret a chart still tells regrets apart."""
+
+
+def mean_bet(game: Game, name: str) -> str:
+    """An axis's label. A bet that follows another in its hand is a share of that one."""
+    first, *later = game.decisions
+    return f"mean {name} ({f'share of the {first}' if name in later else f'{game.unit}s'})"
+
+
+def plain_axes(axes: Axes) -> None:
+    tidy(axes)
+    axes.set_xlabel("hands played")
+    axes.xaxis.set_major_formatter(lambda hands, _: count(hands))
+
+
+def regret_axes(axes: Axes, game: Game, regrets: Iterable[float]) -> None:
+    """Logarithmic, but with room for the figure that matters most: 0."""
+    largest = axes.dataLim.y1 if axes.dataLim.y1 > 0 else 1e-3
+    smallest = min((regret for regret in regrets if regret > 0), default=largest)
+    least = max(smallest, largest / 10**DECADES)
+    axes.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(least)), linscale=0.4)
+    # Bets between a game's steps can take regret below 0.
+    axes.set_ylim(min(2 * axes.dataLim.y0, 0), 10 ** math.ceil(math.log10(largest * 1.01)))
+    axes.set_ylabel(f"regret ({game.value_unit})")
+    axes.yaxis.set_major_formatter(lambda regret, _: f"{regret:g}")
+    plain_axes(axes)

@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -119,11 +120,12 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    templates.filters |= {
+    filters: dict[str, Callable[..., str]] = {
         "number": lambda number: f"{float(number):,.6g}",
         "percent": lambda share, digits=2: f"{float(share):,.{digits}%}",
         "count": lambda count: f"{count:,}",
     }
+    templates.filters |= filters
     return templates
 
 

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from reddog_agents import wording
 from reddog_agents.files import write_file
-from reddog_agents.runs.charts import plain_axes, regret_axes
+from reddog_agents.runs.pictures import plain_axes, regret_axes
 from reddog_agents.runs.record import Record
 from reddog_env.core.arrays import Floats, Ints
 from reddog_env.core.rules import SPREADS

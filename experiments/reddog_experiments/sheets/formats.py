@@ -16,8 +16,7 @@ from typing import Any, cast
 from charset_normalizer import from_bytes
 
 from reddog_agents.runs.formats.archives import MB, check_archive, check_size
-from reddog_experiments.sheets.cells import heading
-from reddog_experiments.sheets.number_formats import shown
+from reddog_experiments.sheets.cells import heading, shown
 
 MAX_TABLE_BYTES = 1 * MB
 MAX_UNPACKED_BYTES = 16 * MB

@@ -73,10 +73,10 @@ def as_frame(source: object, parts: Sequence[str]) -> Frame | None:
         raise ValueError(
             f"the labels of a {type(source).__name__} are not read: convert it to a pandas table"
         )
-    if isinstance(source, np.ndarray | np.void) and source.dtype.names:
+    if isinstance(source, np.ndarray) and source.dtype.names:
         if source.ndim != 1:
             raise ValueError("an array with named fields must have one axis, of rows")
-        return Frame(source.dtype.names, list(source.tolist()))
+        return Frame(source.dtype.names, source.tolist())
     if isinstance(source, list | tuple) and any(map(labelled_row, source)):
         return _from_records(source)
     return None

@@ -125,7 +125,6 @@ def _check_history(
 ) -> None:
     """The env that it has now, if any, need not be the one that it trained on."""
     last, space = getattr(model, "_last_obs", None), getattr(model, "observation_space", None)
-    games_spaces = (make_game(env_id).observation_space() for env_id in IDS)
     if normalizer is not None and normalizer.norm_obs:
         statistics = normalizer.obs_rms
         parts = statistics.values() if isinstance(statistics, dict) else [statistics]
@@ -137,7 +136,11 @@ def _check_history(
         _check_last_observations(last, view, frames, game)
     elif normalizer is None and kept_originals(model):
         raise ValueError(f"the model trained behind VecNormalize; {_NORMALIZED}")
-    elif not is_attached and frames > 1 and space in games_spaces:
+    elif (
+        not is_attached
+        and frames > 1
+        and any(make_game(one).observation_space() == space for one in IDS)
+    ):
         raise _mismatch("observation_space", space, view.space, game)
     elif (
         normalizer is None and game.flat and getattr(model, "_last_original_obs", None) is not None
