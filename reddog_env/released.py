@@ -104,6 +104,7 @@ MOVED = {
     "reddog_env.grading.subjects:VecEnv": "reddog_env.audit.findings:VecEnv",
     "reddog_env.grading.values": "reddog_env.grading.ledger",
     "reddog_env.grading.values:ValueErrors": "reddog_env.grading.ledger:CriticErrors",
+    "reddog_env.policies:greedy": "reddog_env.policies.models.predicting:adapt_model",
     "reddog_env.infos": "reddog_env.vector",
     "reddog_env.keys.counter": "reddog_env.keys.shoe",
     "reddog_env.keys.in_between": "reddog_env.keys.hand",

@@ -64,6 +64,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
     """
 
     metadata = METADATA
+    _settlements: Settlements | None = None  # An env that an earlier release pickled has none.
 
     def __init__(
         self,
@@ -326,7 +327,8 @@ def infos_of(dealt: Ints, *parts: tuple[Hands | None, Bools]) -> list[Info]:
 def final_infos(dealt: Ints, deals: Ints, raised: Floats) -> Info:
     """The info of a step that ended a hand at every table and dealt the next, in fewer calls."""
     size = len(deals)
-    block, masks = np.empty((10, size), np.int64), np.empty((10, size), bool)
+    # Some rows are spare: a larger block spares the rest of the step page faults.
+    block, masks = np.empty((14, size), np.int64), np.empty((10, size), bool)
     cards = block[:4].reshape(size, 4)
     dealt.take(deals, 0, cards, "clip")
     block[4:8].fill(0)

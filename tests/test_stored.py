@@ -2,12 +2,15 @@
 
 import importlib
 import json
+import pickle
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium as gym
 import pytest
+from gymnasium.utils.env_checker import data_equivalence
 from stable_baselines3 import PPO
 
 from reddog_agents.runs.record import read_record
@@ -53,3 +56,10 @@ def test_an_old_path_gives_the_very_same_class():
     from reddog_env.grades import Grade
 
     assert Grade is importlib.import_module("reddog_env").Grade
+
+
+def test_a_vector_env_that_a_release_pickled_plays_on():
+    stored = pickle.loads((STORED / "v2/vector_env.pickle").read_bytes())
+    fresh = gym.make_vec("RedDog-v0", 2, autoreset_mode="SameStep")
+    fresh.reset(seed=0)
+    assert all(data_equivalence(stored.step([4, 1]), fresh.step([4, 1])) for _ in range(40))
