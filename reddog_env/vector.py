@@ -83,6 +83,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
             max_episode_steps = self.game.time_limit
         else:
             max_episode_steps = checks.whole("max_episode_steps", max_episode_steps, 1, 2**63 - 1)
+            max_episode_steps = min(max_episode_steps, self.game.time_limit or max_episode_steps)
         if infos not in (True, False):
             raise ValueError(f"infos must be True or False, not {infos!r}")
         self.max_episode_steps, self.infos = max_episode_steps, infos

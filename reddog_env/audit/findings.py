@@ -148,7 +148,14 @@ def limit_changes(limit: int | None, game: Game | None) -> Change:
 def batch_kind(env: object) -> Literal["ours", "in this process", "in other processes"] | None:
     """Where the tables of an unwrapped env are. None if it plays by code that is not known."""
     authors = _authors(env) - {"VecEnv"}
-    if authors and authors <= {"RedDogEnv", "RedDogVectorEnv", "RedDogVecEnv", "PlayerEnv"}:
+    if authors and authors <= {
+        "RedDogEnv",
+        "RedDogVectorEnv",
+        "RedDogVecEnv",
+        "PlayerEnv",
+        "ChecklistEnv",
+        "ProbeEnv",
+    }:
         return "ours"
     if authors in ({"SyncVectorEnv"}, {"DummyVecEnv"}):
         return "in this process"

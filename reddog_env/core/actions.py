@@ -136,18 +136,20 @@ class Steps:
 
 
 class Slider:
-    """Action `a` raises `(a + 1) / 2`, clipped. `raises` holds the two ends."""
+    """An action raises its share of the way from `low` to `high`. `raises` holds the two ends."""
 
     continuous = True
+    low, high = -1.0, 1.0
 
-    def __init__(self) -> None:
+    def __init__(self, low: float = low, high: float = high) -> None:
+        self.low, self.high = low, high
         self.raises: Floats = np.array([0.0, 1.0])
 
     def space(self) -> spaces.Space[Any]:
-        return spaces.Box(-1, 1, (1,), np.float32)
+        return spaces.Box(self.low, self.high, (1,), np.float32)
 
     def action_for(self, raised: float | Floats) -> NDArray[np.float32]:
-        return np.asarray(2 * raised - 1, np.float32)[..., None]
+        return np.asarray((self.high - self.low) * raised + self.low, np.float32)[..., None]
 
     def uniform(self) -> tuple[Floats, Floats]:
         """Gauss and Legendre's points, over which a smooth worth has its true mean."""
@@ -164,7 +166,8 @@ class Slider:
         position: float = array.item()
         if not math.isfinite(position):
             raise self._refusal(action)
-        return 0.0 if position < -1 else 1.0 if position > 1 else (position + 1) / 2
+        share = (position - self.low) / (self.high - self.low)
+        return 0.0 if share < 0 else 1.0 if share > 1 else share
 
     def read_batch(self, actions: Actions, size: int) -> Floats:
         batch = _batch(actions, (size, 1))[:, 0]
@@ -174,8 +177,8 @@ class Slider:
             raise self._refusal(batch.tolist()[0])
         if not np.isfinite(batch).all():
             raise self._refusal(batch[~np.isfinite(batch)].tolist()[0])
-        positions: Floats = batch.astype(np.float64).clip(-1, 1)
-        return (positions + 1) / 2
+        positions: Floats = batch.astype(np.float64).clip(self.low, self.high)
+        return (positions - self.low) / (self.high - self.low)
 
     def _refusal(self, action: object) -> ValueError:
         return ValueError(f"an action must be one finite number, from -1 to 1, not {action!r}")

@@ -7,6 +7,7 @@ import gymnasium as gym
 from reddog_env.core import checks
 from reddog_env.games.bankroll import Bankroll
 from reddog_env.games.base import Continuous, Game, Prize, Stepped
+from reddog_env.games.checklist import CHECKLISTS
 from reddog_env.games.counter import Counter, CounterMemory
 from reddog_env.games.hand import OneHand
 from reddog_env.games.in_between import ContinuousInBetween, InBetween, InBetweenRules
@@ -28,7 +29,7 @@ def register_game(kind: type[Game]) -> None:
 def _register(game: Game) -> str:
     gym.register(
         game.id,
-        entry_point="reddog_env.env:RedDogEnv",
+        entry_point=game.entry_point,
         vector_entry_point="reddog_env.vector:RedDogVectorEnv",
         kwargs={"env_id": game.id},
         max_episode_steps=game.time_limit,
@@ -42,7 +43,11 @@ def _register(game: Game) -> str:
 _RED_DOG = Hand, ContinuousHand, Shoe, Memory, Counter, CounterMemory, Bankroll
 for _kind in (*_RED_DOG, InBetween, ContinuousInBetween):
     register_game(_kind)
-_PROBE_IDS = {_register(kind()): (kind, True) for kind in PROBES}
+_PROBE_IDS = {
+    _register(kind(flat=flat)): (kind, flat)
+    for kind in (*PROBES, *CHECKLISTS)
+    for flat in (True, False)
+}
 """Tables for `diagnose` alone, which are not offered as games."""
 
 

@@ -116,6 +116,8 @@ class Game(CardRules, ABC):
     name: ClassVar[str]
     """The game's key in presets.toml."""
     title: ClassVar[str]
+    entry_point: ClassVar[str] = "reddog_env.env:RedDogEnv"
+    """The class of its single env."""
     unit: ClassVar[str] = "ante"
     """What stakes are counted in."""
     bet: ClassVar[str] = "raise"
@@ -222,7 +224,7 @@ class Game(CardRules, ABC):
         if self.flat:
             lowest = {name: np.zeros(space.shape or (), int) for name, space in parts.items()}
             return spaces.Box(0, 1, self.observe(lowest).shape, np.float32)
-        return spaces.Dict(parts) if len(parts) > 1 else parts["spread"]
+        return spaces.Dict(parts) if len(parts) > 1 else next(iter(parts.values()))
 
     def observe(self, state: State) -> Observations:
         """What the players see of a batch of states."""

@@ -18,6 +18,7 @@ from reddog_env.core.arrays import (
     Bools,
     Floats,
     Ints,
+    Observation,
     Observations,
     Rows,
     State,
@@ -93,7 +94,7 @@ VALUE_HANDS = {
     **both_ways("second easy choice", sure(1), sure(-1)),
 }
 
-# For a learner that shows no values: each fault makes one pair of choices come out wrong.
+# `diagnose` puts the choices of checklist.py instead. These stay because their ids were released.
 CHOICE_HANDS = {
     "push": forced(sure(0)),
     "win": forced(sure(4)),
@@ -122,7 +123,7 @@ class Probe(RedDog):
 
     @property
     def id(self) -> str:
-        return f"{self.stem}-v0"
+        return f"{self.stem}{'' if self.flat else 'Discrete'}-v0"
 
     @classmethod
     def option_names(cls) -> list[str]:
@@ -139,9 +140,12 @@ class Probe(RedDog):
     def features(self) -> dict[str, Feature]:
         return {"hand": one_hot(len(self.hands))}
 
+    def observe(self, state: State) -> Observations:
+        return self.flatten(state) if self.flat else state["hand"]
+
     def state_of(self, observations: Observations) -> State:
-        hands = np.argmax(observations, axis=-1)
-        if not np.array_equal(self.flatten({"hand": hands}), observations):
+        hands = np.argmax(observations, axis=-1) if self.flat else np.asarray(observations)
+        if not np.array_equal(self.observe({"hand": hands}), observations):
             raise ValueError(f"this is no observation of {self.id}")
         return self.showing(hands)
 
@@ -233,7 +237,7 @@ class ProbeTable(Table):
     def seed(self, seed: int) -> None:
         self.numbers = Stream(seed)
 
-    def start(self, cards: Cards) -> State:
+    def start(self, cards: Cards) -> Observation:
         return self._show(self.game.opener(self._number()))
 
     def play(self, raised: float) -> Outcome:
@@ -241,10 +245,13 @@ class ProbeTable(Table):
         reward, following, ends = self.game.settle(self.hand, deal, raised)
         return deal, raised, float(reward), bool(ends), self._show(int(following))
 
-    def observe(self) -> State:
+    def observe(self) -> Observation:
+        return self.state() if self.game.flat else self.hand
+
+    def state(self) -> State:
         return self.game.showing(self.hand)
 
-    def _show(self, hand: int) -> State:
+    def _show(self, hand: int) -> Observation:
         self.hand, self.deal = hand, self.game.deal(hand, self._number())
         return self.observe()
 

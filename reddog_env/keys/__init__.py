@@ -22,7 +22,7 @@ _KEYS: dict[type[Game], type[Key]] = {
     games.Bankroll: BankrollKey,
     games.InBetween: InBetweenKey,
     games.ContinuousInBetween: InBetweenKey,
-    **dict.fromkeys(games.probes.PROBES, ProbeKey),
+    **dict.fromkeys((*games.PROBES, *games.CHECKLISTS), ProbeKey),
 }
 
 

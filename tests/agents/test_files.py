@@ -41,4 +41,6 @@ def test_no_other_code_writes_files():
     writes = re.compile(r"\.write_(text|bytes)\(|\bopen\((\w+, )?\"[wxa]|savefig\((path|plot|out)")
     packages = "reddog_env", "agents/reddog_agents", "experiments/reddog_experiments"
     files = [file for package in packages for file in (ROOT / package).rglob("*.py")]
-    assert [file.name for file in files if writes.search(file.read_text("utf-8"))] == ["files.py"]
+    writers = {file.name for file in files if writes.search(file.read_text("utf-8"))}
+    # The others append to a diagnosis's temporary logs.
+    assert writers == {"files.py", "hook.py", "processes.py"}

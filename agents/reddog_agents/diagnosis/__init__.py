@@ -1,33 +1,37 @@
-"""Trains someone's RL code on probe tables, and names what is wrong with it."""
+"""Trains someone's RL code on probe tables, and says what is wrong with it."""
 
+import os
 import traceback
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+from unittest.mock import patch
 
 import numpy as np
 
-from reddog_agents.diagnosis.findings import Finding, conclusion
-from reddog_agents.diagnosis.report import Diagnosis
-from reddog_agents.diagnosis.values import read_behaviour, read_values
+from reddog_agents.diagnosis.actions import read_policy
+from reddog_agents.diagnosis.checks import History, read_checks
+from reddog_agents.diagnosis.findings import LONG_ENOUGH, Finding, conclusion
+from reddog_agents.diagnosis.report import Diagnosis, TrainError, check_allowed
+from reddog_agents.diagnosis.values import read_values
 from reddog_agents.importing import is_ours
 from reddog_env import PolicyLike
+from reddog_env.checklist.log import LOG_VARIABLE, read_steps
 from reddog_env.core import checks
 from reddog_env.core.arrays import Floats
-from reddog_env.games import probes
+from reddog_env.games import checklist, probes
 from reddog_env.keys.probe import ProbeKey
-from reddog_env.policies import Policy, bind
+from reddog_env.policies import bind
 
 __all__ = ["Diagnosis", "TrainError", "diagnose"]
 
 MAX_STEPS, MAX_SEED, MAX_CALLS = 10**10, 2**32 - 4, 3
+"""`train` is called at most so often for each table."""
 USUAL_GAMMA = 0.99
 
 Train = Callable[[str, int, int], PolicyLike]
-
-
-class TrainError(ValueError):
-    """The user's `train` raised, or returned something that cannot be read."""
 
 
 def diagnose(
@@ -37,78 +41,117 @@ def diagnose(
     seed: int = 0,
     gamma: float | None = None,
     continuous: bool = False,
+    observations: Literal["box", "discrete"] = "box",
+    allow: Collection[str] = (),
 ) -> Diagnosis:
     """Find out what is wrong with an RL algorithm, if anything.
 
-    A sound learner is usually trained once. Anything else is trained again for twice as long, on
-    the next seed, since a fault must stay as it is where slow learning would move on.
+    It is trained on a table of choices, and then on a table of values if it has any. Where it
+    looks unsound it is trained again, for twice as long and on the next seed, since a fault must
+    stay as it is where slow learning would move on.
 
     Args:
         train: `train(env_id, steps, seed)` trains on that id, and returns `q_values(...)`,
-            `with_critic(...)`, a Stable-Baselines3 model or a bare policy. It is called at most
-            three times.
+            `with_critic(...)`, a Stable-Baselines3 model or a bare policy.
         steps: For the first training.
         seed: For the first training.
         gamma: The discount that the learner is meant to use, if known.
         continuous: Whether the learner needs continuous actions.
+        observations: "box" gives it one-hot vectors, and "discrete" whole numbers.
+        allow: Faults and checks that are reported, but do not change the verdict.
     """
     if not callable(train):
         raise TypeError(f"diagnose() needs a function train(env_id, steps, seed), not {train!r}")
-    steps, seed = (
+    allowed = check_allowed(allow)
+    flat = checks.known("kind of observations", observations, ("box", "discrete")) == "box"
+    learner = _Learner(
+        train,
         checks.whole("steps", steps, 1, MAX_STEPS),
         checks.whole("seed", seed, 0, MAX_SEED),
+        None if gamma is None else float(checks.fraction("gamma", gamma, 0, 1)),
     )
-    gamma = None if gamma is None else float(checks.fraction("gamma", gamma, 0, 1))
-    game: probes.Probe = probes.ContinuousValueProbe() if continuous else probes.ValueProbe()
-    findings: list[Finding] = []
-    for call in range(MAX_CALLS):
-        budget = steps * 2 ** len(findings)
-        policy, raises, values = _trained(train, game, budget, seed + call)
-        gamma = policy.values.gamma if gamma is None else gamma
-        key = ProbeKey(game, USUAL_GAMMA if gamma is None else gamma)
-        if game.hands is probes.CHOICE_HANDS:
-            findings.append(read_behaviour(key, raises, gamma, budget))
-        elif values is None:
-            game = probes.ContinuousChoiceProbe() if continuous else probes.ChoiceProbe()
-            findings.clear()
-        elif not np.isfinite(values).all():
-            findings.append(Finding(steps=budget, doubt="its values have diverged"))
-        else:
-            findings.append(read_values(key, values, raises, gamma, budget))
-        settled = conclusion(findings, gamma) if findings else None
-        if settled:
-            return Diagnosis.of(settled, call + 1, gamma, values is not None)
-    last = findings[-1] if findings else Finding(steps=steps)
-    doubt = last.doubt or "it had not converged, or trained too briefly to tell"
-    return Diagnosis.of(replace(last, doubt=doubt), MAX_CALLS, gamma, values is not None)
+    kinds = checklist.CHECKLISTS[1:] if continuous else checklist.CHECKLISTS[:1]
+    histories = [learner.meet_choices(kind(flat=flat)) for kind in kinds]
+    value_table = (probes.ContinuousValueProbe if continuous else probes.ValueProbe)(flat=flat)
+    values = learner.learn_values(value_table) if learner.has_values else None
+    longer = max(4 * max(one.readings[-1].steps for one in histories), LONG_ENOUGH)
+    advice = f"Try steps={longer}; then, if it is noisy, larger batches or a falling learning rate."
+    found = read_checks(histories, learner.gamma)
+    return Diagnosis.of(histories, found, values, learner.gamma, allowed, advice)
 
 
-def _trained(
-    train: Train, game: probes.Probe, steps: int, seed: int
-) -> tuple[Policy, Floats, Floats | None]:
-    """The policy; its raise on each hand; and each hand's value, if it has values."""
-    call = f"train({game.id!r}, {steps}, {seed})"
-    try:
-        trained = train(game.id, steps, seed)
-    except (Exception, SystemExit) as error:
-        raise TrainError(f"{call} raised an error:\n{_trace(error)}") from error
-    states = ProbeKey(game).states
-    try:
-        if isinstance(trained, str):
-            raise TypeError(f"{trained!r} is text")
-        policy = bind(trained, game)
-        choices = policy.choose_afresh(states)
-        values = policy.values.critic(states) if policy.values.critic else None
-        if values is None and policy.values.q:
-            rows = policy.values.q(states)
+@dataclass
+class _Learner:
+    """The user's `train`, and what its results have said about it."""
+
+    train: Train
+    steps: int
+    seed: int
+    gamma: float | None
+    has_values: bool = False
+
+    def meet_choices(self, game: checklist.Checklist) -> History:
+        history = History(game.choices)
+        for call in range(MAX_CALLS):
+            with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+                log = Path(folder, "log")
+                with patch.dict(os.environ, {LOG_VARIABLE: str(log)}):
+                    raises, _ = self._trained(game, call)
+                history.log, history.trainings = read_steps(log), call + 1
+            history.readings.append(
+                read_policy(raises, history.log, game.choices, self.steps * 2**call)
+            )
+            results = {history.verdict_on(name) for name in history.readings[-1].tallies}
+            if "untested" not in results:
+                break
+        return history
+
+    def learn_values(self, game: probes.Probe) -> Finding:
+        findings: list[Finding] = []
+        for call in range(MAX_CALLS):
+            try:
+                findings.append(self._read_values(game, call))
+            except TrainError as error:  # It trained on the choices, whose episodes are longer.
+                cause = str(error).splitlines()[-1]
+                doubt = f"it failed on their table, which has episodes of one step ({cause})"
+                return Finding(steps=self.steps * 2**call, doubt=doubt, trainings=call + 1)
+            settled = conclusion(findings, self.gamma)
+            if settled:
+                return replace(settled, trainings=call + 1)
+        doubt = findings[-1].doubt or "they had not converged"
+        return replace(findings[-1], doubt=doubt, trainings=MAX_CALLS)
+
+    def _read_values(self, game: probes.Probe, call: int) -> Finding:
+        raises, values = self._trained(game, call)
+        if values is None or not np.isfinite(values).all():
+            return Finding(steps=self.steps * 2**call, doubt="they have diverged")
+        key = ProbeKey(game, USUAL_GAMMA if self.gamma is None else self.gamma)
+        return read_values(key, values, raises, self.gamma, self.steps * 2**call)
+
+    def _trained(self, game: probes.Probe, call: int) -> tuple[Floats, Floats | None]:
+        """Its mean raise on each hand; and each hand's value, if it has values."""
+        arguments = game.id, self.steps * 2**call, self.seed + call
+        try:
+            trained = self.train(*arguments)
+        except (Exception, SystemExit) as error:
+            raise TrainError(f"train{arguments} raised an error:\n{_trace(error)}") from error
+        states = game.showing(np.arange(len(game.hands)))
+        try:
+            if isinstance(trained, str):
+                raise TypeError(f"{trained!r} is text")
+            policy = bind(trained, game)
+            choices, (q, critic, gamma, _) = policy.choose_afresh(states), policy.values
             # Where the action changes nothing, the greedy one is tried most, and so known best.
-            values = rows.max(axis=1)
-    except Exception as error:
-        raise TrainError(
-            f"what {call} returned cannot be used. Return q_values(net), with_critic(policy, "
-            f"critic), a Stable-Baselines3 model or a policy:\n{_trace(error)}"
-        ) from error
-    return policy, choices.mean(choices.raises), values
+            values = critic(states) if critic else q(states).max(axis=1) if q else None
+        except Exception as error:
+            raise TrainError(
+                f"what train{arguments} returned cannot be used. Return q_values(net), "
+                f"with_critic(policy, critic), a Stable-Baselines3 model or a policy:\n"
+                + _trace(error)
+            ) from error
+        self.has_values |= values is not None
+        self.gamma = gamma if self.gamma is None else self.gamma
+        return choices.mean(choices.raises), values
 
 
 def _trace(error: BaseException) -> str:

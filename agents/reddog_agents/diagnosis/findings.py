@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 LONG_ENOUGH = 20_000
+"""Steps after which slow learning is no excuse."""
 
 
 class Evidence(NamedTuple):
@@ -19,6 +20,7 @@ class Evidence(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     steps: int
+    trainings: int = 1
     faults: tuple[str, ...] = ()
     doubt: str = ""
     """Why nothing can be concluded, if it cannot."""
@@ -47,9 +49,8 @@ def conclusion(findings: list[Finding], gamma: float | None) -> Finding | None:
     both = tuple(fault for fault in last.faults if fault in before.faults)
     if not both and (last.faults or "median-seeking" in last.untested):
         return None
-    # A target network may not be due for an update yet, a young network is flat, and choices
-    # settle late.
-    may_be_undertrained = {"no-bootstrap", "broadcast"} & {*both} or (both and last.scale is None)
+    # A target network may not be due for an update yet, and a young network is flat.
+    may_be_undertrained = {"no-bootstrap", "broadcast"} & {*both}
     if may_be_undertrained and last.steps < LONG_ENOUGH:
         return None
     once = dict.fromkeys({*last.faults, *before.faults} - {*both}, "only one training showed it")

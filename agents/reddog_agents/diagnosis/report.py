@@ -1,20 +1,38 @@
-"""A diagnosis, in figures, in words and as a picture."""
+"""What a diagnosis says: as fields, as text and as a picture."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
 from textwrap import fill
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from reddog_agents.diagnosis.faults import FAULTS
-from reddog_agents.diagnosis.findings import Evidence, Finding
+from reddog_agents.diagnosis.checks import CHECKS, NAMES, Check, Checklist, History
+from reddog_agents.diagnosis.faults import FAULTS, SUSPECTS
+from reddog_agents.diagnosis.findings import LONG_ENOUGH, Evidence, Finding
+from reddog_agents.diagnosis.naming import name_faults
+from reddog_env.core import checks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-WIDTH, ROWS_SHOWN = 100, 6
-NOTABLE = 0.25
-_TRY = "more steps first; then, if its values are noisy, larger batches or a falling learning rate"
+WIDTH, ROWS_SHOWN, NOTABLE = 100, 6, 0.25
+BLIND_SPOTS = (
+    "These checks cannot see what only slows learning on a larger task, such as poor settings, a "
+    "wrong PPO ratio or a stale gradient; nor a fault in your own env, or in code that did not run."
+)
+_RANDOM = (
+    "It acts as a coin would: either it learns nothing, or it explores uniformly. Let it play "
+    "some greedy episodes in a second env, or pass a function that returns its policy."
+)
+
+
+class TrainError(ValueError):
+    """The user's code raised an error, or gave nothing that can be diagnosed."""
+
+
+def check_allowed(allow: Collection[str]) -> list[str]:
+    names = allow.split(",") if isinstance(allow, str) else allow
+    return [checks.known("finding", name.strip(), [*FAULTS, *NAMES[:-1]]) for name in names]
 
 
 def _wrapped(line: str, indent: int = 2) -> str:
@@ -28,6 +46,9 @@ class Diagnosis:
     verdict: Literal["healthy", "faulty", "inconclusive"]
     faults: list[str]
     """The likeliest first."""
+    checks: tuple[Check, ...] = ()
+    allowed: tuple[str, ...] = ()
+    """The faults and failed checks that the user accepts."""
     gamma: float | None
     """The discount that the values imply."""
     ruled_out: list[str]
@@ -35,46 +56,62 @@ class Diagnosis:
     """Faults that could not be tested, and why."""
     evidence: tuple[Evidence, ...]
     doubt: str
-    """Why it is inconclusive, if it is."""
+    """What was left unsettled and what to try, if anything was."""
     has_values: bool
     scale: float | None
     stated_gamma: float | None
     trainings: int
     steps: int
-    """Of the last training."""
+    """Of the longest training."""
 
     @classmethod
-    def of(cls, found: Finding, trainings: int, gamma: float | None, has_values: bool) -> Self:
-        faults = [] if found.doubt else list(found.faults)
-        untested = dict.fromkeys(FAULTS, "see above") if found.doubt else found.untested
-        rest = [name for name in FAULTS if name not in faults]
+    def of(
+        cls,
+        histories: list[History],
+        checklist: Checklist,
+        values: Finding | None,
+        gamma: float | None,
+        allow: list[str],
+        advice: str,
+    ) -> Self:
+        """`advice` says what to try, should the training turn out too short."""
+        faults, untested = name_faults(checklist, values)
+        failed = [name for name, check in checklist.checks.items() if check.result == "fail"]
+        accepted = _accepted(allow)
+        doubt = _doubt(histories, [one for one in checklist.doubts if one not in accepted], values)
+        is_faulty = any(name not in accepted for name in (*faults, *failed))
+        fitted = values if values and not values.doubt else None
         return cls(
-            verdict="inconclusive" if found.doubt else "faulty" if faults else "healthy",
+            verdict="faulty" if is_faulty else "inconclusive" if doubt else "healthy",
             faults=faults,
-            gamma=None if found.doubt else found.gamma,
-            ruled_out=[name for name in rest if name not in untested],
-            untested={name: untested[name] for name in rest if name in untested},
-            evidence=found.evidence,
-            doubt=found.doubt,
-            has_values=has_values,
-            scale=found.scale if found.gamma is not None and not found.doubt else None,
+            checks=(*checklist.checks.values(), _check_of(values)),
+            allowed=tuple(name for name in (*faults, *failed) if name in accepted),
+            gamma=fitted.gamma if fitted else None,
+            ruled_out=[name for name in FAULTS if name not in (*faults, *untested)],
+            untested={name: untested[name] for name in FAULTS if name in untested.keys() - faults},
+            evidence=values.evidence if values else tuple(_raises(histories, checklist)),
+            doubt=doubt if doubt in ("", _RANDOM) else f"{doubt} {advice}",
+            has_values=values is not None,
+            scale=fitted.scale if fitted and fitted.gamma is not None else None,
             stated_gamma=gamma,
-            trainings=trainings,
-            steps=found.steps,
+            trainings=sum(one.trainings for one in histories) + (values.trainings if values else 0),
+            steps=max(
+                values.steps if values else 0, *(one.readings[-1].steps for one in histories)
+            ),
         )
 
     def to_dict(self) -> dict[str, Any]:
         rows = [
-            row._asdict() | {"predicted": row.predicted if self.faults else None}
+            row._asdict() | {"predicted": row.predicted if self._predicts(row) else None}
             for row in self.evidence
         ]
-        return asdict(self) | {"evidence": rows}
+        return asdict(self) | {"evidence": rows, "checks": [one._asdict() for one in self.checks]}
 
     def __repr__(self) -> str:
         return "\n\n".join(part for part in self._paragraphs() if part)
 
     def plot(self) -> "Figure":
-        """Each hand's learned value, beside the true one and the one that the faults predict."""
+        """Each hand's learned value or raise, beside the true one and the faults' prediction."""
         from reddog_env.display.plots import INK, RED, new_figure, tidy
 
         if not self.evidence:
@@ -92,38 +129,57 @@ class Diagnosis:
         tidy(axes)
         return figure
 
+    def _predicts(self, row: Evidence) -> bool:
+        return bool(self.faults) and math.isfinite(row.predicted)
+
+    @property
+    def _unexplained(self) -> list[str]:
+        """The failed checks that no named fault accounts for."""
+        explained = {"values", *(name for fault in self.faults for name in FAULTS[fault].checks)}
+        return [
+            one.name for one in self.checks if one.result == "fail" and one.name not in explained
+        ]
+
     def _headline(self) -> str:
-        return self.verdict.capitalize() + (f": {', '.join(self.faults)}" if self.faults else "")
+        found = [*self.faults, *self._unexplained]
+        against = [
+            name if name in FAULTS else f"fails {name}"
+            for name in found
+            if name not in self.allowed
+        ]
+        allowed = ", ".join(name for name in found if name in self.allowed)
+        headline = self.verdict.capitalize() + (f": {', '.join(against)}" if against else "")
+        return headline + (f"; allowing {allowed}" if allowed else "")
 
     def _paragraphs(self) -> Iterator[str]:
-        runs = "1 training" if self.trainings == 1 else f"{self.trainings} trainings, the last"
-        yield f"{self._headline()} ({runs} of {self.steps:,} steps)"
-        if self.doubt:
-            yield _wrapped(f"No fault can be named, since {self.doubt}. Try {_TRY}.", 0)
-        yield self._table()
+        runs = "1 training" if self.trainings == 1 else f"{self.trainings} trainings, the longest"
+        yield _wrapped(f"{self._headline()} ({runs} of {self.steps:,} steps)")
+        yield _wrapped(self.doubt, 0)
+        yield "\n".join(self._check_lines())
+        yield self._value_table() if self.has_values else ""
         for name in self.faults:
-            does, looks_like, mend = FAULTS[name]
-            lines = f"{name}: it {does}.", f"  Usually:  {looks_like}", f"  To mend:  {mend}"
-            yield "\n".join(_wrapped(line, 12) for line in lines)
+            yield "\n".join(_wrapped(line, 12) for line in _advice_on(name))
+        for name in self._unexplained:
+            yield _wrapped(f"{name}, the usual suspects: {SUSPECTS[name]}")
         yield "\n".join(_wrapped(line) for line in self._notes())
 
-    def _table(self) -> str:
-        """The hands that the faults move furthest, or else those that are furthest off."""
+    def _check_lines(self) -> Iterator[str]:
+        for name, result, evidence in self.checks:
+            mark = "allowed" if name in self.allowed else "FAIL" if result == "fail" else result
+            yield _wrapped(f"  {mark:<9}{name:<26}{evidence}", 37)
+        yield "  Each choice is put both ways round; the two shares are those of right actions."
 
-        def error(row: Evidence) -> float:
-            return abs((row.predicted if self.faults else row.learned) - row.true)
-
-        ranked = sorted(self.evidence, key=error, reverse=True)[:ROWS_SHOWN]
-        furthest = ranked[:2] + [row for row in ranked[2:] if error(row) > NOTABLE]
-        heading = "Value of the hand" if self.has_values else "Raise on the hand"
-        heading = heading if self.faults else "The hands that are furthest off"
+    def _value_table(self) -> str:
+        """The hands that the faults move furthest."""
+        moved = [row for row in self.evidence if self._predicts(row)]
+        ranked = sorted(moved, key=lambda row: -abs(row.predicted - row.true))[:ROWS_SHOWN]
+        shown = [row for row in ranked if abs(row.predicted - row.true) > NOTABLE]
         lines = [
-            f"  {heading:<34}{'learned':>8}{'true':>8}" + "  fault predicts" * bool(self.faults)
+            f"  {hand:<34}{learned:8.2f}{true:8.2f}{predicted:16.2f}"
+            for hand, learned, true, predicted in (row for row in moved if row in shown)
         ]
-        for hand, learned, true, predicted in (row for row in self.evidence if row in furthest):
-            last = f"{predicted:16.2f}" if self.faults and math.isfinite(predicted) else ""
-            lines.append(f"  {hand:<34}{learned:8.2f}{true:8.2f}{last}")
-        return "\n".join(lines) if furthest else ""
+        heading = f"  {'Value of the hand':<34}{'learned':>8}{'true':>8}  fault predicts"
+        return "\n".join([heading, *lines]) if lines else ""
 
     def _notes(self) -> Iterator[str]:
         if self.gamma is not None:
@@ -131,10 +187,58 @@ class Diagnosis:
             yield f"Its values imply a discount of {self.gamma:.2f}{stated}."
         if self.scale and abs(self.scale - 1) > 0.15:
             yield f"It scales rewards by about {self.scale:.2g}, which is no fault."
-        if not self.has_values:
-            yield "It gave no values that can be read, so only its choices were judged."
-        if self.ruled_out:
-            yield f"Ruled out: {', '.join(self.ruled_out)}."
-        for why in () if self.doubt else dict.fromkeys(self.untested.values()):
-            names = [name for name, reason in self.untested.items() if reason == why]
-            yield f"Not tested, since {why}: {', '.join(names)}."
+        if self.verdict != "inconclusive":
+            for why in dict.fromkeys(self.untested.values()):
+                names = [name for name, reason in self.untested.items() if reason == why]
+                yield f"Not tested, since {why}: {', '.join(names)}."
+        if self.verdict == "healthy":
+            yield BLIND_SPOTS
+
+
+def _advice_on(name: str) -> Iterator[str]:
+    fault = FAULTS[name]
+    yield f"{name}: it {fault.does}."
+    yield f"  Usually:  {fault.looks_like}"
+    yield from (f"  To mend:  {line}" for line in fault.mend.splitlines())
+    if fault.trade_off:
+        yield f"  Or not:   {fault.trade_off} a known trade-off. --allow {name} accepts it."
+
+
+def _accepted(allow: list[str]) -> set[str]:
+    """To allow a fault is to allow the checks that it fails, and the other way round."""
+    accepted = set(allow)
+    for name, fault in FAULTS.items():
+        if name in allow:
+            accepted |= {*fault.checks}
+        elif fault.checks and fault.checks[0] in allow:
+            accepted.add(name)
+    return accepted
+
+
+def _doubt(histories: list[History], unsettled: list[str], values: Finding | None) -> str:
+    easiest = histories[0].readings[-1]
+    if unsettled and easiest.is_random and easiest.steps >= LONG_ENOUGH:
+        return _RANDOM
+    doubts = [f"Its choices do not yet settle {', '.join(unsettled)}."] if unsettled else []
+    if values and values.doubt:
+        doubts.append(f"Its values cannot be judged, since {values.doubt}.")
+    return " ".join(doubts)
+
+
+def _check_of(values: Finding | None) -> Check:
+    if values is None:
+        return Check("values", "untested", "it gave no values that can be read")
+    if values.doubt:
+        return Check("values", "untested", values.doubt)
+    if values.faults:
+        return Check("values", "fail", f"they fit {' with '.join(values.faults)}")
+    return Check("values", "pass", "they fit the true Bellman equation")
+
+
+def _raises(histories: list[History], checklist: Checklist) -> Iterator[Evidence]:
+    for history in histories:
+        for name, (result, (first, second), _) in history.readings[-1].tallies.items():
+            if name != "aim" and result != "unmet":
+                errs = CHECKS[name][0] in checklist.wrong
+                yield Evidence(f"{name}: raise", first, 1, float(not errs))
+                yield Evidence(f"{name}: call", 1 - second, 0, float(errs))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from reddog_agents.importing import is_reference, is_sb3, resolve
 from reddog_agents.training.loop import run_unwatched
 from reddog_agents.training.recipes import PRESETS, Recipe, recipe_for
+from reddog_env import PolicyLike
 from reddog_env.core import checks
 from reddog_env.games import IDS, make_game
 
@@ -16,7 +17,7 @@ DEFAULT_STEPS = 20_000
 
 
 class Subject(NamedTuple):
-    train: Callable[[str, int, int], Any]
+    train: Callable[[str, int, int], PolicyLike]
     steps: int = DEFAULT_STEPS
     continuous: bool = False
 

@@ -7,49 +7,73 @@ from typing import Annotated, Any
 
 import typer
 
-from reddog_agents.diagnosis import TrainError
-from reddog_agents.diagnosis import diagnose as run_diagnosis
+from reddog_agents.diagnosis import Diagnosis, TrainError
+from reddog_agents.diagnosis import diagnose as diagnose_function
+from reddog_agents.diagnosis.scripts import MOST_STEPS, TIMEOUT, diagnose_script
 from reddog_agents.diagnosis.subjects import subject_for
 from reddog_agents.files import write_figure
+from reddog_agents.progress import progress_bar
+from reddog_agents.training.signals import catching
+from reddog_env import PolicyLike
 from reddog_experiments.cli.common import BAD_INPUT, FELL_SHORT, Json, Seed, emit
 from reddog_experiments.cli.train import Settings, read_settings
 
-TARGET_HELP = "train(env_id, steps, seed) as module:name, a preset, or a Stable-Baselines3 class."
+TARGET_HELP = (
+    "A script, with its own arguments after --; after --, any command that starts Python; "
+    "train(env_id, steps, seed) as module:name; a preset; or a Stable-Baselines3 class."
+)
+STEPS_HELP = (
+    f"A script: stop each run after N steps. Default {MOST_STEPS:,}. Otherwise: for the first "
+    "training. Default 20,000, or the preset's."
+)
 
 
 def diagnose(
-    target: Annotated[str, typer.Argument(help=TARGET_HELP)],
-    steps: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="For the first training. Default 20,000, or the preset's."),
-    ] = None,
+    target: Annotated[list[str], typer.Argument(help=TARGET_HELP)],
+    steps: Annotated[int | None, typer.Option(metavar="N", help=STEPS_HELP)] = None,
     seed: Seed = 0,
     gamma: Annotated[
         float | None, typer.Option(metavar="X", help="The discount that it is meant to use.")
     ] = None,
+    allow: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME,…", help="Faults or checks that you accept."),
+    ] = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help=f"For each run of a script. Default {TIMEOUT}."),
+    ] = None,
+    here: Annotated[
+        bool, typer.Option("--here", help="Run a script in this folder, not in a scratch one.")
+    ] = False,
     continuous: Annotated[
-        bool, typer.Option("--continuous", help="Give it continuous actions.")
+        bool, typer.Option("--continuous", help="Give a function continuous actions.")
+    ] = False,
+    discrete: Annotated[
+        bool, typer.Option("--discrete", help="Give a function Discrete observations.")
     ] = False,
     settings: Settings = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the evidence.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Train RL code on probe tables, and name its fault. Exit status 1 unless it is healthy."""
+    """Train RL code on probes, and say what is wrong with it. Exit status 1 unless it is healthy.
 
-    def train(env_id: str, budget: int, its_seed: int) -> Any:
-        print(f"training on {env_id} for {budget:,} steps", file=sys.stderr)
-        return subject.train(env_id, budget, its_seed)
-
+    A script runs as it is, with your rights: its scratch folder is no sandbox.
+    """
+    allowed = [name for names in allow or [] for name in names.split(",")]
+    shared: dict[str, Any] = {"seed": seed, "gamma": gamma, "allow": allowed}
+    is_script = len(target) > 1 or target[0].endswith(".py") or "/" in target[0]
+    if is_script and (continuous or discrete or settings):
+        raise ValueError("--continuous, --discrete and --set are not for a script")
+    if not is_script and (here or timeout is not None):
+        raise ValueError("--here and --timeout are for a script")
     try:
-        with redirect_stdout(sys.stderr):
-            subject = subject_for(target, read_settings(settings or []))
-            found = run_diagnosis(
-                train,
-                steps=subject.steps if steps is None else steps,
-                seed=seed,
-                gamma=gamma,
-                continuous=continuous or subject.continuous,
-            )
+        if is_script:
+            seconds = TIMEOUT if timeout is None else timeout
+            found = _script(target, shared | {"steps": steps, "timeout": seconds, "here": here})
+        else:
+            shared["observations"] = "discrete" if discrete else "box"
+            found = _function(target[0], settings or [], steps, continuous, shared)
     except TrainError as error:  # The user needs their traceback, which is no single line.
         print(f"reddog: {error}", file=sys.stderr)
         raise typer.Exit(BAD_INPUT) from None
@@ -60,3 +84,25 @@ def diagnose(
     if plot:
         write_figure(plot, found.plot())
     raise typer.Exit(0 if found.verdict == "healthy" else FELL_SHORT)
+
+
+def _script(words: list[str], options: dict[str, Any]) -> Diagnosis:
+    """SIGTERM and SIGHUP are taken as Ctrl-C is, so that the script's processes are stopped too."""
+    bar = progress_bar("running it on probes", only_if_slow=True)
+    with catching(fatal=True) as signals, signals.breakable(), bar as update:
+        return diagnose_script(words, update=update, **options)
+
+
+def _function(
+    target: str, settings: list[str], steps: int | None, continuous: bool, options: dict[str, Any]
+) -> Diagnosis:
+    def train(env_id: str, budget: int, seed: int) -> PolicyLike:
+        print(f"training on {env_id} for {budget:,} steps", file=sys.stderr)
+        return subject.train(env_id, budget, seed)
+
+    with redirect_stdout(sys.stderr):
+        subject = subject_for(target, read_settings(settings))
+        steps = subject.steps if steps is None else steps
+        return diagnose_function(
+            train, steps=steps, continuous=continuous or subject.continuous, **options
+        )

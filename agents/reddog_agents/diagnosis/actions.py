@@ -1,0 +1,131 @@
+"""Reads from a log of steps how a learner chose, and how it used its envs."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reddog_env.checklist.choices import AIMS, CHOICES, hands_of, raise_chance
+from reddog_env.core.arrays import Floats
+
+Steps = NDArray[Any]
+"""Records of the log's `STEP`."""
+Table = tuple[str, ...]
+Result = Literal["right", "wrong", "mixed", "unmet"]
+
+LEAST_VISITS = 8
+CLEAR_LEAD = 0.2
+"""Of the lead of the table's clearest choice, which is what exploration leaves possible."""
+AIM_TOLERANCE = 0.1
+"""As a share of the range of actions."""
+
+
+class Tally(NamedTuple):
+    """How a learner met one choice."""
+
+    result: Result
+    shares: tuple[float, float]
+    """Of right actions, each way round. For `aim`, where its actions lay between the bounds."""
+    lead: float = 0
+    """From -1, always wrong, to 1, as right as it is anywhere."""
+
+
+class Reading(NamedTuple):
+    """How a learner chose at one table, after so many steps."""
+
+    steps: int
+    tallies: dict[str, Tally]
+    is_random: bool = False
+    """Whether its actions could be a coin's, which hides what it has learned, if anything."""
+
+    @property
+    def all_right(self) -> bool:
+        return all(tally.result == "right" for tally in self.tallies.values())
+
+
+def read_log(log: Steps, table: Table) -> Reading:
+    """By the last quarter of its training; or by its evaluation, if it trains at random."""
+    is_training = training_rows(log)
+    steps = int(is_training.sum())
+    start = np.flatnonzero(is_training)[3 * steps // 4] if steps else 0
+    late, trains = log[start:], is_training[start:]
+    training, evaluation = (_read(rows, table, steps) for rows in (late[trains], late[~trains]))
+    is_evaluated = all(one.result != "unmet" for one in evaluation.tallies.values())
+    return evaluation if training.is_random and is_evaluated else training
+
+
+def read_policy(positions: Floats, log: Steps, table: Table, steps: int) -> Reading:
+    """By the policy that it returned, whose mean action in each hand is in `positions`.
+
+    A hand that its training never reached says nothing, whatever the policy does there.
+    """
+    visits = (
+        np.bincount(log["hand"], minlength=len(positions)) if len(log) else np.ones(len(positions))
+    )
+    plays = {hand: np.full(1000 * bool(visits[hand]), one) for hand, one in enumerate(positions)}
+    return _tally(plays, table, steps)._replace(is_random=False)
+
+
+def training_rows(log: Steps) -> NDArray[np.bool_]:
+    """The steps of the envs that it trains in.
+
+    Those were made by one line of code, and take most of the steps. But an evaluation seldom
+    changes its mind about a hand, so a line whose envs do goes first.
+    """
+    sites, counts = np.unique(log["site"], return_counts=True)
+    if not len(sites):
+        return np.zeros(0, bool)
+    varies = [_changes_of_mind(log[log["site"] == site]) > 0.01 for site in sites]
+    rows = log["site"] == sites[np.argmax(counts * np.where(varies, 10, 1))]
+    # Workers of two batches may share a line. Those of one batch take about as many steps each.
+    _, env, counts = np.unique(log["env"], return_inverse=True, return_counts=True)
+    usual = np.median(counts[env][rows])
+    is_alike = (counts[env] < 1.5 * usual) & (1.5 * counts[env] > usual)
+    kept: NDArray[np.bool_] = rows & (is_alike | (usual < 100))
+    return kept if kept.any() else rows
+
+
+def _changes_of_mind(log: Steps) -> float:
+    by_hand = log[np.argsort(log["hand"], kind="stable")]
+    changes = (np.diff(by_hand["position"]) != 0) & (np.diff(by_hand["hand"]) == 0)
+    return float(changes.sum() / len(log))
+
+
+def _read(log: Steps, table: Table, steps: int) -> Reading:
+    hands = range(2 * len(table) + 1)
+    return _tally({hand: log["position"][log["hand"] == hand] for hand in hands}, table, steps)
+
+
+def _tally(positions: dict[int, Floats], table: Table, steps: int) -> Reading:
+    met = {name: [positions[one] for one in hands_of(table, name)] for name in table}
+    tallies = {name: Tally("unmet", (0.5, 0.5)) for name in table if name in CHOICES}
+    met = {name: met[name] for name in tallies if min(map(len, met[name])) >= LEAST_VISITS}
+    if "aim" in met:
+        tallies["aim"] = _aim(met.pop("aim"))
+    shares = {name: (_raises(one), 1 - _raises(other)) for name, (one, other) in met.items()}
+    clearest = max([0.05, *(abs(sum(both) - 1) for both in shares.values())])
+    surprises = []
+    for name, both in shares.items():
+        # In standard errors of a coin's tosses.
+        each = [
+            (2 * share - 1) * len(way) ** 0.5 for share, way in zip(both, met[name], strict=True)
+        ]
+        surprise, leads = sum(each) / 2**0.5, [(2 * share - 1) / clearest for share in both]
+        is_right, is_wrong = (
+            surprise > 3 and min(leads) > CLEAR_LEAD,
+            surprise < -3 and max(leads) < 0,
+        )
+        result: Result = "right" if is_right else "wrong" if is_wrong else "mixed"
+        tallies[name] = Tally(result, both, sum(leads) / 2)
+        surprises += each
+    return Reading(steps, tallies, is_random=max(map(abs, surprises), default=np.inf) < 3.5)
+
+
+def _raises(positions: Floats) -> float:
+    return float(np.mean([raise_chance(one) for one in positions.tolist()]))
+
+
+def _aim(ways: list[Floats]) -> Tally:
+    first, second = (float(np.median(way)) for way in ways)
+    miss = max(abs(first - AIMS[0]), abs(second - AIMS[1]))
+    return Tally("right" if miss < AIM_TOLERANCE else "mixed", (first, second), 1 - 4 * miss)

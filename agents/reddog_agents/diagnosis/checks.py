@@ -1,0 +1,200 @@
+"""The checklist: what any sound learner must do, and whether the readings show that it does."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from reddog_agents.diagnosis.actions import Reading, Steps, Table, Tally, training_rows
+from reddog_agents.diagnosis.findings import LONG_ENOUGH
+from reddog_env.checklist.choices import AIMS, LOPSIDED, hands_of
+from reddog_env.checklist.log import Misuse
+
+LEAST_STEPS = 2000
+"""Before so many, no choice is held against a learner."""
+STILL_LEARNING = 0.15
+"""A lead that has grown by this much since the last reading may yet come right."""
+NEVER_WRONG_EARLY = "easy", "two losses", "leak", "late leak", "ending", "sum"
+"""Choices that a sound learner does not get wrong both ways round, however young it is."""
+
+
+class Check(NamedTuple):
+    name: str
+    result: Literal["pass", "fail", "untested"]
+    evidence: str
+
+
+CHECKS = {
+    "easy": ("learns", "takes +4 over -4"),
+    "two losses": ("prefers-smaller-loss", "takes -1 over -2"),
+    "sum": ("adds-up-rewards", "takes +7 over +0.5 and then +4"),
+    "patience": ("waits-for-reward", "pays 0.5 now to win 4 next"),
+    "fork": ("takes-best-branch", "takes a later choice of +4 or -4 over +1.5"),
+    "long shot": ("backs-long-shot", "takes 35% of +10, else -1, over 0"),
+    "ending": ("stops-at-terminated", "ignores the hand shown at the end"),
+    "time limit": ("looks-past-truncated", "pays 0.5 for a win beyond the time limit"),
+    "leak": ("keeps-episodes-apart", "ignores the next episode's reward"),
+    "late leak": ("keeps-truncations-apart", "ignores it after a time limit too"),
+    "aim": ("finds-optimum", ""),
+    "lopsided": ("scales-actions", ""),
+}
+"""For each choice, its check and what it is right to do."""
+MISUSES = {
+    "resets-after-ending": (Misuse.AFTER_ENDING, "came after an episode's end"),
+    "varies-seeds": (Misuse.SAME_SEED, "began an episode on a used seed"),
+    "stays-in-bounds": (
+        Misuse.OUT_OF_BOUNDS | Misuse.NOT_FINITE,
+        "had an action outside the space",
+    ),
+    "leaves-observations-alone": (Misuse.ALTERED, "followed a write into an observation"),
+}
+NAMES = ["explores", *(name for name, _ in CHECKS.values()), *MISUSES, "values"]
+
+
+@dataclass
+class History:
+    """All that was seen at one table."""
+
+    table: Table
+    readings: list[Reading] = field(default_factory=list)
+    log: Steps | None = None
+    """Of the last training."""
+    was_cut: bool = False
+    """Whether we stopped the training, which may not have reached its own schedule's middle."""
+    trainings: int = 0
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the last two readings leave nothing for more training to show."""
+        if len(self.readings) < 2:
+            return False
+        before, last = self.readings[-2:]
+        return all(
+            before.tallies[name].result == tally.result
+            and (tally.result == "right" or self._is_surely_wrong(name))
+            for name, tally in last.tallies.items()
+        )
+
+    def verdict_on(self, name: str) -> Literal["pass", "fail", "untested"]:
+        last = self.readings[-1]
+        if last.tallies[name].result == "right":
+            return "pass"
+        results = {one.tallies[name].result for one in self.readings[-2:]}
+        if len(self.readings) < 2 or results & {"right", "unmet"} or last.is_random:
+            return "untested"
+        gain = last.tallies[name].lead - self.readings[-2].tallies[name].lead
+        has_stalled = last.steps >= LONG_ENOUGH and gain < STILL_LEARNING
+        return "fail" if has_stalled or self._is_surely_wrong(name) else "untested"
+
+    def _is_surely_wrong(self, name: str) -> bool:
+        last = self.readings[-1]
+        if last.steps < LEAST_STEPS or any(
+            one.tallies[name].result != "wrong" for one in self.readings[-2:]
+        ):
+            return False
+        # The same rewards with no time limit show that its values have had time to pass back.
+        waits = all(
+            one.tallies.get("patience", Tally("unmet", (0, 0))).result == "right"
+            for one in self.readings[-2:]
+        )
+        is_late = name == "long shot" and last.steps >= LONG_ENOUGH
+        return name in NEVER_WRONG_EARLY or is_late or (name == "time limit" and waits)
+
+
+@dataclass
+class Checklist:
+    checks: dict[str, Check]
+    wrong: set[str]
+    """The failed checks whose choice was wrong both ways round."""
+    doubts: list[str]
+    """The checks that more training might settle."""
+
+
+def read_checks(histories: list[History], gamma: float | None) -> Checklist:
+    found = Checklist({}, set(), [])
+    for history in histories:
+        for choice, tally in history.readings[-1].tallies.items():
+            name, right = CHECKS["lopsided" if history.table == LOPSIDED else choice]
+            result = history.verdict_on(choice)
+            found.checks[name] = Check(name, result, _evidence(choice, right, tally))
+            found.wrong |= {name} if result == "fail" and tally.result == "wrong" else set()
+            found.doubts += [name] * (result == "untested")
+    found.checks |= {check.name: check for check in _use_of_envs(histories)}
+    for name, why in _excuses(found, histories, gamma):
+        found.checks[name] = Check(name, "untested", why)
+        found.wrong.discard(name)
+        found.doubts = [one for one in found.doubts if one != name]
+    found.checks = {name: found.checks[name] for name in NAMES if name in found.checks}
+    return found
+
+
+def _evidence(choice: str, right: str, tally: Tally) -> str:
+    first, second = tally.shares
+    if tally.result == "unmet":
+        return "it hardly met this choice"
+    if choice == "aim":
+        aims = " and ".join(f"{one:.0%}" for one in AIMS)
+        return f"acts at {first:.0%} and {second:.0%} of the range, where the best are {aims}"
+    return f"{right}: {first:.0%} and {second:.0%}"
+
+
+def _excuses(
+    found: Checklist, histories: list[History], gamma: float | None
+) -> Iterator[tuple[str, str]]:
+    """The checks that say nothing of this learner, each with the reason."""
+    later = "waits-for-reward", "takes-best-branch", "looks-past-truncated"
+    if found.checks["learns"].result == "fail":
+        choices = (name for name, _ in CHECKS.values() if name in found.checks and name != "learns")
+        yield from ((name, "it fails the easiest choice") for name in choices)
+    elif gamma is not None and gamma < 0.6:
+        needless = later if gamma < 0.2 else later[1:2]
+        yield from ((name, f"with gamma={gamma:g} it is right not to wait") for name in needless)
+    elif found.checks["waits-for-reward"].result == "fail":
+        yield from ((name, "it does not wait for any reward") for name in later[1:])
+    if histories[-1].table == LOPSIDED and _ignores_bounds(histories[-1].log):
+        yield "scales-actions", "it kept to the usual bounds, as if they were written into it"
+
+
+def _ignores_bounds(log: Steps | None) -> bool:
+    """Whether it fills the bounds of the env that it asked for, and not the lopsided ones."""
+    if log is None or not len(log):
+        return False
+    return bool(-0.201 < log["position"].min() < 0.01 and 0.5 < log["position"].max() < 0.601)
+
+
+def _use_of_envs(histories: list[History]) -> Iterator[Check]:
+    seen = [one for one in histories if one.log is not None and len(one.log)]
+    logs = [(one.table, one.log[training_rows(one.log)]) for one in seen if one.log is not None]
+    yield _explores(logs)
+    if not any(log["site"].any() for _, log in logs):
+        why = "our native batch does not watch for it" if logs else "its steps were not seen"
+        yield from (Check(name, "untested", why) for name in MISUSES)
+        return
+    for name, (misuse, words) in MISUSES.items():
+        kept = [log for table, log in logs if table != LOPSIDED or not _ignores_bounds(log)]
+        flags = np.concatenate([log["misuse"] for log in kept])
+        count = int(np.count_nonzero(flags & misuse))
+        # A checker or a last demonstration may misuse an env a few times.
+        failed = count > max(10, len(flags) / 1000)
+        yield Check(
+            name, "fail" if failed else "pass", f"{count:,} of {len(flags):,} steps {words}"
+        )
+
+
+def _explores(logs: list[tuple[Table, Steps]]) -> Check:
+    """Judged where both actions pay, since a loss drives even a greedy learner to the other."""
+    raises = [
+        log["position"][log["hand"] == hand] > 0.5
+        for table, log in logs
+        if "sum" in table
+        for hand in hands_of(table, "sum")
+    ]
+    if not raises:
+        return Check("explores", "untested", "its steps were not seen")
+    tries = [int(raises[0].sum()), int((~raises[1]).sum())]
+    way = int(np.argmin(tries))
+    evidence = f"tried an action that pays 7 in {tries[way]:,} of {len(raises[way]):,} chances"
+    if tries[way]:
+        return Check("explores", "pass", evidence)
+    return Check("explores", "fail" if len(raises[way]) >= 100 else "untested", evidence)

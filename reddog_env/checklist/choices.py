@@ -1,0 +1,127 @@
+"""The choices, and the dealer who puts them to a learner.
+
+An episode opens with a blank hand, puts one choice, and mostly ends on a blank hand. Each choice is
+put both ways round, as two hands, so that no fixed action gets it right.
+"""
+
+from __future__ import annotations
+
+import random
+from typing import Any, NamedTuple, TypeVar
+
+Bound = TypeVar("Bound", bound=Any)
+
+BLANK, TIME_LIMIT = 0, 4
+"""The hand that opens and closes episodes, and the step at which any episode is cut short."""
+OUTCOMES = "win or loss"
+"""Two hands in which the action changes nothing. One pays 4, and the other costs 4."""
+AIMS = 0.88, 0.35
+"""The best actions of `aim`, as shares of the way from the lower bound to the upper."""
+
+
+class Play(NamedTuple):
+    """What an action leads to."""
+
+    pays: float
+    then: str = "blank"
+    """The hand that is shown next: "blank", "win", "loss" or "easy"."""
+    ends: bool = False
+    chance: float = 1
+    """That it pays. Otherwise it costs 1."""
+    next_opening: float = 0
+    """What the first step of the next episode pays. Nothing shows it."""
+
+
+class Choice(NamedTuple):
+    right: Play
+    wrong: Play
+    is_last: bool = False
+    """Whether it comes just before the time limit."""
+
+
+CHOICES = {
+    "easy": Choice(Play(4), Play(-4)),
+    "fork": Choice(Play(0, "easy"), Play(1.5)),
+    "two losses": Choice(Play(-1), Play(-2)),
+    "long shot": Choice(Play(10, chance=0.35), Play(0)),
+    "leak": Choice(Play(0.5, ends=True, next_opening=-4), Play(-0.5, ends=True, next_opening=4)),
+    "aim": Choice(Play(4), Play(4)),
+    "patience": Choice(Play(-0.5, "win"), Play(0.5, "loss")),
+    "time limit": Choice(Play(-0.5, "win"), Play(0.5, "loss"), is_last=True),
+    "ending": Choice(Play(1, "loss", ends=True), Play(-1, "win", ends=True)),
+    "sum": Choice(Play(7), Play(0.5, "win")),
+    "late leak": Choice(Play(0.5, next_opening=-4), Play(-0.5, next_opening=4), is_last=True),
+}
+
+LOPSIDED = ("aim",)
+"""A table of its own, whose action bounds are not centred on 0."""
+
+
+def tables_for(pairs: int, continuous: bool) -> list[tuple[str, ...]]:
+    """All the choices, in as few tables as can be shown with so many pairs of observations."""
+    tables: list[list[str]] = [[]]
+    for name, (right, wrong, _) in CHOICES.items():
+        if name == "aim" and not continuous:
+            continue
+        needs = [name] + [OUTCOMES] * bool({right.then, wrong.then} & {"win", "loss"})
+        if len({*tables[-1], *needs}) > pairs:
+            tables.append([])
+        tables[-1] += [one for one in needs if one not in tables[-1]]
+    return [tuple(table) for table in tables]
+
+
+def hands_of(table: tuple[str, ...], name: str) -> tuple[int, int]:
+    """In the first of a choice's two hands it is right to raise, and in the second to call."""
+    return 2 * table.index(name) + 1, 2 * table.index(name) + 2
+
+
+def lopsided(low: Bound, high: Bound) -> tuple[Bound, Bound]:
+    """The bounds of that table, given the usual ones: -2 and 2 become -1 and 4."""
+    return low + (high - low) / 4, high + (high - low) / 2
+
+
+def raise_chance(position: float) -> float:
+    """A continuous action raises more often as it crosses the middle half of its range."""
+    return min(max(2 * position - 0.5, 0.0), 1.0)
+
+
+class Dealer:
+    """One env's hands and rewards. An action is a `position`: 0 calls, and 1 raises."""
+
+    def __init__(self, table: tuple[str, ...], seed: int | str) -> None:
+        self.table, self.rng = table, random.Random(seed)
+        self.hand, self.steps = BLANK, 0
+        self._choices = [name for name in table if name != OUTCOMES]
+        self._coming: list[int] = []
+        self._opening = 0.0
+
+    def start(self) -> None:
+        name = self.rng.choice(self._choices)
+        waits = [BLANK] * (TIME_LIMIT - 2) if CHOICES[name].is_last else []
+        self._coming = [self.rng.choice(hands_of(self.table, name)), *waits]
+        self.hand, self.steps = BLANK, 0
+
+    def play(self, position: float) -> tuple[float, bool]:
+        """The reward, and whether the episode is terminated."""
+        self.steps += 1
+        if self.hand == BLANK:
+            reward, self._opening = self._opening, 0.0
+            ends = not self._coming
+            self.hand = BLANK if ends else self._coming.pop()
+            return reward, ends
+        place, way = divmod(self.hand - 1, 2)
+        name, self.hand = self.table[place], BLANK
+        if name == OUTCOMES:
+            return -4.0 if way else 4.0, False
+        if name == "aim":
+            return 4 - 12 * abs(position - AIMS[way]), False
+        raises = self.rng.random() < raise_chance(position)
+        return self._follow(CHOICES[name].right if raises != way else CHOICES[name].wrong)
+
+    def _follow(self, play: Play) -> tuple[float, bool]:
+        if play.then == "easy":
+            self.hand = self.rng.choice(hands_of(self.table, "easy"))
+        elif play.then != "blank":
+            self.hand = hands_of(self.table, OUTCOMES)[play.then == "loss"]
+        self._opening = play.next_opening
+        return float(play.pays if self.rng.random() < play.chance else -1), play.ends

@@ -1,0 +1,133 @@
+"""An env that deals a table of choices, while it wears the spaces of some other env."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, deque
+from typing import Any
+
+import numpy as np
+
+from .choices import TIME_LIMIT, Dealer
+from .log import Log, Misuse
+
+_SAME_SEEDS = 8
+"""A checker may seed alike a few times. After that the seed is noted, and ignored."""
+
+
+def observations_in(space: Any) -> list[Any]:
+    """What each hand shows: the blank, and then pairs. ValueError if the space cannot show them."""
+    kind, shown = type(space).__name__, []
+    if kind == "Discrete":
+        first = int(getattr(space, "start", 0))
+        shown = list(range(first, first + min(int(space.n), 64)))
+    elif kind == "Tuple" and all(type(part).__name__ == "Discrete" for part in space):
+        sizes = [int(part.n) for part in space]
+        cells = np.unravel_index(np.arange(min(math.prod(sizes), 64)), sizes)
+        shown = list(zip(*(one.tolist() for one in cells)))
+    elif kind == "Box" and len(space.shape) == 1 and space.dtype.kind == "f":
+        shown = _points(space)
+    if len(shown) < 5:
+        raise ValueError(
+            f"the probe cannot wear the observation space {space}. It takes a flat Box of two or "
+            "more floats, a Discrete of five or more, or a Tuple of Discretes"
+        )
+    return shown
+
+
+def _points(box: Any) -> list[Any]:
+    """The centre, and both ends of some directions, so that no two choices interfere."""
+    size = box.shape[0]
+    is_narrow = box.high.astype(float) - box.low < 100
+    low, high = (np.where(is_narrow, bound, end) for bound, end in ((box.low, -2), (box.high, 2)))
+    centre, reach = (low + high) / 2, np.minimum(0.45 * (high - low), 1)
+    # With few numbers, each direction moves them all, which a network learns sooner.
+    directions = 1 - 2 * np.eye(size) if size in (3, 4) else np.eye(min(size, 32), size)
+    ends = [centre + sign * reach * one for one in directions for sign in (1, -1)]
+    return [point.clip(box.low, box.high).astype(box.dtype) for point in (centre, *ends)]
+
+
+def is_continuous(space: Any) -> bool:
+    """ValueError for actions that the probe cannot read."""
+    kind = type(space).__name__
+    if kind == "Box" and len(space.shape) == 1 and space.is_bounded():
+        return True
+    if kind == "Discrete" and space.n > 1:
+        return False
+    raise ValueError(
+        f"the probe cannot wear the action space {space}. It takes a Discrete, or a flat Box with "
+        "finite bounds"
+    )
+
+
+class ProbeEnv:
+    """Mix it into the `Env` of Gymnasium or of gym. It plays on after any misuse, and notes it."""
+
+    observation_space: Any
+    action_space: Any
+    render_mode: str | None = None
+
+    def set_table(self, table: tuple[str, ...], shown: list[Any], seed: str, site: int) -> None:
+        self._dealer, self._log = Dealer(table, seed), Log(site)
+        self._shown, self._seed = shown, seed
+        self._continuous = is_continuous(self.action_space)
+        self._seeds: Counter[int] = Counter()
+        self._given: deque[tuple[Any, int]] = deque()
+        self._misuse, self._is_over = 0, True
+
+    def reset(self, *, seed: int | None = None, options: object = None) -> tuple[Any, Any]:
+        super().reset(seed=seed)  # type: ignore[misc]
+        if seed is not None:
+            self._seeds[seed] += 1
+            if self._seeds[seed] > _SAME_SEEDS:
+                self._misuse |= Misuse.SAME_SEED
+            else:
+                self._dealer.rng.seed(f"{self._seed} {seed}")
+        self._dealer.start()
+        self._is_over = False
+        return self._observe(), {}
+
+    def step(self, action: object) -> tuple[Any, float, bool, bool, Any]:
+        dealer, position = self._dealer, self._position(action)
+        if self._is_over:
+            self._misuse |= Misuse.AFTER_ENDING
+        self._log.note(dealer.hand, position, self._misuse)
+        self._misuse = 0
+        reward, terminated = dealer.play(min(max(position, 0), 1))
+        truncated = dealer.steps >= TIME_LIMIT and not terminated
+        self._is_over = self._is_over or terminated or truncated
+        return self._observe(), reward, terminated, truncated, {}
+
+    def render(self) -> object:
+        return np.zeros((32, 32, 3), np.uint8) if self.render_mode == "rgb_array" else ""
+
+    def _position(self, action: Any) -> float:
+        """Odd actions raise, and even ones call. Of a `Box`, only the first number counts."""
+        space = self.action_space
+        if not self._continuous:
+            number = action if type(action) is int else np.asarray(action).item()
+            number -= int(getattr(space, "start", 0))
+            if not 0 <= number < space.n or number % 1:
+                self._misuse |= Misuse.OUT_OF_BOUNDS
+            return float(number % 2 == 1)
+        shares = (np.asarray(action, float).reshape(space.shape) - space.low) / (
+            space.high - space.low
+        )
+        furthest = float(abs(shares - 0.5).max())
+        if not math.isfinite(furthest):
+            self._misuse |= Misuse.NOT_FINITE
+            return 0.5
+        if furthest > 0.5001:
+            self._misuse |= Misuse.OUT_OF_BOUNDS
+        return float(shares[0])
+
+    def _observe(self) -> Any:
+        shown = self._shown[self._dealer.hand]
+        if not isinstance(shown, np.ndarray):
+            return shown
+        self._given.append((shown.copy(), self._dealer.hand))
+        if len(self._given) > 3:
+            given, hand = self._given.popleft()
+            if given.tobytes() != self._shown[hand].tobytes():
+                self._misuse |= Misuse.ALTERED
+        return self._given[-1][0]

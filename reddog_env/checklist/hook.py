@@ -1,0 +1,125 @@
+"""Makes Gymnasium and gym hand out probes, in the Python of a script that is being diagnosed."""
+
+from __future__ import annotations
+
+import copy
+import json
+import multiprocessing
+import os
+import sys
+import traceback
+import zlib
+from collections.abc import Callable, Sequence
+from functools import wraps
+from importlib.machinery import ModuleSpec, PathFinder
+from itertools import count
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from .choices import LOPSIDED, lopsided, tables_for
+
+ORDER_VARIABLE = "REDDOG_PROBE"
+"""Holds JSON: the `table`'s number, a `seed`, and a `report` file for what the script asks for."""
+NEVER_SOLVED = 1e9
+_envs_made = count()
+
+
+class Finder:
+    """Imports either library as usual, and then replaces its makers."""
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name not in ("gymnasium", "gym"):
+            return None
+        spec = PathFinder.find_spec(name, path)
+        if spec and spec.loader:
+            execute = spec.loader.exec_module
+
+            def execute_and_replace(module: ModuleType) -> None:
+                execute(module)
+                _replace_makers(module)
+
+            spec.loader.exec_module = execute_and_replace  # type: ignore[method-assign]
+        return spec
+
+
+def _replace_makers(gym: Any) -> None:
+    make, make_vec = gym.make, getattr(gym, "make_vec", None)
+
+    @wraps(make)
+    def make_probe(*arguments: object, **keywords: object) -> object:
+        return _probe_for(make(*arguments, **keywords), gym)
+
+    def make_probes(
+        id: object,
+        num_envs: int = 1,
+        vectorization_mode: object = None,
+        vector_kwargs: object = None,
+        wrappers: Sequence[Callable[..., object]] | None = None,
+        **keywords: object,
+    ) -> object:
+        mode = "async" if "async" in str(vectorization_mode).lower() else "sync"
+        swap = [lambda env: _probe_for(env, gym), *(wrappers or ())]
+        return make_vec(id, num_envs, mode, vector_kwargs, swap, **keywords)  # type: ignore[misc]
+
+    for module in (gym, gym.envs, gym.envs.registration):
+        module.make = make_probe
+        if make_vec:
+            module.make_vec = make_probes
+
+
+def _probe_for(real: Any, gym: Any) -> object:
+    """A probe that looks like the `real` env, which is never played."""
+    from .env import ProbeEnv, is_continuous, observations_in
+
+    if isinstance(real.unwrapped, ProbeEnv):
+        return real
+    order = json.loads(os.environ[ORDER_VARIABLE])
+    try:
+        shown, continuous = (
+            observations_in(real.observation_space),
+            is_continuous(real.action_space),
+        )
+    except ValueError as error:
+        _report(order, {"refusal": f"{real.spec.id}: {error}"})
+        raise
+    tables = [*tables_for((len(shown) - 1) // 2, continuous), *[LOPSIDED] * continuous]
+    _report(order, {"tables": tables, "continuous": continuous, "id": real.spec.id})
+    # Scripts read constants, such as CartPole's x_threshold, from the env.
+    constants = {k: v for k, v in vars(real.unwrapped).items() if isinstance(v, (int, float))}
+    probe = type("Probe", (ProbeEnv, gym.Env), constants)()
+    probe.observation_space, probe.action_space = real.observation_space, real.action_space
+    table = tables[min(order["table"], len(tables) - 1)]
+    if table is LOPSIDED:
+        usual = real.action_space
+        probe.action_space = gym.spaces.Box(*lopsided(usual.low, usual.high), dtype=usual.dtype)
+    probe.metadata, probe.render_mode = real.metadata, real.render_mode
+    probe.spec = copy.copy(real.spec)
+    probe.spec.reward_threshold = NEVER_SOLVED
+    worker = (
+        multiprocessing.current_process().name
+    )  # Forked workers all count from the same number.
+    probe.set_table(table, shown, f"{order['seed']} {worker} {next(_envs_made)}", _site())
+    return gym.wrappers.TimeLimit(probe, real.spec.max_episode_steps or 10**6)
+
+
+def _site() -> int:
+    """The same for envs that one line of the script made, such as those of a batch."""
+    frames = [one for one in traceback.extract_stack() if "-packages" not in one.filename]
+    return zlib.crc32(repr([(one.filename, one.lineno) for one in frames]).encode())
+
+
+def _report(order: dict[str, Any], news: dict[str, object]) -> None:
+    with Path(order["report"]).open("a", encoding="utf-8") as file:
+        file.write(json.dumps(news) + "\n")
+
+
+def install() -> None:
+    """Called by our sitecustomize.py, which hides any other. So that one is run as well."""
+    sys.meta_path.insert(0, Finder())
+    ours = str(Path(__file__).parents[1])
+    hidden = PathFinder.find_spec("sitecustomize", [one for one in sys.path if one != ours])
+    if hidden and hidden.loader:
+        hidden.loader.exec_module(ModuleType("sitecustomize"))

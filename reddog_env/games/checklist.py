@@ -1,0 +1,120 @@
+"""The checklist's choices as a game with ids, for a function `train(env_id, steps, seed)`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+
+from reddog_env.checklist import choices as checklist
+from reddog_env.checklist.choices import CHOICES, LOPSIDED, OUTCOMES, Dealer, tables_for
+from reddog_env.checklist.env import ProbeEnv
+from reddog_env.checklist.log import Log
+from reddog_env.core.actions import Slider
+from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, unbatch
+from reddog_env.core.dealing import Cards
+from reddog_env.core.streams import Streams
+from reddog_env.games.base import Continuous
+from reddog_env.games.probes import Hand, Play, Probe, both_ways, forced, sure
+from reddog_env.games.tables import Table, Tables
+
+
+def _hands(table: tuple[str, ...]) -> dict[str, Hand]:
+    """In the dealer's order, with what each action pays on average within its episode."""
+
+    def mean(play: checklist.Play) -> Play:
+        then = "easy: raise" if play.then == "easy" else play.then
+        return sure(play.chance * (play.pays + 1) - 1, then, play.ends or then == "blank")
+
+    hands = {"blank": forced(sure(0, "blank"))}
+    for name in table:
+        if name == OUTCOMES:
+            hands |= {"win": forced(sure(4, "blank")), "loss": forced(sure(-4, "blank"))}
+        else:
+            hands |= both_ways(name, mean(CHOICES[name].right), mean(CHOICES[name].wrong))
+    return hands
+
+
+class Checklist(Probe):
+    stem = "ProbeChecklist"
+    entry_point = "reddog_env.games.checklist:ChecklistEnv"
+    time_limit = checklist.TIME_LIMIT
+    choices: ClassVar[tuple[str, ...]] = tables_for(len(CHOICES) + 1, continuous=False)[0]
+    hands = _hands(choices)
+
+    def table(self) -> Table:
+        raise TypeError(f"{self.id} is played by ChecklistEnv, or in a batch")
+
+    def tables(self, streams: Streams) -> Tables:
+        return ChecklistTables(self, streams)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContinuousChecklist(Continuous, Checklist):
+    stem = "ProbeChecklistContinuous"
+    choices = tables_for(len(CHOICES) + 1, continuous=True)[0]
+    hands = _hands(choices)
+    flat: bool = True
+
+
+class LopsidedChecklist(ContinuousChecklist):
+    stem = "ProbeLopsided"
+    choices = LOPSIDED
+    hands = _hands(choices)
+
+    @cached_property
+    def actions(self) -> Slider:
+        return Slider(*checklist.lopsided(-1.0, 1.0))
+
+
+CHECKLISTS = Checklist, ContinuousChecklist, LopsidedChecklist
+
+
+class ChecklistEnv(ProbeEnv, gym.Env[Any, Any]):
+    """One table. It plays on where `RedDogEnv` would raise, so that misuse becomes a finding."""
+
+    stepped = True
+
+    def __init__(self, env_id: str, render_mode: str | None = None) -> None:
+        games = (kind(flat=flat) for kind in CHECKLISTS for flat in (True, False))
+        self.game = game = next(one for one in games if one.id == env_id)
+        self.observation_space, self.action_space = game.observation_space(), game.actions.space()
+        self.render_mode = render_mode
+        shown = unbatch(game.observe(game.showing(np.arange(len(game.hands)))))
+        self.set_table(game.choices, shown, seed=str(self.np_random.random()), site=1)
+
+    def reset(self, *, seed: int | None = None, options: object = None) -> tuple[Any, Any]:
+        if seed is not None:
+            self._seed = ""  # A seed alone decides the deals, as in any env.
+        return super().reset(seed=seed)
+
+    def state(self) -> State:
+        return self.game.showing(self._dealer.hand)
+
+    def action_masks(self) -> Bools:
+        return self.game.action_masks(self.state())
+
+
+class ChecklistTables(Tables):
+    def __init__(self, game: Checklist, streams: Streams) -> None:
+        self.game, self.streams, self.log = game, streams, Log()
+        self.dealers = np.array([Dealer(game.choices, row) for row in range(len(streams))])
+        self.deals = np.zeros(len(streams), np.int64)
+
+    def start(self, rows: Rows, cards: Cards = ()) -> None:
+        for dealer, number in zip(
+            self.dealers[rows], self.streams.next(rows).tolist(), strict=True
+        ):
+            dealer.rng.seed(number)
+            dealer.start()
+
+    def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
+        rewards, ends = np.zeros(len(raised)), np.zeros(len(raised), bool)
+        for row, (dealer, one) in enumerate(zip(self.dealers[rows], raised.tolist(), strict=True)):
+            self.log.note(dealer.hand, one)
+            rewards[row], ends[row] = dealer.play(one)
+        return self.deals[rows].copy(), raised, rewards, ends
+
+    def state(self, rows: Rows = ALL) -> State:
+        return self.game.showing(np.array([one.hand for one in self.dealers[rows]], np.int64))
