@@ -49,7 +49,7 @@ CHOICES = {
     "patience": Choice(Play(-0.5, "win"), Play(0.5, "loss")),
     "time limit": Choice(Play(-0.5, "win"), Play(0.5, "loss"), is_last=True),
     "ending": Choice(Play(1, "loss", ends=True), Play(-1, "win", ends=True)),
-    "sum": Choice(Play(7), Play(0.5, "win")),
+    "sum": Choice(Play(11, "loss"), Play(0.5, "win")),
     "late leak": Choice(Play(0.5, next_opening=-4), Play(-0.5, next_opening=4), is_last=True),
 }
 

@@ -17,7 +17,8 @@ _SAME_SEEDS = 8
 
 def observations_in(space: Any) -> list[Any]:
     """What each hand shows: the blank, and then pairs. ValueError if the space cannot show them."""
-    kind, shown = type(space).__name__, []
+    kind = type(space).__name__
+    shown: list[Any] = []
     if kind == "Discrete":
         first = int(getattr(space, "start", 0))
         shown = list(range(first, first + min(int(space.n), 64)))
@@ -98,7 +99,7 @@ class ProbeEnv:
         self._is_over = self._is_over or terminated or truncated
         return self._observe(), reward, terminated, truncated, {}
 
-    def render(self) -> object:
+    def render(self) -> Any:
         return np.zeros((32, 32, 3), np.uint8) if self.render_mode == "rgb_array" else ""
 
     def _position(self, action: Any) -> float:

@@ -15,9 +15,8 @@ from reddog_env.core.actions import Slider
 from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, unbatch
 from reddog_env.core.dealing import Cards
 from reddog_env.core.streams import Streams
-from reddog_env.games.base import Continuous
+from reddog_env.games.base import Continuous, Table, Tables
 from reddog_env.games.probes import Hand, Play, Probe, both_ways, forced, sure
-from reddog_env.games.tables import Table, Tables
 
 
 def _hands(table: tuple[str, ...]) -> dict[str, Hand]:

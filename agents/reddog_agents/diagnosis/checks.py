@@ -28,7 +28,7 @@ class Check(NamedTuple):
 CHECKS = {
     "easy": ("learns", "takes +4 over -4"),
     "two losses": ("prefers-smaller-loss", "takes -1 over -2"),
-    "sum": ("adds-up-rewards", "takes +7 over +0.5 and then +4"),
+    "sum": ("adds-up-rewards", "takes +11 then -4 over +0.5 then +4"),
     "patience": ("waits-for-reward", "pays 0.5 now to win 4 next"),
     "fork": ("takes-best-branch", "takes a later choice of +4 or -4 over +1.5"),
     "long shot": ("backs-long-shot", "takes 35% of +10, else -1, over 0"),
@@ -194,7 +194,7 @@ def _explores(logs: list[tuple[Table, Steps]]) -> Check:
         return Check("explores", "untested", "its steps were not seen")
     tries = [int(raises[0].sum()), int((~raises[1]).sum())]
     way = int(np.argmin(tries))
-    evidence = f"tried an action that pays 7 in {tries[way]:,} of {len(raises[way]):,} chances"
+    evidence = f"tried the better of two gains in {tries[way]:,} of {len(raises[way]):,} chances"
     if tries[way]:
         return Check("explores", "pass", evidence)
     return Check("explores", "fail" if len(raises[way]) >= 100 else "untested", evidence)

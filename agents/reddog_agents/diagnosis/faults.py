@@ -85,8 +85,9 @@ FAULTS = {
 SUSPECTS = {
     "explores": "No random actions at all, or an epsilon that starts at 0 or is never used.",
     "learns": (
-        "The update is never applied, goes to the wrong state or action, or leaves out the reward; "
-        "the step size is far too large or too small; or the script replaces the env's reward."
+        "The update is never applied, goes to the wrong state or action, leaves out the reward or "
+        "never subtracts the old value; the step size is far off; or the script replaces the "
+        "env's reward with one of its own."
     ),
     "prefers-smaller-loss": (
         "A policy gradient without its logarithm; clipped rewards; or returns normalised within "

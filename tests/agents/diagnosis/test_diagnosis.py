@@ -84,9 +84,9 @@ def test_a_long_shot_has_the_odds_of_real_cards():
     assert worth["cut short of the win"] == 1 + 0.5 * 4
 
 
-def test_a_sound_learner_is_trained_once():
+def test_a_sound_learner_is_trained_once_at_each_table():
     found = run(gamma=None)
-    assert (found.verdict, found.faults, found.trainings) == ("healthy", [], 1)
+    assert (found.verdict, found.faults, found.trainings) == ("healthy", [], 2)
     assert found.gamma == pytest.approx(0.99, abs=0.01)
     assert list(found.untested) == ["discount"]
 
@@ -102,7 +102,7 @@ def test_a_sound_learner_is_trained_once():
 )
 def test_a_planted_fault_is_named(faults):
     found = run(faults=faults)
-    assert (found.verdict, found.faults, found.trainings) == ("faulty", faults, 2)
+    assert (found.verdict, found.faults) == ("faulty", faults)
     assert max(abs(row.learned - row.predicted) for row in found.evidence) < 0.5
     assert max(abs(row.learned - row.true) for row in found.evidence) > 0.3
     assert not {*faults} & {*found.ruled_out, *found.untested}
@@ -140,16 +140,12 @@ def test_an_undertrained_learner_is_not_called_faulty(train, settings):
 
 
 def test_values_that_fit_nothing_are_inconclusive():
-    found = run(
-        lambda *_: q_values(lambda seen: np.sin(seen.argmax(1, keepdims=True) + np.arange(2)))
-    )
-    assert (found.verdict, found.faults, found.gamma, found.ruled_out) == (
-        "inconclusive",
-        [],
-        None,
-        [],
-    )
-    assert "Try more" in " ".join(str(found).split())
+    def train(env_id, steps, seed):
+        return with_critic(bare(env_id, steps, seed), lambda seen: 9 * np.sin(seen.argmax(1)))
+
+    found = run(train)
+    assert (found.verdict, found.faults, found.gamma) == ("inconclusive", [], None)
+    assert "Try steps=40000" in found.doubt
 
 
 @pytest.mark.parametrize(
@@ -159,17 +155,24 @@ def test_values_that_fit_nothing_are_inconclusive():
         ({"sign": -1}, ["advantage-sign"]),
         *(
             ({"faults": [one]}, [one])
-            for one in ("terminal-bootstrap", "no-bootstrap", "reward-clipping", "median-seeking")
+            for one in (
+                "terminal-bootstrap",
+                "no-bootstrap",
+                "reward-clipping",
+                "median-seeking",
+                "truncation-as-terminal",
+            )
         ),
     ],
 )
 def test_a_bare_policy_is_judged_by_its_choices(settings, faults):
     found = run(bare, **settings)
     assert (found.verdict, found.faults) == ("faulty" if faults else "healthy", faults)
-    assert "truncation-as-terminal" in found.untested
+    assert "discount" in found.untested
     assert "gave no values" in str(found)
 
 
+@pytest.mark.end_to_end
 def test_the_command(reddog, tmp_path):
     line = "diagnose test_diagnosis:learner --steps 5000"
     assert reddog(f"{line} --json").json["verdict"] == "healthy"

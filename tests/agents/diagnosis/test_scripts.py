@@ -1,0 +1,183 @@
+"""`reddog diagnose train.py`, on scripts that know nothing of this package."""
+
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+pytestmark = pytest.mark.end_to_end
+
+TABULAR = """
+import sys
+import gymnasium as gym
+import numpy as np
+
+def learn(env, q, steps, epsilon, seed):
+    rng, (seen, _) = np.random.default_rng(0), env.reset(seed=0)
+    for _ in range(steps):
+        action = rng.integers(4) if rng.random() < epsilon else q[seen].argmax()
+        after, reward, terminated, truncated, _ = env.step(action)
+        later = getattr(q[after], sys.argv[1])() * (not terminated)
+        q[seen, action] += 0.05 * bool(epsilon) * (reward + 0.99 * later - q[seen, action])
+        seen = env.reset(seed=seed)[0] if terminated or truncated else after
+
+q = np.zeros((16, 4))
+learn(gym.make("FrozenLake-v1"), q, 20_000, float(sys.argv[2]), None)
+learn(gym.make("FrozenLake-v1"), q, 1500, 0, 7)
+np.save("checkpoints/q.npy", q)
+print("my own output")
+"""
+
+LINEAR = """
+import gymnasium as gym
+import numpy as np
+
+if __name__ == "__main__":
+    envs = gym.make_vec("CartPole-v1", 2, "async", {"context": "spawn"})
+    assert envs.single_observation_space.shape == (4,)
+    seen, _ = envs.reset(seed=0)
+    while True:
+        envs.step(envs.action_space.sample())
+"""
+
+GAUSSIAN = """
+import sys
+import gymnasium as gym
+import numpy as np
+
+gym.register("Reach-v0", lambda: Reach())
+
+class Reach(gym.Env):
+    observation_space = gym.spaces.Discrete(40)
+    action_space = gym.spaces.Box(-2, 2, (1,))
+
+env, rng = gym.make("Reach-v0"), np.random.default_rng(0)
+low, high = env.action_space.low, env.action_space.high
+scale = {
+    "right": lambda x: low + (high - low) * (x + 1) / 2,
+    "centred": lambda x: high * x,
+    "written in": lambda x: np.array([2 * x]),
+    "none": lambda x: np.array([x]),
+}[sys.argv[1]]
+means, values, (seen, _) = np.zeros(40), np.zeros(40), env.reset(seed=0)
+for _ in range(24_000):
+    noise = rng.normal(0, 0.25)
+    after, reward, terminated, truncated, _ = env.step(scale(np.clip(means[seen] + noise, -1, 1)))
+    error = reward + 0.99 * values[after] * (not terminated) - values[seen]
+    values[seen] += 0.05 * error
+    means[seen] = np.clip(means[seen] + 0.02 * error * noise, -0.9, 0.9)
+    seen = env.reset()[0] if terminated or truncated else after
+"""
+
+HANGS = """
+import os, subprocess, sys, time
+import gymnasium as gym
+
+child = subprocess.Popen([sys.executable, "-c", "input()"], stdin=-1, start_new_session=True)
+env = gym.make("Taxi-v3" if "Taxi-v3" in gym.registry else "Taxi-v4")
+env.reset()
+env.step(0)
+with open(sys.argv[1], "a") as file:
+    print(os.getpid(), child.pid, file=file)
+time.sleep(600)
+"""
+
+
+def diagnosed(reddog, source, *arguments, flags=()):
+    Path("train.py").write_text(source)
+    return reddog(["diagnose", "train.py", *flags, "--", *arguments])
+
+
+def results(outcome):
+    return {check["name"]: check["result"] for check in outcome.json["checks"]}
+
+
+@pytest.mark.parametrize("epsilon", ["0.3", "1"])
+def test_a_sound_script_is_healthy_and_touches_nothing(reddog, epsilon):
+    """Its evaluation reseeds every episode, and with epsilon 1 only that shows what it learned."""
+    Path("checkpoints").mkdir()
+    Path("checkpoints/q.npy").write_text("precious")
+    outcome = diagnosed(reddog, TABULAR, "max", epsilon)
+    assert (outcome.status, outcome.out.split()[0]) == (0, "Healthy"), outcome.out
+    assert "my own output" not in outcome.out + outcome.err
+    assert Path("checkpoints/q.npy").read_text() == "precious"
+
+
+def test_min_for_max_never_passes(reddog):
+    Path("checkpoints").mkdir()
+    outcome = diagnosed(reddog, TABULAR, "min", "0.3", flags=["--json", "--here"])
+    assert (outcome.status, outcome.json["verdict"]) == (1, "faulty")
+    assert results(outcome)["takes-best-branch"] == "fail"
+    assert Path("checkpoints/q.npy").exists()
+
+
+def test_envs_are_followed_into_workers_and_a_run_stops_at_its_steps(reddog):
+    Path("lab").mkdir()
+    Path("lab/train.py").write_text(LINEAR)
+    found = reddog(
+        ["diagnose", "--steps", "600", "--json", "--", sys.executable, "-m", "lab.train"]
+    )
+    assert (found.json["verdict"], found.json["steps"]) == ("inconclusive", 600)
+    assert "Try --steps" in found.json["doubt"]
+
+
+@pytest.mark.parametrize(
+    ("scaling", "expected"),
+    [
+        ("right", {"finds-optimum": "pass", "scales-actions": "pass", "stays-in-bounds": "pass"}),
+        ("centred", {"finds-optimum": "pass", "stays-in-bounds": "fail"}),
+        ("written in", {"scales-actions": "untested", "stays-in-bounds": "pass"}),
+        ("none", {"finds-optimum": "fail"}),
+    ],
+)
+def test_actions_must_be_scaled_to_their_bounds(reddog, scaling, expected):
+    found = results(diagnosed(reddog, GAUSSIAN, scaling, flags=["--json"]))
+    assert {name: found[name] for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "status", "message"),
+    [
+        ("print('hello')", 2, "never made an env"),
+        (
+            "import gymnasium as gym\ngym.make('CartPole-v1')\n1 / 0",
+            2,
+            "line 3, in <module>\n    1 /",
+        ),
+        ("open('config.yaml')", 2, "--here"),
+        (GAUSSIAN.replace("Discrete(40)", "Box(0, 1, (9, 9))"), 2, "cannot wear"),
+        (
+            "import gymnasium as gym\nenv = gym.make('CartPole-v1')\nenv.reset()\nenv.step(0)\n"
+            "assert env.spec.reward_threshold > 1e6\nprint('Solved!')",
+            1,
+            "believes that its env is solved",
+        ),
+    ],
+)
+def test_a_script_that_cannot_be_judged_is_told_why(reddog, source, status, message):
+    outcome = diagnosed(reddog, source)
+    said = outcome.err + " ".join(outcome.out.split())
+    assert (outcome.status, message in said) == (status, True), said
+
+
+@pytest.mark.parametrize("stop", [None, signal.SIGINT, signal.SIGTERM])
+def test_no_process_is_left_behind(tmp_path, stop):
+    (tmp_path / "train.py").write_text(HANGS)
+    pids = tmp_path / "pids"
+    timeout = ["--timeout", "60" if stop else "5"]
+    command = [sys.executable, "-m", "reddog_experiments", "diagnose", "train.py", *timeout]
+    ours = subprocess.Popen([*command, "--", pids], cwd=tmp_path, stdout=subprocess.PIPE, text=True)
+    while ours.poll() is None and not (pids.exists() and pids.read_text()):
+        time.sleep(0.05)
+    if stop:
+        ours.send_signal(stop)
+    said = " ".join(ours.communicate(timeout=30)[0].split())
+    assert (ours.returncode, "it hangs" in said) == ((130, False) if stop else (1, True))
+    left = [
+        psutil.Process(pid) for pid in map(int, pids.read_text().split()) if psutil.pid_exists(pid)
+    ]
+    assert all(process.status() == psutil.STATUS_ZOMBIE for process in left)
