@@ -1,7 +1,7 @@
 """The choices, and the dealer who puts them to a learner.
 
-An episode opens with a blank hand, puts one choice, and mostly ends on a blank hand. Each choice is
-put both ways round, as two hands, so that no fixed action gets it right.
+An episode has an opening hand, one choice, and mostly a closing hand that pays nothing. Each choice
+is put both ways round, as two hands, so that no fixed action gets it right.
 """
 
 from __future__ import annotations
@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 
 Bound = TypeVar("Bound", bound=Any)
 
-BLANK, TIME_LIMIT = 0, 4
-"""The hand that opens and closes episodes, and the step at which any episode is cut short."""
+OPENING, CLOSING = 0, 1
+"""The first two hands. The others come in pairs, one for each name in a table."""
+TIME_LIMIT = 4
 OUTCOMES = "win or loss"
 """Two hands in which the action changes nothing. One pays 4, and the other costs 4."""
 AIMS = 0.88, 0.35
@@ -23,8 +24,8 @@ class Play(NamedTuple):
     """What an action leads to."""
 
     pays: float
-    then: str = "blank"
-    """The hand that is shown next: "blank", "win", "loss" or "easy"."""
+    then: str = "closing"
+    """The hand that is shown next: "closing", "win", "loss" or "easy"."""
     ends: bool = False
     chance: float = 1
     """That it pays. Otherwise it costs 1."""
@@ -72,7 +73,7 @@ def tables_for(pairs: int, continuous: bool) -> list[tuple[str, ...]]:
 
 def hands_of(table: tuple[str, ...], name: str) -> tuple[int, int]:
     """In the first of a choice's two hands it is right to raise, and in the second to call."""
-    return 2 * table.index(name) + 1, 2 * table.index(name) + 2
+    return 2 * table.index(name) + 2, 2 * table.index(name) + 3
 
 
 def lopsided(low: Bound, high: Bound) -> tuple[Bound, Bound]:
@@ -90,27 +91,28 @@ class Dealer:
 
     def __init__(self, table: tuple[str, ...], seed: int | str) -> None:
         self.table, self.rng = table, random.Random(seed)
-        self.hand, self.steps = BLANK, 0
+        self.hand, self.steps = CLOSING, 0
         self._choices = [name for name in table if name != OUTCOMES]
         self._coming: list[int] = []
         self._opening = 0.0
 
     def start(self) -> None:
         name = self.rng.choice(self._choices)
-        waits = [BLANK] * (TIME_LIMIT - 2) if CHOICES[name].is_last else []
+        waits = [OPENING] * (TIME_LIMIT - 2) if CHOICES[name].is_last else []
         self._coming = [self.rng.choice(hands_of(self.table, name)), *waits]
-        self.hand, self.steps = BLANK, 0
+        self.hand, self.steps = OPENING, 0
 
     def play(self, position: float) -> tuple[float, bool]:
         """The reward, and whether the episode is terminated."""
         self.steps += 1
-        if self.hand == BLANK:
+        if self.hand == CLOSING:
+            return 0.0, True
+        if self.hand == OPENING:
             reward, self._opening = self._opening, 0.0
-            ends = not self._coming
-            self.hand = BLANK if ends else self._coming.pop()
-            return reward, ends
-        place, way = divmod(self.hand - 1, 2)
-        name, self.hand = self.table[place], BLANK
+            self.hand = self._coming.pop()
+            return reward, False
+        place, way = divmod(self.hand - 2, 2)
+        name, self.hand = self.table[place], CLOSING
         if name == OUTCOMES:
             return -4.0 if way else 4.0, False
         if name == "aim":
@@ -121,7 +123,7 @@ class Dealer:
     def _follow(self, play: Play) -> tuple[float, bool]:
         if play.then == "easy":
             self.hand = self.rng.choice(hands_of(self.table, "easy"))
-        elif play.then != "blank":
+        elif play.then != "closing":
             self.hand = hands_of(self.table, OUTCOMES)[play.then == "loss"]
         self._opening = play.next_opening
         return float(play.pays if self.rng.random() < play.chance else -1), play.ends

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, deque
-from typing import Any
+from typing import Any, Mapping
 
 import numpy as np
 
@@ -16,7 +16,7 @@ _SAME_SEEDS = 8
 
 
 def observations_in(space: Any) -> list[Any]:
-    """What each hand shows: the blank, and then pairs. ValueError if the space cannot show them."""
+    """What the hands show: opening, closing, and then pairs. ValueError if the space cannot."""
     kind = type(space).__name__
     shown: list[Any] = []
     if kind == "Discrete":
@@ -28,10 +28,10 @@ def observations_in(space: Any) -> list[Any]:
         shown = list(zip(*(one.tolist() for one in cells)))
     elif kind == "Box" and len(space.shape) == 1 and space.dtype.kind == "f":
         shown = _points(space)
-    if len(shown) < 5:
+    if len(shown) < 6:
         raise ValueError(
             f"the probe cannot wear the observation space {space}. It takes a flat Box of two or "
-            "more floats, a Discrete of five or more, or a Tuple of Discretes"
+            "more floats, a Discrete of six or more, or a Tuple of Discretes"
         )
     return shown
 
@@ -44,8 +44,9 @@ def _points(box: Any) -> list[Any]:
     centre, reach = (low + high) / 2, np.minimum(0.45 * (high - low), 1)
     # With few numbers, each direction moves them all, which a network learns sooner.
     directions = 1 - 2 * np.eye(size) if size in (3, 4) else np.eye(min(size, 32), size)
+    closing = centre + reach * (directions[0] - directions[-1]) / 2
     ends = [centre + sign * reach * one for one in directions for sign in (1, -1)]
-    return [point.clip(box.low, box.high).astype(box.dtype) for point in (centre, *ends)]
+    return [point.clip(box.low, box.high).astype(box.dtype) for point in (centre, closing, *ends)]
 
 
 def is_continuous(space: Any) -> bool:
@@ -67,6 +68,7 @@ class ProbeEnv:
     observation_space: Any
     action_space: Any
     render_mode: str | None = None
+    info: Mapping[str, object] = {}
 
     def set_table(self, table: tuple[str, ...], shown: list[Any], seed: str, site: int) -> None:
         self._dealer, self._log = Dealer(table, seed), Log(site)
@@ -86,7 +88,7 @@ class ProbeEnv:
                 self._dealer.rng.seed(f"{self._seed} {seed}")
         self._dealer.start()
         self._is_over = False
-        return self._observe(), {}
+        return self._observe(), dict(self.info)
 
     def step(self, action: object) -> tuple[Any, float, bool, bool, Any]:
         dealer, position = self._dealer, self._position(action)
@@ -97,7 +99,7 @@ class ProbeEnv:
         reward, terminated = dealer.play(min(max(position, 0), 1))
         truncated = dealer.steps >= TIME_LIMIT and not terminated
         self._is_over = self._is_over or terminated or truncated
-        return self._observe(), reward, terminated, truncated, {}
+        return self._observe(), reward, terminated, truncated, dict(self.info)
 
     def render(self) -> Any:
         return np.zeros((32, 32, 3), np.uint8) if self.render_mode == "rgb_array" else ""

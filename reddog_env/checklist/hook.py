@@ -72,6 +72,8 @@ def _replace_makers(gym: Any) -> None:
 
 def _probe_for(real: Any, gym: Any) -> object:
     """A probe that looks like the `real` env, which is never played."""
+    import numpy as np  # Not before the script has set up its own threads and paths.
+
     from .env import ProbeEnv, is_continuous, observations_in
 
     if isinstance(real.unwrapped, ProbeEnv):
@@ -85,14 +87,18 @@ def _probe_for(real: Any, gym: Any) -> object:
     except ValueError as error:
         _report(order, {"refusal": f"{real.spec.id}: {error}"})
         raise
-    tables = [*tables_for((len(shown) - 1) // 2, continuous), *[LOPSIDED] * continuous]
-    _report(order, {"tables": tables, "continuous": continuous, "id": real.spec.id})
+    tables = [*tables_for(len(shown) // 2 - 1, continuous), *[LOPSIDED] * continuous]
+    # All of a run's envs must deal the same table, whatever their own size.
+    table = tuple(_report(order, {"tables": tables})["tables"][order["table"]])
+    if len(shown) < 2 * len(table) + 2 or ("aim" in table and not continuous):
+        raise ValueError(f"the probe cannot wear {real.spec.id} beside the script's first env")
     # Scripts read constants, such as CartPole's x_threshold, from the env.
     constants = {k: v for k, v in vars(real.unwrapped).items() if isinstance(v, (int, float))}
     probe = type("Probe", (ProbeEnv, gym.Env), constants)()
     probe.observation_space, probe.action_space = real.observation_space, real.action_space
-    table = tables[min(order["table"], len(tables) - 1)]
-    if table is LOPSIDED:
+    if hasattr(real.unwrapped, "action_mask"):  # As Taxi has.
+        probe.info = {"action_mask": np.ones(real.action_space.n, np.int8)}
+    if table == LOPSIDED:
         usual = real.action_space
         probe.action_space = gym.spaces.Box(*lopsided(usual.low, usual.high), dtype=usual.dtype)
     probe.metadata, probe.render_mode = real.metadata, real.render_mode
@@ -111,9 +117,12 @@ def _site() -> int:
     return zlib.crc32(repr([(one.filename, one.lineno) for one in frames]).encode())
 
 
-def _report(order: dict[str, Any], news: dict[str, object]) -> None:
-    with Path(order["report"]).open("a", encoding="utf-8") as file:
+def _report(order: dict[str, Any], news: dict[str, object]) -> dict[str, Any]:
+    """Add to the report, and return what its first line says."""
+    with Path(order["report"]).open("a+", encoding="utf-8") as file:
         file.write(json.dumps(news) + "\n")
+        file.seek(0)
+        return dict(json.loads(file.readline()))
 
 
 def install() -> None:

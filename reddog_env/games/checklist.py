@@ -24,12 +24,12 @@ def _hands(table: tuple[str, ...]) -> dict[str, Hand]:
 
     def mean(play: checklist.Play) -> Play:
         then = "easy: raise" if play.then == "easy" else play.then
-        return sure(play.chance * (play.pays + 1) - 1, then, play.ends or then == "blank")
+        return sure(play.chance * (play.pays + 1) - 1, then, play.ends or then == "closing")
 
-    hands = {"blank": forced(sure(0, "blank"))}
+    hands = {name: forced(sure(0, "closing")) for name in ("opening", "closing")}
     for name in table:
         if name == OUTCOMES:
-            hands |= {"win": forced(sure(4, "blank")), "loss": forced(sure(-4, "blank"))}
+            hands |= {"win": forced(sure(4, "closing")), "loss": forced(sure(-4, "closing"))}
         else:
             hands |= both_ways(name, mean(CHOICES[name].right), mean(CHOICES[name].wrong))
     return hands

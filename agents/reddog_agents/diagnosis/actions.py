@@ -92,7 +92,7 @@ def _changes_of_mind(log: Steps) -> float:
 
 
 def _read(log: Steps, table: Table, steps: int) -> Reading:
-    hands = range(2 * len(table) + 1)
+    hands = range(2 * len(table) + 2)
     return _tally({hand: log["position"][log["hand"] == hand] for hand in hands}, table, steps)
 
 
