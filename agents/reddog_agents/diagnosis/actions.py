@@ -13,7 +13,7 @@ Steps = NDArray[Any]
 Table = tuple[str, ...]
 Result = Literal["right", "wrong", "mixed", "unmet"]
 
-LEAST_VISITS = 8
+LEAST_VISITS, SHORT_LIVED = 8, 100
 CLEAR_LEAD = 0.2
 """Of the lead of the table's clearest choice, which is what exploration leaves possible."""
 AIM_TOLERANCE = 0.1
@@ -77,12 +77,15 @@ def training_rows(log: Steps) -> NDArray[np.bool_]:
         return np.zeros(0, bool)
     varies = [_changes_of_mind(log[log["site"] == site]) > 0.01 for site in sites]
     rows = log["site"] == sites[np.argmax(counts * np.where(varies, 10, 1))]
-    # Workers of two batches may share a line. Those of one batch take about as many steps each.
     _, env, counts = np.unique(log["env"], return_inverse=True, return_counts=True)
-    usual = np.median(counts[env][rows])
-    is_alike = (counts[env] < 1.5 * usual) & (1.5 * counts[env] > usual)
-    kept: NDArray[np.bool_] = rows & (is_alike | (usual < 100))
-    return kept if kept.any() else rows
+    usual = np.percentile(counts[env][rows], 50, method="higher")
+    if usual < SHORT_LIVED:  # It makes a new env for each episode.
+        return np.asarray(rows)
+    # Two batches may share a line. The envs of one take about as many steps each.
+    rows &= (counts[env] < 1.2 * usual) & (1.2 * counts[env] > usual)
+    # Envs that come one after another may train a new learner each: take the last of them.
+    last = np.flatnonzero(env == env[rows][-1])
+    return np.asarray(rows & np.isin(env, env[last[0] : last[-1] + 1]))
 
 
 def _changes_of_mind(log: Steps) -> float:

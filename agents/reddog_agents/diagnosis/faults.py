@@ -109,7 +109,7 @@ SUSPECTS = {
         "A step size so large that the last outcome replaces the average; a Huber loss; or a "
         "policy that stopped exploring after a few losses."
     ),
-    "stops-at-terminated": "The mask is missing, or is shifted by a step.",
+    "stops-at-terminated": "The mask is missing or shifted, or the last step is never learned.",
     "looks-past-truncated": "A time limit is taken for an ending.",
     "keeps-episodes-apart": (
         "Returns or advantages run on across an ending. Multiply the running sum by (1 - done), "
