@@ -64,7 +64,9 @@ def judge(case: Case) -> Result:
                 [str(script), *words], seed=case.seed, timeout=60, allow=allow, jobs=1
             )
             verdict: str = found.verdict
-            evidence = [f"{c.name} ({c.result}): {c.evidence}" for c in found.checks if c.result != "pass"]
+            evidence = [
+                f"{c.name} ({c.result}): {c.evidence}" for c in found.checks if c.result != "pass"
+            ]
         except Exception as error:  # A mutant can crash on the probe alone.
             verdict, evidence = "error", repr(error)[-300:].splitlines()
     label = f"{case.change}, {' '.join(words)}"
@@ -102,7 +104,12 @@ def main() -> None:
     parser.add_argument("--mutants", type=int, default=26, help="harmful mutants of each learner")
     parser.add_argument("--sound", type=int, default=17, help="sound runs of each learner")
     parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--cache", type=Path, default=Path(gettempdir()) / "mutant-labels", help="keeps the mutants' returns, and this run's results so far")
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        default=Path(gettempdir()) / "mutant-labels",
+        help="keeps the mutants' returns, and this run's results so far",
+    )
     args = parser.parse_args()
     args.cache.mkdir(parents=True, exist_ok=True)
     learners = args.learners or (TUNING if args.tuning else HELD_OUT)

@@ -31,7 +31,7 @@ def train(env: gym.Env[Any, Any], seed: int, steps: int, rate: float, gamma: flo
         gym.spaces.flatdim(env.action_space),
     )
     one_hot = np.eye(states)
-    net = [rng.normal(0, 1, (states, 64)), rng.normal(0, 0.05, (64, actions)), np.zeros(actions)]
+    net = [rng.normal(0, 1, (states, 32)), rng.normal(0, 0.1, (32, actions)), np.zeros(actions)]
     target_net = [layer.copy() for layer in net]
     squares = [np.ones_like(layer) for layer in net]
     replay = np.zeros((10_000, 5))
@@ -42,7 +42,7 @@ def train(env: gym.Env[Any, Any], seed: int, steps: int, rate: float, gamma: flo
         else:
             action = int(forward(net, one_hot[state])[1].argmax())
         after, reward, terminated, truncated, _ = env.step(action)
-        replay[step % len(replay)] = state, action, after, terminated, reward
+        replay[step % len(replay)] = state, action, after, terminated, max(float(reward), -10)
         state = after
         if terminated or truncated:
             state, _ = env.reset()
@@ -54,7 +54,7 @@ def train(env: gym.Env[Any, Any], seed: int, steps: int, rate: float, gamma: flo
             for i, slope in enumerate(gradients(net, one_hot[starts], moves, targets)):
                 squares[i] = 0.99 * squares[i] + 0.01 * slope**2
                 net[i] -= rate * (1 - step / steps) * slope / (np.sqrt(squares[i]) + 1e-3)
-        if step % 200 == 0:
+        if step % 100 == 0:
             target_net = [layer.copy() for layer in net]
 
 
@@ -62,7 +62,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=24_000)
-    parser.add_argument("--rate", type=float, default=0.01)
+    parser.add_argument("--rate", type=float, default=0.02)
     parser.add_argument("--gamma", type=float, default=0.98)
     args = parser.parse_args()
     env = gym.wrappers.RecordEpisodeStatistics(gym.make("CliffWalking-v1", max_episode_steps=100))
