@@ -42,7 +42,7 @@ class Choice(NamedTuple):
 
 CHOICES = {
     "easy": Choice(Play(4), Play(-4)),
-    "fork": Choice(Play(0, "easy"), Play(1.5)),
+    "fork": Choice(Play(0, "easy"), Play(0.5)),
     "two losses": Choice(Play(-1), Play(-2)),
     "long shot": Choice(Play(10, chance=0.35), Play(0)),
     "leak": Choice(Play(0.5, ends=True, next_opening=-4), Play(-0.5, ends=True, next_opening=4)),

@@ -39,6 +39,8 @@ def observations_in(space: Any) -> list[Any]:
 def _points(box: Any) -> list[Any]:
     """The centre, and both ends of some directions, so that no two choices interfere."""
     size = box.shape[0]
+    if size >= 12 and not box.low.any() and (box.high >= 1).all():  # It expects one-hot vectors.
+        return list(np.eye(min(size, 64), size, dtype=box.dtype))
     is_narrow = box.high.astype(float) - box.low < 100
     low, high = (np.where(is_narrow, bound, end) for bound, end in ((box.low, -2), (box.high, 2)))
     centre, reach = (low + high) / 2, np.minimum(0.45 * (high - low), 1)
@@ -86,6 +88,8 @@ class ProbeEnv:
                 self._misuse |= Misuse.SAME_SEED
             else:
                 self._dealer.rng.seed(f"{self._seed} {seed}")
+        if self._dealer.steps and not self._is_over:
+            self._misuse |= Misuse.ABANDONED
         self._dealer.start()
         self._is_over = False
         return self._observe(), dict(self.info)

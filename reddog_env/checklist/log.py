@@ -25,6 +25,7 @@ class Misuse(IntFlag):
     OUT_OF_BOUNDS = 4
     NOT_FINITE = 8
     ALTERED = 16
+    ABANDONED = 32
 
 
 class Log:

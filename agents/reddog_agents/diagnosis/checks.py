@@ -30,7 +30,7 @@ CHECKS = {
     "two losses": ("prefers-smaller-loss", "takes -1 over -2"),
     "sum": ("adds-up-rewards", "takes +11 then -4 over +0.5 then +4"),
     "patience": ("waits-for-reward", "pays 0.5 now to win 4 next"),
-    "fork": ("takes-best-branch", "takes a later choice of +4 or -4 over +1.5"),
+    "fork": ("takes-best-branch", "takes a later choice of +4 or -4 over +0.5"),
     "long shot": ("backs-long-shot", "takes 35% of +10, else -1, over 0"),
     "ending": ("stops-at-terminated", "ignores the hand shown at the end"),
     "time limit": ("looks-past-truncated", "pays 0.5 for a win beyond the time limit"),
@@ -43,6 +43,7 @@ CHECKS = {
 MISUSES = {
     "resets-after-ending": (Misuse.AFTER_ENDING, "came after an episode's end"),
     "varies-seeds": (Misuse.SAME_SEED, "began an episode on a used seed"),
+    "finishes-episodes": (Misuse.ABANDONED, "came after a reset in mid-episode"),
     "stays-in-bounds": (
         Misuse.OUT_OF_BOUNDS | Misuse.NOT_FINITE,
         "had an action outside the space",
@@ -81,7 +82,9 @@ class History:
         if last.tallies[name].result == "right":
             return "pass"
         results = {one.tallies[name].result for one in self.readings[-2:]}
-        if len(self.readings) < 2 or results & {"right", "unmet"} or last.is_random:
+        # A run that we cut short may still have been in its opening spell of random actions.
+        is_warming_up = last.is_random and self.was_cut
+        if len(self.readings) < 2 or results & {"right", "unmet"} or is_warming_up:
             return "untested"
         gain = last.tallies[name].lead - self.readings[-2].tallies[name].lead
         has_stalled = last.steps >= LONG_ENOUGH and gain < STILL_LEARNING
@@ -147,9 +150,8 @@ def _excuses(
     if found.checks["learns"].result == "fail":
         choices = (name for name, _ in CHECKS.values() if name in found.checks and name != "learns")
         yield from ((name, "it fails the easiest choice") for name in choices)
-    elif gamma is not None and gamma < 0.6:
-        needless = later if gamma < 0.2 else later[1:2]
-        yield from ((name, f"with gamma={gamma:g} it is right not to wait") for name in needless)
+    elif gamma is not None and gamma < 0.2:
+        yield from ((name, f"with gamma={gamma:g} it is right not to wait") for name in later)
     elif found.checks["waits-for-reward"].result == "fail":
         yield from ((name, "it does not wait for any reward") for name in later[1:])
     if histories[-1].table == LOPSIDED and _ignores_bounds(histories[-1].log):
@@ -176,7 +178,8 @@ def _use_of_envs(histories: list[History]) -> Iterator[Check]:
         flags = np.concatenate([log["misuse"] for log in kept])
         count = int(np.count_nonzero(flags & misuse))
         # A checker or a last demonstration may misuse an env a few times.
-        failed = count > max(10, len(flags) / 1000)
+        # A learner may also begin each rollout with a reset.
+        failed = count > max(10, len(flags) * (0.25 if misuse is Misuse.ABANDONED else 0.001))
         yield Check(
             name, "fail" if failed else "pass", f"{count:,} of {len(flags):,} steps {words}"
         )

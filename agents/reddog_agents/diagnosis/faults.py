@@ -87,7 +87,8 @@ SUSPECTS = {
     "learns": (
         "The update is never applied, goes to the wrong state or action, leaves out the reward or "
         "never subtracts the old value; the step size is far off; or the script replaces the "
-        "env's reward with one of its own."
+        "env's reward with one of its own. If it acts at random on purpose, let it end with some "
+        "greedy episodes in a second env."
     ),
     "prefers-smaller-loss": (
         "A policy gradient without its logarithm; clipped rewards; or returns normalised within "
@@ -127,6 +128,7 @@ SUSPECTS = {
         "`high * tanh(x)` assumes bounds centred on 0. Use low + (high - low) * (tanh(x) + 1) / 2."
     ),
     "resets-after-ending": "The loop tests only `terminated`. Reset on `terminated or truncated`.",
+    "finishes-episodes": "The test for the end of an episode is inverted, or always true.",
     "varies-seeds": "Each reset is given the same seed. Seed only the first.",
     "stays-in-bounds": (
         "A sampled action is sent unclipped, or is NaN. Clip what is sent to the env, and keep "

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from reddog_agents.diagnosis.checks import CHECKS, NAMES, Check, Checklist, History
 from reddog_agents.diagnosis.faults import FAULTS, SUSPECTS
-from reddog_agents.diagnosis.findings import LONG_ENOUGH, Evidence, Finding
+from reddog_agents.diagnosis.findings import Evidence, Finding
 from reddog_agents.diagnosis.naming import name_faults
 from reddog_env.core import checks
 
@@ -19,10 +19,6 @@ WIDTH, ROWS_SHOWN, NOTABLE = 100, 6, 0.25
 BLIND_SPOTS = (
     "These checks cannot see what only slows learning on a larger task, such as poor settings, a "
     "wrong PPO ratio or a stale gradient; nor a fault in your own env, or in code that did not run."
-)
-_RANDOM = (
-    "It acts as a coin would: either it learns nothing, or it explores uniformly. Let it play "
-    "some greedy episodes in a second env, or pass a function that returns its policy."
 )
 
 
@@ -78,7 +74,7 @@ class Diagnosis:
         faults, untested = name_faults(checklist, values)
         failed = [name for name, check in checklist.checks.items() if check.result == "fail"]
         accepted = _accepted(allow)
-        doubt = _doubt(histories, [one for one in checklist.doubts if one not in accepted], values)
+        doubt = _doubt([one for one in checklist.doubts if one not in accepted], values)
         is_faulty = any(name not in accepted for name in (*faults, *failed))
         fitted = values if values and not values.doubt else None
         return cls(
@@ -90,7 +86,7 @@ class Diagnosis:
             ruled_out=[name for name in FAULTS if name not in (*faults, *untested)],
             untested={name: untested[name] for name in FAULTS if name in untested.keys() - faults},
             evidence=values.evidence if values else tuple(_raises(histories, checklist)),
-            doubt=doubt if doubt in ("", _RANDOM) else f"{doubt} {advice}",
+            doubt=doubt and f"{doubt} {advice}",
             has_values=values is not None,
             scale=fitted.scale if fitted and fitted.gamma is not None else None,
             stated_gamma=gamma,
@@ -215,10 +211,7 @@ def _accepted(allow: list[str]) -> set[str]:
     return accepted
 
 
-def _doubt(histories: list[History], unsettled: list[str], values: Finding | None) -> str:
-    easiest = histories[0].readings[-1]
-    if unsettled and easiest.is_random and easiest.steps >= LONG_ENOUGH:
-        return _RANDOM
+def _doubt(unsettled: list[str], values: Finding | None) -> str:
     doubts = [f"Its choices do not yet settle {', '.join(unsettled)}."] if unsettled else []
     if values and values.doubt:
         doubts.append(f"Its values cannot be judged, since {values.doubt}.")

@@ -155,7 +155,7 @@ class _Session:
         history = self.histories[table]
         history.trainings += 1
         last = history.readings[-1]
-        is_clear = last.all_right or history.is_settled or last.is_random
+        is_clear = last.all_right or history.is_settled or (last.is_random and history.was_cut)
         if history.trainings == 1 and not (is_clear or self.timed_out or last.steps < LEAST_STEPS):
             self.waiting.append(table)
 
