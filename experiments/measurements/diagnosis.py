@@ -59,8 +59,9 @@ class Result(NamedTuple):
         return self.verdict != "faulty" if self.case.steps < STEPS else self.verdict == "healthy"
 
 
-def cases() -> Iterator[Case]:
-    for name, learner in LEARNERS.items():
+def cases(learners: Iterable[str]) -> Iterator[Case]:
+    for name in learners:
+        learner = LEARNERS[name]
         yield from (Case("sound", name, (), settings) for settings in ({}, *learner.variants))
         yield from (Case("single", name, (fault,)) for fault in learner.faults)
         yield from (Case("pair", name, pair) for pair in learner.pairs)
@@ -139,7 +140,8 @@ def report(results: list[Result]) -> None:
     targets = "at least 95%", "at most 2%", "at most 10%", "under 2 s"
     measured = zip(measures, targets, rates(results), strict=True)
     table("Targets", ["Measure", "Target", "Result"], measured)
-    rows = ([name, *rates([r for r in results if r.case.learner == name])] for name in LEARNERS)
+    names = dict.fromkeys(result.case.learner for result in results)
+    rows = ([name, *rates([r for r in results if r.case.learner == name])] for name in names)
     table("By learner", ["Learner", *measures], rows)
     outcomes("Two faults at once", among(results, "pair"))
     outcomes("Bare policies", among(results, "bare"))
@@ -159,12 +161,13 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=2, help="how many for each case")
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--jobs", type=int, default=1, help="how many processes")
+    parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
     args = parser.parse_args()
     if min(args.seeds, args.jobs) < 1 or args.first_seed < 0:
         parser.error("--seeds and --jobs must be at least 1, and --first-seed at least 0")
     seeds = [args.first_seed + SEED_GAP * index for index in range(args.seeds)]
     with ProcessPoolExecutor(args.jobs, get_context("spawn")) as pool:
-        jobs = [pool.submit(run, case, seed) for seed in seeds for case in cases()]
+        jobs = [pool.submit(run, case, seed) for seed in seeds for case in cases(args.learners)]
         report([job.result() for job in jobs])
 
 

@@ -1,6 +1,6 @@
 """The choices, and the dealer who puts them to a learner.
 
-An episode has an opening hand, one choice, and mostly a closing hand that pays nothing. Each choice
+Most episodes have an opening hand, one choice, and a closing hand that pays nothing. Each choice
 is put both ways round, as two hands, so that no fixed action gets it right.
 """
 
@@ -36,22 +36,22 @@ class Play(NamedTuple):
 class Choice(NamedTuple):
     right: Play
     wrong: Play
-    is_last: bool = False
-    """Whether it comes just before the time limit."""
+    openings: int = 1
+    """The steps before it. With none it is what `reset` shows, and with 3 the episode's last."""
 
 
 CHOICES = {
     "easy": Choice(Play(4), Play(-4)),
     "fork": Choice(Play(0, "easy"), Play(0.5)),
-    "two losses": Choice(Play(-1), Play(-2)),
+    "two losses": Choice(Play(-1), Play(-2), openings=0),
     "long shot": Choice(Play(10, chance=0.35), Play(0)),
     "leak": Choice(Play(0.5, ends=True, next_opening=-4), Play(-0.5, ends=True, next_opening=4)),
     "aim": Choice(Play(4), Play(4)),
     "patience": Choice(Play(-0.5, "win"), Play(0.5, "loss")),
-    "time limit": Choice(Play(-0.5, "win"), Play(0.5, "loss"), is_last=True),
+    "time limit": Choice(Play(-0.5, "win"), Play(0.5, "loss"), openings=3),
     "ending": Choice(Play(1, "loss", ends=True), Play(-1, "win", ends=True)),
     "sum": Choice(Play(11, "loss"), Play(0.5, "win")),
-    "late leak": Choice(Play(0.5, next_opening=-4), Play(-0.5, next_opening=4), is_last=True),
+    "late leak": Choice(Play(0.5, next_opening=-4), Play(-0.5, next_opening=4), openings=3),
 }
 
 LOPSIDED = ("aim",)
@@ -92,15 +92,18 @@ class Dealer:
     def __init__(self, table: tuple[str, ...], seed: int | str) -> None:
         self.table, self.rng = table, random.Random(seed)
         self.hand, self.steps = CLOSING, 0
-        self._choices = [name for name in table if name != OUTCOMES]
+        self._dealt = [(name, CHOICES[name].openings) for name in table if name != OUTCOMES]
+        # A win and a loss must be played, and not only shown, for their worth to be learned.
+        self._dealt += [(OUTCOMES, 1)] * (OUTCOMES in table and "patience" not in table)
         self._coming: list[int] = []
         self._opening = 0.0
 
     def start(self) -> None:
-        name = self.rng.choice(self._choices)
-        waits = [OPENING] * (TIME_LIMIT - 2) if CHOICES[name].is_last else []
-        self._coming = [self.rng.choice(hands_of(self.table, name)), *waits]
-        self.hand, self.steps = OPENING, 0
+        name, openings = self.rng.choice(self._dealt)
+        while self._opening and not openings:  # Only an opening can pay what is owed.
+            name, openings = self.rng.choice(self._dealt)
+        self._coming = [self.rng.choice(hands_of(self.table, name)), *[OPENING] * openings]
+        self.hand, self.steps = self._coming.pop(), 0
 
     def play(self, position: float) -> tuple[float, bool]:
         """The reward, and whether the episode is terminated."""

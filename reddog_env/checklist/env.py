@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, deque
+from copy import copy
 from typing import Any, Mapping
 
 import numpy as np
@@ -92,7 +93,7 @@ class ProbeEnv:
             self._misuse |= Misuse.ABANDONED
         self._dealer.start()
         self._is_over = False
-        return self._observe(), dict(self.info)
+        return self._observe(), self._info()
 
     def step(self, action: object) -> tuple[Any, float, bool, bool, Any]:
         dealer, position = self._dealer, self._position(action)
@@ -103,10 +104,13 @@ class ProbeEnv:
         reward, terminated = dealer.play(min(max(position, 0), 1))
         truncated = dealer.steps >= TIME_LIMIT and not terminated
         self._is_over = self._is_over or terminated or truncated
-        return self._observe(), reward, terminated, truncated, dict(self.info)
+        return self._observe(), reward, terminated, truncated, self._info()
 
     def render(self) -> Any:
         return np.zeros((32, 32, 3), np.uint8) if self.render_mode == "rgb_array" else ""
+
+    def _info(self) -> dict[str, object]:
+        return {name: copy(value) for name, value in self.info.items()}
 
     def _position(self, action: Any) -> float:
         """Odd actions raise, and even ones call. Of a `Box`, only the first number counts."""

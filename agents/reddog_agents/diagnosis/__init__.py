@@ -134,7 +134,9 @@ class _Learner:
         try:
             trained = self.train(*arguments)
         except (Exception, SystemExit) as error:
-            raise TrainError(f"train{arguments} raised an error:\n{_trace(error)}") from error
+            wants_discrete = "'Box' object has no attribute 'n'" in str(error)
+            hint = '\nFor a table, pass observations="discrete" or --discrete.' * wants_discrete
+            raise TrainError(f"train{arguments} raised an error:\n{_trace(error)}{hint}") from error
         states = game.showing(np.arange(len(game.hands)))
         try:
             if isinstance(trained, str):

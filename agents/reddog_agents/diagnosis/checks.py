@@ -27,7 +27,7 @@ class Check(NamedTuple):
 
 CHECKS = {
     "easy": ("learns", "takes +4 over -4"),
-    "two losses": ("prefers-smaller-loss", "takes -1 over -2"),
+    "two losses": ("prefers-smaller-loss", "takes -1 over -2, just after a reset"),
     "sum": ("adds-up-rewards", "takes +11 then -4 over +0.5 then +4"),
     "patience": ("waits-for-reward", "pays 0.5 now to win 4 next"),
     "fork": ("takes-best-branch", "takes a later choice of +4 or -4 over +0.5"),

@@ -62,7 +62,8 @@ FAULTS = {
     ),
     "median-seeking": Fault(
         "learns medians, not means",
-        "loss = F.smooth_l1_loss(q, target)  # or gradient clipping on tiny batches",
+        "loss = F.smooth_l1_loss(q, target)  # or gradient clipping on tiny batches, or in a table "
+        "a step size near 1",
         "Use squared error, or scale rewards to within Huber's delta; clip only large batches.\n"
         "In a table, lower the step size, or let it fall with the visits.",
         ("backs-long-shot",),
@@ -91,8 +92,9 @@ SUSPECTS = {
         "greedy episodes in a second env."
     ),
     "prefers-smaller-loss": (
-        "A policy gradient without its logarithm; clipped rewards; or returns normalised within "
-        "each episode, which keeps only their sign. Normalise over a batch of episodes instead."
+        "The observation from `reset` is thrown away; a policy gradient without its logarithm; "
+        "clipped rewards; or returns normalised within each episode, which keeps only their sign. "
+        "Normalise over a batch of episodes instead."
     ),
     "adds-up-rewards": (
         "An update that never subtracts the old value; a discount above 1; clipped rewards; or a "

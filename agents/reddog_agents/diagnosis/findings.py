@@ -8,7 +8,7 @@ LONG_ENOUGH = 20_000
 
 
 class Evidence(NamedTuple):
-    """One hand's value in units of reward; or, for a policy without values, how often it raises."""
+    """One hand's value in units of reward; or, without values, how often it chooses rightly."""
 
     hand: str
     learned: float

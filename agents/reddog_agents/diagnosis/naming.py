@@ -36,5 +36,5 @@ def _by_choices(checklist: Checklist) -> tuple[list[str], dict[str, str]]:
         unclear["median-seeking"] = "clipping spoils a long shot too"
     untested |= {name: why for name, why in unclear.items() if name in faults}
     if results["waits-for-reward"] != "pass" and "terminal-bootstrap" not in faults:
-        untested["terminal-bootstrap"] = "it passes no value back"
+        untested["terminal-bootstrap"] = "its choices do not settle it"
     return [name for name in faults if name not in untested], untested

@@ -75,6 +75,9 @@ class Diagnosis:
         failed = [name for name, check in checklist.checks.items() if check.result == "fail"]
         accepted = _accepted(allow)
         doubt = _doubt([one for one in checklist.doubts if one not in accepted], values)
+        if values and values.faults and not values.doubt:
+            failed.append("values")
+            accepted |= {"values"} if accepted.issuperset(values.faults) else set()
         is_faulty = any(name not in accepted for name in (*faults, *failed))
         fitted = values if values and not values.doubt else None
         return cls(
@@ -85,7 +88,7 @@ class Diagnosis:
             gamma=fitted.gamma if fitted else None,
             ruled_out=[name for name in FAULTS if name not in (*faults, *untested)],
             untested={name: untested[name] for name in FAULTS if name in untested.keys() - faults},
-            evidence=values.evidence if values else tuple(_raises(histories, checklist)),
+            evidence=values.evidence if values else tuple(_shares(histories, checklist)),
             doubt=doubt and f"{doubt} {advice}",
             has_values=values is not None,
             scale=fitted.scale if fitted and fitted.gamma is not None else None,
@@ -107,7 +110,7 @@ class Diagnosis:
         return "\n\n".join(part for part in self._paragraphs() if part)
 
     def plot(self) -> "Figure":
-        """Each hand's learned value or raise, beside the true one and the faults' prediction."""
+        """Each hand's learned value or choice, beside the true one and the faults' prediction."""
         from reddog_env.display.plots import INK, RED, new_figure, tidy
 
         if not self.evidence:
@@ -120,7 +123,9 @@ class Diagnosis:
             ring: dict[str, Any] = {"color": RED, "markersize": 12, "fillstyle": "none"}
             axes.plot(predicted, hands, "o", label="the fault predicts", **ring)
         axes.plot(learned, hands, "o", color=RED, label="learned")
-        axes.set(title=self._headline(), xlabel="value" if self.has_values else "raise")
+        axes.set(
+            title=self._headline(), xlabel="value" if self.has_values else "share of right actions"
+        )
         figure.legend(loc="outside lower right", ncols=3, frameon=False)
         tidy(axes)
         return figure
@@ -228,10 +233,11 @@ def _check_of(values: Finding | None) -> Check:
     return Check("values", "pass", "they fit the true Bellman equation")
 
 
-def _raises(histories: list[History], checklist: Checklist) -> Iterator[Evidence]:
+def _shares(histories: list[History], checklist: Checklist) -> Iterator[Evidence]:
     for history in histories:
         for name, (result, (first, second), _) in history.readings[-1].tallies.items():
             if name != "aim" and result != "unmet":
-                errs = CHECKS[name][0] in checklist.wrong
-                yield Evidence(f"{name}: raise", first, 1, float(not errs))
-                yield Evidence(f"{name}: call", 1 - second, 0, float(errs))
+                check = CHECKS[name][0]
+                predicted = float(check not in checklist.wrong)
+                yield Evidence(check, first, 1, predicted)
+                yield Evidence(f"{check}, reversed", second, 1, predicted)

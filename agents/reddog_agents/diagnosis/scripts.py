@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from reddog_agents.diagnosis.actions import read_log
 from reddog_agents.diagnosis.checks import LEAST_STEPS, History, read_checks
+from reddog_agents.diagnosis.faults import SUSPECTS
 from reddog_agents.diagnosis.findings import LONG_ENOUGH
 from reddog_agents.diagnosis.processes import ScriptRun, as_command, install_probe
 from reddog_agents.diagnosis.report import Diagnosis, TrainError, check_allowed
@@ -93,7 +94,10 @@ class _Session:
                 "it hangs, or it needs a longer --timeout."
             )
         if any(one.was_cut for one in self.histories):
-            return f"Try --steps {max(4 * self.most_steps, MOST_STEPS)}, or a shorter schedule."
+            longer = f"Try --steps {max(4 * self.most_steps, MOST_STEPS)}, or a shorter schedule."
+            if self.histories[0].readings[-1].is_random and steps >= LONG_ENOUGH:
+                return f"{longer} If it should have learned by now, suspect: {SUSPECTS['learns']}"
+            return longer
         if steps >= LONG_ENOUGH:
             return f"Try training it for {4 * steps:,} steps."
         stopped, wanted = f"It stopped by itself after {steps:,} steps", 2 * LONG_ENOUGH
@@ -164,8 +168,9 @@ class _Session:
         shown = output[max(output.rfind("Traceback (most recent call last)"), 0) :]
         lines = "\n".join(map(printable, shown.splitlines()[-TRACEBACK_LINES:]))
         if status:
-            is_missing = "FileNotFoundError" in lines and not self.here
+            is_missing = "No such file" in lines and not self.here
             hint = "\nIt ran in a scratch folder: --here runs it in this one." * is_missing
+            hint += "\nA script's own arguments go after --." * ("usage:" in output)
             return f"the script failed with exit status {status}:\n{lines}{hint}"
         when = "ended" if status == 0 else f"reached the timeout of {self.timeout:g} s"
         if self.histories:

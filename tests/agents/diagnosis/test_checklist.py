@@ -30,7 +30,8 @@ def q_learner(env_id, steps, seed, slip="", **limit):
         if slip != "no update":
             q[seen, action] += rate * (reward + GAMMA * later * (not stop) - old)
         if terminated or (truncated and slip != "plays on"):
-            after, _ = env.reset(seed=seed if slip == "same seed" else None)
+            first, _ = env.reset(seed=seed if slip == "same seed" else None)
+            after = after if slip == "drops reset" else first
         seen = after
     return q.clip(-1e9, 1e9)
 
@@ -114,6 +115,7 @@ def test_the_mended_learners_pass_every_check(train):
         (greedy, "step size", "backs-long-shot", "step size"),
         (greedy, "done", "looks-past-truncated", "mask with `terminated` alone"),
         (greedy, "plays on", "resets-after-ending", "Reset on"),
+        (greedy, "drops reset", "prefers-smaller-loss", "thrown away"),
         (greedy, "same seed", "varies-seeds", "Seed only the first"),
         (actor_critic, "done", "looks-past-truncated", "add gamma * value(final_obs)"),
         (actor_critic, "terminated alone", "keeps-truncations-apart", "Cut the sum"),

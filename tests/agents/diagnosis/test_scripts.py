@@ -107,6 +107,12 @@ def test_a_sound_script_is_healthy_and_touches_nothing(reddog, epsilon):
     assert Path("checkpoints/q.npy").read_text() == "precious"
 
 
+def test_a_space_that_holds_only_two_choices_at_a_time(reddog):
+    Path("checkpoints").mkdir()
+    small = TABULAR.replace('"FrozenLake-v1"', '"FrozenLake-v1", desc=["SFF", "FFG"]')
+    assert diagnosed(reddog, small, "max", "0.3").status == 0
+
+
 def test_min_for_max_never_passes(reddog):
     Path("checkpoints").mkdir()
     outcome = diagnosed(reddog, TABULAR, "min", "0.3", flags=["--json", "--here"])
