@@ -41,3 +41,9 @@ def slug(name: str) -> str:
 def printable(text: str) -> str:
     """A user's text, less the control codes that a terminal would obey."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def escape_formula(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell

@@ -7,7 +7,7 @@ is put both ways round, as two hands, so that no fixed action gets it right.
 from __future__ import annotations
 
 import random
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Mapping, NamedTuple, TypeVar
 
 Bound = TypeVar("Bound", bound=Any)
 
@@ -89,10 +89,13 @@ def raise_chance(position: float) -> float:
 class Dealer:
     """One env's hands and rewards. An action is a `position`: 0 calls, and 1 raises."""
 
-    def __init__(self, table: tuple[str, ...], seed: int | str) -> None:
-        self.table, self.rng = table, random.Random(seed)
+    def __init__(
+        self, table: tuple[str, ...], seed: int | str, choices: Mapping[str, Choice] = CHOICES
+    ) -> None:
+        self.table, self.rng, self._choices = table, random.Random(seed), choices
+        self.seed = seed
         self.hand, self.steps = CLOSING, 0
-        self._dealt = [(name, CHOICES[name].openings) for name in table if name != OUTCOMES]
+        self._dealt = [(name, choices[name].openings) for name in table if name != OUTCOMES]
         # A win and a loss must be played, and not only shown, for their worth to be learned.
         self._dealt += [(OUTCOMES, 1)] * (OUTCOMES in table and "patience" not in table)
         self._coming: list[int] = []
@@ -121,7 +124,8 @@ class Dealer:
         if name == "aim":
             return 4 - 12 * abs(position - AIMS[way]), False
         raises = self.rng.random() < raise_chance(position)
-        return self._follow(CHOICES[name].right if raises != way else CHOICES[name].wrong)
+        choice = self._choices[name]
+        return self._follow(choice.right if raises != way else choice.wrong)
 
     def _follow(self, play: Play) -> tuple[float, bool]:
         if play.then == "easy":

@@ -73,9 +73,10 @@ class ProbeEnv:
     render_mode: str | None = None
     info: Mapping[str, object] = {}
 
-    def set_table(self, table: tuple[str, ...], shown: list[Any], seed: str, site: int) -> None:
-        self._dealer, self._log = Dealer(table, seed), Log(site)
-        self._shown, self._seed = shown, seed
+    def set_table(self, dealer: Dealer, shown: list[Any], log: Log) -> None:
+        """`shown` has the observation of each of the dealer's hands."""
+        self._dealer, self._shown, self._log = dealer, shown, log
+        self._seed = dealer.seed
         self._continuous = is_continuous(self.action_space)
         self._seeds: Counter[int] = Counter()
         self._given: deque[tuple[Any, int]] = deque()

@@ -17,7 +17,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from .choices import LOPSIDED, lopsided, tables_for
+from .choices import LOPSIDED, Dealer, lopsided, tables_for
 
 ORDER_VARIABLE = "REDDOG_PROBE"
 """Holds JSON: the `table`'s number, a `seed`, and a `report` file for what the script asks for."""
@@ -75,6 +75,7 @@ def _probe_for(real: Any, gym: Any) -> object:
     import numpy as np  # Not before the script has set up its own threads and paths.
 
     from .env import ProbeEnv, is_continuous, observations_in
+    from .log import Log
 
     if isinstance(real.unwrapped, ProbeEnv):
         return real
@@ -107,7 +108,8 @@ def _probe_for(real: Any, gym: Any) -> object:
     worker = (
         multiprocessing.current_process().name
     )  # Forked workers all count from the same number.
-    probe.set_table(table, shown, f"{order['seed']} {worker} {next(_envs_made)}", _site())
+    dealer = Dealer(table, f"{order['seed']} {worker} {next(_envs_made)}")
+    probe.set_table(dealer, shown, Log(_site()))
     return gym.wrappers.TimeLimit(probe, real.spec.max_episode_steps or 10**6)
 
 

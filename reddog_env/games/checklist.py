@@ -81,7 +81,7 @@ class ChecklistEnv(ProbeEnv, gym.Env[Any, Any]):
         self.observation_space, self.action_space = game.observation_space(), game.actions.space()
         self.render_mode = render_mode
         shown = unbatch(game.observe(game.showing(np.arange(len(game.hands)))))
-        self.set_table(game.choices, shown, seed=str(self.np_random.random()), site=1)
+        self.set_table(Dealer(game.choices, str(self.np_random.random())), shown, Log(site=1))
 
     def reset(self, *, seed: int | None = None, options: object = None) -> tuple[Any, Any]:
         if seed is not None:

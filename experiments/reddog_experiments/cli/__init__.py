@@ -8,7 +8,16 @@ from typing import Annotated
 
 import typer
 
-from reddog_experiments.cli import benchmark, classroom, diagnose, grade, odds, play, train
+from reddog_experiments.cli import (
+    benchmark,
+    classroom,
+    diagnose,
+    grade,
+    homework,
+    odds,
+    play,
+    train,
+)
 from reddog_experiments.cli.common import BAD_INPUT, INTERRUPTED, PIPE_CLOSED, complain
 
 # Stand-ins of one letter each, so that cards and columns keep their shape.
@@ -28,6 +37,8 @@ for _command in (
     benchmark.benchmark,
     play.play,
     classroom.classroom,
+    homework.homework,
+    homework.mark,
 ):
     app.command()(_command)
 

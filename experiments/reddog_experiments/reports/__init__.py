@@ -8,7 +8,7 @@ from typing import Any
 
 from reddog_agents.files import write_file
 from reddog_agents.runs.record import Record, write_json
-from reddog_agents.wording import describe
+from reddog_agents.wording import describe, escape_formula
 from reddog_experiments.reports.page import write_page
 from reddog_experiments.reports.standings import Board, boards_of
 from reddog_experiments.reports.statistics import hands_to_optimal
@@ -45,7 +45,7 @@ def write_results(path: Path, study: list[Results]) -> None:
         failed = [{"seed": seed, "error": error} for seed, error in results.errors.items()]
         for figures in (*map(_figures, results.records), *failed):
             row = about | figures
-            writer.writerow({name: _escape_formula(cell) for name, cell in row.items()})
+            writer.writerow({name: escape_formula(cell) for name, cell in row.items()})
     write_file(path, sheet.getvalue())
 
 
@@ -60,12 +60,6 @@ def _figures(record: Record) -> dict[str, Any]:
         "regret_paid": record.curve[-1].regret_paid,
         "counting_share": grade.counting and grade.counting.share,
     }
-
-
-def _escape_formula(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if is_formula else cell
 
 
 def write_scores(path: Path, study: list[Results]) -> None:

@@ -1,0 +1,115 @@
+"""`reddog homework` and `reddog mark`: set an assignment, and mark what comes back."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event
+from typing import Annotated
+
+import typer
+
+from reddog_agents.files import write_file
+from reddog_agents.progress import progress_bar
+from reddog_agents.training.signals import catching
+from reddog_agents.wording import printable
+from reddog_env.core import checks
+from reddog_env.display.blocks import Grid, Row, Text
+from reddog_experiments.cli.common import Json, Seed, emit, show
+from reddog_experiments.homework import (
+    MARKER,
+    marker_zip,
+    marks_csv,
+    submissions_in,
+    write_homework,
+)
+from reddog_experiments.homework.marker import marking
+from reddog_experiments.homework.marker.parts import ASSIGNMENTS, Assignment
+
+Name = Annotated[str, typer.Argument(metavar="ASSIGNMENT", help=" or ".join(ASSIGNMENTS))]
+
+
+def homework(
+    name: Name,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Default ASSIGNMENT-homework.")
+    ] = None,
+) -> None:
+    """Write a handout, a starter file, a check for students and a Gradescope autograder."""
+    assignment = _assignment(name)
+    folder = out or Path(f"{assignment.name}-homework")
+    show(*(Text(f"Wrote {printable(str(path))}") for path in write_homework(assignment, folder)))
+    show(Text(f"Hand out {printable(str(folder / 'student'))}. It holds no solution."))
+
+
+def mark(
+    name: Name,
+    submissions: Annotated[list[Path], typer.Argument(help="Python files, or folders of them.")],
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="For each file.")
+    ] = marking.TIMEOUT,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the marks as CSV.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Mark homework, part by part. Each file runs with your rights: this is no sandbox."""
+    assignment, files = _assignment(name), submissions_in(submissions)
+    if not 0 < timeout <= 86_400:
+        raise ValueError(f"--timeout must be above 0 and at most a day, not {timeout:g}")
+    if out:
+        _check_out(out)
+    marks = _mark_all(assignment, files, timeout, seed)
+    if as_json:
+        emit({"assignment": assignment.name, "marks": [_as_dict(one) for one in marks]})
+    else:
+        rows = [Row([printable(one.name), printable(_lost(one)), str(one.score)]) for one in marks]
+        show(Grid(["Name", "Lost", f"Of {marks[0].max_score}"], rows, labels=2))
+    if out:
+        write_file(out, marks_csv(marks))
+
+
+def _assignment(name: str) -> Assignment:
+    return ASSIGNMENTS[checks.known("assignment", name.lower(), ASSIGNMENTS)]
+
+
+def _check_out(out: Path) -> None:
+    """Before the marking, which may take minutes."""
+    if out.is_dir() or not out.parent.is_dir():
+        raise ValueError(f"--out must name a file in a folder that exists, not {out}")
+    if out.exists() and out.stat().st_size and b"name,score,max_score" not in out.read_bytes()[:30]:
+        raise FileExistsError(f"{out} exists, and does not hold marks: name another --out")
+
+
+def _mark_all(
+    assignment: Assignment, files: dict[str, Path], timeout: float, seed: int
+) -> list[marking.Mark]:
+    cancelled = Event()
+    with (
+        TemporaryDirectory() as folder,
+        progress_bar("marking", len(files)) as update,
+        ThreadPoolExecutor(os.cpu_count()) as pool,
+        catching(fatal=True) as signals,
+    ):
+        write_file(Path(folder, MARKER), marker_zip())
+        settings = Path(folder, MARKER), timeout, seed, cancelled
+        jobs = [pool.submit(marking.mark, assignment, *file, *settings) for file in files.items()]
+        try:
+            with signals.breakable():
+                for done, job in enumerate(as_completed(jobs), 1):
+                    update(done, printable(job.result().name)[-30:])
+        finally:  # After Ctrl-C, no submission may run on.
+            cancelled.set()
+            pool.shutdown(cancel_futures=True)
+    return [job.result() for job in jobs]
+
+
+def _lost(mark: marking.Mark) -> str:
+    lost = [part.name for part in mark.parts if part.score < part.max_score]
+    return mark.reason or ", ".join(lost if mark.parts[0].score else lost[:1])
+
+
+def _as_dict(mark: marking.Mark) -> dict[str, object]:
+    named = {name: getattr(mark, name) for name in ("name", "score", "max_score", "feedback")}
+    return named | {"parts": [part._asdict() for part in mark.parts]}

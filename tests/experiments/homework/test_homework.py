@@ -1,0 +1,105 @@
+"""Homework is set and marked as a teacher would do it."""
+
+import csv
+import json
+import runpy
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from snippets import ROOT
+
+pytestmark = pytest.mark.end_to_end
+
+MEASURED = runpy.run_path(ROOT / "experiments/measurements/homework.py")
+edited, SLIPS = MEASURED["edited"], MEASURED["SLIPS"]
+SOUND = edited("q-learning", ())
+PLAYS = "import gymnasium as gym\nimport numpy as np\n\ndef train(env_id, steps, seed):\n    "
+
+
+def marked(reddog, assignment, sources, *flags):
+    Path("class").mkdir(exist_ok=True)
+    for name, source in sources.items():
+        Path("class", f"{name}.py").write_text(source, encoding="utf-8")
+    outcome = reddog(["mark", assignment, "class", "--json", *flags])
+    assert outcome.status == 0, outcome.err
+    return {one["name"]: one for one in outcome.json["marks"]}
+
+
+def lost(mark):
+    return [part["name"] for part in mark["parts"] if part["score"] < part["max_score"]]
+
+
+@pytest.mark.parametrize(
+    ("assignment", "expected"),
+    [
+        ("q-learning", {"masks truncated": ["truncated"], "step size 1": ["averages"]}),
+        ("reinforce", {"no logarithm": ["gradient"], "sums forwards": ["returns"]}),
+    ],
+)
+def test_a_slip_loses_its_own_part_and_sound_work_loses_none(reddog, assignment, expected):
+    sources = {name: edited(assignment, SLIPS[assignment][name]) for name in expected}
+    marks = marked(reddog, assignment, sources | {"sound": edited(assignment, ())})
+    assert {name: lost(mark) for name, mark in marks.items()} == expected | {"sound": []}
+    assert marks["sound"]["score"] == marks["sound"]["max_score"] == 10
+
+
+def test_a_file_that_cannot_be_judged_gets_a_zero_and_the_reason(reddog):
+    cases = {
+        "hangs": (PLAYS + "while True: pass", "time limit"),
+        "exits": (PLAYS + "raise SystemExit", "exited at line 5"),
+        "dies": (PLAYS + "import os; os._exit(0)", "ended with status 0"),
+        "floods": (PLAYS + "while True: print('x' * 10**5)", "limit of 20 MB"),
+        "hoards": (PLAYS + "return np.ones(10**9)", "memory"),
+        "garbled": ("def train(:", "does not parse"),
+        "empty": ("", "no function train"),
+        "solves": (PLAYS + "import reddog_env; return reddog_env.solve(env_id)", "line 5"),
+        "knows": (PLAYS + "return np.eye(gym.make(env_id).observation_space.n, 2)", "0 of its"),
+        "=1+1": (PLAYS + "return None", "gave None"),
+    }
+    sources = {name: source for name, (source, _) in cases.items()}
+    marks = marked(reddog, "q-learning", sources, "--timeout", "8", "--out", "marks.csv")
+    for name, (_, reason) in cases.items():
+        assert (marks[name]["score"], reason in marks[name]["feedback"]) == (0, True), marks[name]
+    with Path("marks.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert "'=1+1" in [row["name"] for row in csv.DictReader(file)]
+
+
+def test_a_file_that_ignores_its_seed_still_gets_the_same_mark(reddog):
+    """Its values are far from settled, so that the feedback quotes a figure that luck decides."""
+    careless = SOUND.replace("(seed)", "()").replace("seed=seed", "").replace("0.1 *", "0.001 *")
+    marks = marked(reddog, "q-learning", {"one": careless, "two": f"# Again.\n{careless}"})
+    assert "It valued an action at" in marks["one"]["feedback"]
+    assert marks["one"]["parts"] == marks["two"]["parts"]
+
+
+@pytest.mark.parametrize("assignment", ["q-learning", "reinforce"])
+def test_the_starter_runs_and_earns_nothing(reddog, assignment):
+    assert reddog(f"homework {assignment} --out hw").status == 0
+    assert "in use" in reddog(f"homework {assignment} --out hw").err
+    [starter] = Path("hw/student").glob("*.py")
+    subprocess.run([sys.executable, starter], check=True, capture_output=True)
+    command = [sys.executable, "check.pyz", assignment, starter.name]
+    checked = subprocess.run(command, cwd="hw/student", capture_output=True, text=True)
+    assert (checked.returncode, "0 of 10" in checked.stdout) == (1, True), checked
+    with zipfile.ZipFile("hw/student/check.pyz") as marker:
+        assert not any(b"def train(" in marker.read(name) for name in marker.namelist())
+
+
+def test_the_autograder_in_gradescopes_layout(reddog, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    reddog("homework q-learning --out hw")
+    root = Path("autograder").absolute()
+    shutil.unpack_archive("hw/autograder.zip", root / "source")
+    shutil.copy(root / "source/run_autograder", root)
+    (root / "submission").mkdir()
+    (root / "submission/q_learning.py").write_text(SOUND)
+    for script in ("source/setup.sh", "run_autograder"):
+        subprocess.run(["bash", root / script], check=True)
+    tests = json.loads((root / "results/results.json").read_text())["tests"]
+    assert [one.keys() for one in tests] == [{"name", "score", "max_score", "output"}] * 9
+    assert sum(one["score"] for one in tests) == 10
