@@ -2,8 +2,8 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,10 +12,14 @@ from reddog_agents.importing import explain, is_reference, resolve
 from reddog_agents.runs.formats.archives import members_of
 from reddog_agents.runs.formats.saved_policies import MODEL, NAMES, find_policy_file, open_saved
 from reddog_agents.runs.record import RECORD, read_record
+from reddog_agents.wording import printable
 from reddog_env.core import checks
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.policies import BUILT_IN, PolicyLike
-from reddog_experiments.sheets import Strategy, read_strategies
+from reddog_experiments.sheets import Strategy, read_class
+from reddog_experiments.sheets.cells import meaning, without_addresses
+from reddog_experiments.sheets.forms import NO_HINTS, Hints
+from reddog_experiments.sheets.layouts import Layout
 from reddog_experiments.sheets.q_tables import read_array, read_strategy_or_values
 
 
@@ -78,14 +82,59 @@ def stored_game(source: str) -> Game | None:
     return read_record(folder / RECORD).make_game()
 
 
-def students_in(source: str) -> list[Strategy]:
+def read_hints(names: str, answers: str, choices: list[str]) -> Hints:
+    meanings = {}
+    for choice in choices:
+        answer, _, meant = (part.strip() for part in choice.lower().rpartition("="))
+        if not answer or meaning(meant) is None:
+            raise ValueError(f"--choice is an answer and its raise, as in 2=full; it is {choice!r}")
+        meanings[answer] = meant
+    return Hints(names.lower(), answers.lower(), meanings)
+
+
+def shown_name(source: str) -> str:
+    """Files that students hand in may be named by their addresses."""
+    stem = source.removesuffix(Path(source).suffix)
+    return source if without_addresses(stem) == stem else without_addresses(source)
+
+
+def students_in(source: str, hints: Hints = NO_HINTS) -> list[Strategy]:
     """The students of a class's sheet. Empty for anything else, which `open_policy` handles."""
-    path = Path(source)
-    with suppress(ValueError, OSError):
-        if source not in BUILT_IN and path.is_file() and path.name != RECORD:
-            students = read_strategies(path)
-            return students if len(students) > 1 else []
-    return []
+    path, is_corrected = Path(source), hints != NO_HINTS
+    try:
+        if source in BUILT_IN or not path.is_file() or path.name == RECORD:
+            return []
+        students, layout = read_class(path, hints)
+    except (ValueError, OSError) as error:
+        if is_corrected:
+            raise ValueError(f"{shown_name(source)}: {without_addresses(str(error))}") from None
+        return []
+    if len(students) > 1 or layout.spread is None:
+        for line in (f"{shown_name(source)} was read as:", *_understood(layout, hints)):
+            print(printable(line), file=sys.stderr)
+    if len(students) == 1 and not is_corrected:
+        return []
+    return [replace(one, name=one.name or shown_name(source)) for one in students]
+
+
+def _understood(layout: Layout, hints: Hints) -> list[str]:
+    """How a sheet was read, each line with the flag that corrects it."""
+
+    def titles(columns: list[int], between: str) -> str:
+        return between.join(f'"{" ".join(layout.header.cell(at).split())}"' for at in columns)
+
+    meanings = {}
+    for answer in layout.answers():
+        share = meaning(hints.choices.get(answer.raised.lower(), answer.raised), answer.percent)
+        if share is not None:
+            meanings[f'"{answer.raised}" = {float(share):g}'] = share
+    listed = sorted(meanings, key=meanings.__getitem__)
+    ends = sorted({layout.raises[0], layout.raises[-1]})
+    return [
+        f"  names (--names): {titles(layout.names, ' and ') or 'none found'}",
+        f"  answers (--answers): {titles(ends, ' to ')}",
+        f"  raises (--choice): {', '.join(listed[:12]) or 'none'}{', …' * (len(listed) > 12)}",
+    ]
 
 
 def open_student(student: Strategy) -> PolicyLike:

@@ -24,6 +24,8 @@ from reddog_experiments.arguments import (
     blaming,
     open_policy,
     open_student,
+    read_hints,
+    shown_name,
     stored_game,
     students_in,
 )
@@ -43,6 +45,8 @@ from reddog_experiments.cli.common import (
 )
 from reddog_experiments.ranking import Entry, check_report, ranks, write_report
 from reddog_experiments.sheets import Strategy
+from reddog_experiments.sheets.cells import without_addresses
+from reddog_experiments.sheets.forms import Hints
 
 POLICY_HELP = (
     f"{', '.join(BUILT_IN)}; a run folder; a model .zip; a strategy, a class's sheet or a Q-table; "
@@ -80,13 +84,23 @@ def grade(
     trust: Trust = False,
     statistics: Statistics = None,
     as_json: Json = False,
+    names: Annotated[
+        str, typer.Option(metavar="WORDS", help="Words in the heading of a sheet's names.")
+    ] = "",
+    answers: Annotated[
+        str, typer.Option(metavar="WORDS", help="Words in every heading of a sheet's answers.")
+    ] = "",
+    choice: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ANSWER=RAISE", help="What an answer in a sheet means. Repeatable."),
+    ] = None,
 ) -> None:
     """Grade policies against the answer key. Several make a leaderboard."""
     if tolerance is not None and not (check and tolerance >= 0):
         raise ValueError(f"--tolerance goes with --check, and is 0 or more; it is {tolerance}")
     policies = [name for given in policies for name in _expanded(given)]
-    players = _players(policies)
-    several = len(policies) > 1 or any(players.values())
+    players = _players(policies, read_hints(names, answers, choice or []))
+    several = len(policies) > 1 or any(isinstance(one, Strategy) for one in players.values())
     if (statistics or plot) and several:
         raise ValueError("--vec-normalize and --plot are for one policy: grade it alone")
     shared, entries, errors = _shared_game(policies, flags), [], {}
@@ -96,13 +110,15 @@ def grade(
         check_report(report)
         if not shared.single_step:
             raise ValueError(f"--report is for one-hand games, and {shared.id} is not one")
-    for name, student in players.items():
+    for name, player in players.items():
         try:
             with blaming(name), redirect_stdout(sys.stderr):
-                stored = None if student else stored_game(name)
+                stored = stored_game(player) if isinstance(player, str) else None
                 game = flags.over(stored) if stored else shared
                 policy = (
-                    open_student(student) if student else open_policy(name, game, trust, statistics)
+                    open_policy(player, game, trust, statistics)
+                    if isinstance(player, str)
+                    else open_student(player)
                 )
                 if statistics and not hasattr(policy, "normalizer"):
                     raise ValueError("--vec-normalize is for a model file")
@@ -116,8 +132,8 @@ def grade(
                     print(f"{printable(name)}: {NOTE}. Those are graded here.")
             entries.append(Entry(name, game, result))
         except ValueError as error:
-            errors[name] = str(error).removeprefix(f"{name}: ")
-            complain(error)
+            errors[name] = without_addresses(str(error).removeprefix(f"{name}: "))
+            complain(f"{name}: {errors[name]}")
     entries.sort(key=lambda entry: entry.grade.regret)
     if not as_json:
         _show(entries, errors, several)
@@ -142,16 +158,17 @@ def _expanded(name: str) -> list[str]:
     return (sorted(glob(name)) if "*" in name else []) or [name]  # noqa: PTH207
 
 
-def _players(policies: list[str]) -> dict[str, Strategy | None]:
+def _players(policies: list[str], hints: Hints) -> dict[str, Strategy | str]:
     """Each policy under its own name, with a class's sheet replaced by its students."""
-    sheets = {source: students_in(source) for source in policies}
+    sheets = {source: students_in(source, hints) for source in policies}
     counts = Counter([*sheets, *(one.name for sheet in sheets.values() for one in sheet)])
-    players: dict[str, Strategy | None] = {}
-    for source, students in sheets.items():
+    players: dict[str, Strategy | str] = {}
+    for number, (source, students) in enumerate(sheets.items(), 1):
+        file = source if shown_name(source) == source else f"{shown_name(source)} (file {number})"
         if not students:
-            players[source] = None
+            players[file] = source
         for one in students:
-            players[one.name if counts[one.name] == 1 else f"{one.name} ({source})"] = one
+            players[one.name if counts[one.name] == 1 else f"{one.name} ({file})"] = one
     return players
 
 

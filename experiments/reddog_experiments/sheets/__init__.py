@@ -9,13 +9,14 @@ from pathlib import Path
 from reddog_env.core.rules import SPREADS
 from reddog_experiments.sheets.cells import is_game_word, read_answer
 from reddog_experiments.sheets.formats import read_sheets
+from reddog_experiments.sheets.forms import NO_HINTS, Hints, check_not_choice_numbers
 from reddog_experiments.sheets.layouts import Answer, Layout, find_layout, may_be_header
 
 __all__ = ["NoHeadings", "Strategy", "read_strategies", "read_table"]
 
 HEADINGS = (
     'no row holds the two headings "spread" and "raise", one for each column. '
-    'For a class, write "Name", "Spread 1", … "Spread 11"'
+    'For a class, write "Name", "Spread 1", … "Spread 11", or give --answers WORDS'
 )
 
 
@@ -45,8 +46,13 @@ def read_table(path: Path) -> dict[int, Fraction]:
 
 def read_strategies(path: Path) -> list[Strategy]:
     """A strategy for each student, uniquely named. A bad row spoils only that student's."""
+    return read_class(path)[0]
+
+
+def read_class(path: Path, hints: Hints = NO_HINTS) -> tuple[list[Strategy], Layout]:
+    """The strategies, and where they were found."""
     sheets = read_sheets(path, may_be_header)
-    layouts = [(sheet.name, find_layout(sheet)) for sheet in sheets]
+    layouts = [(sheet.name, find_layout(sheet, hints)) for sheet in sheets]
     found = [(name, layout) for name, layout in layouts if layout]
     if not found:
         raise NoHeadings(HEADINGS)
@@ -54,19 +60,27 @@ def read_strategies(path: Path) -> list[Strategy]:
         names = ", ".join(name for name, _ in found)
         raise ValueError(f"several sheets hold a table ({names}): keep one")
     layout = found[0][1]
-    strategies = [_strategy(answers, layout) for answers in _by_student(layout)]
+    if hints.names and (layout.guessed or not layout.names):
+        raise ValueError(f"--names: no heading holds {hints.names!r}")
+    given = [
+        replace(one, raised=hints.choices.get(one.raised.lower(), one.raised))
+        for one in layout.answers()
+    ]
+    if layout.names or layout.spread is None:
+        check_not_choice_numbers({one.raised for one in given if not one.percent})
+    strategies = [_strategy(answers, layout) for answers in _by_student(given, layout)]
     readable = sum(not one.error for one in strategies)
     if layout.guessed and (len(strategies) < 2 or 2 * readable < len(strategies)):
         errors = [f" ({one.error})" for one in strategies if one.error]
         raise NoHeadings(HEADINGS + "".join(errors[:1]))
     if not strategies:
         raise ValueError("no row gives spread 1 to 11 a raise: there are only headings")
-    return _with_unique_names(strategies)
+    return _with_unique_names(strategies), layout
 
 
-def _by_student(layout: Layout) -> Iterator[list[Answer]]:
+def _by_student(answers: list[Answer], layout: Layout) -> Iterator[list[Answer]]:
     groups: dict[str, list[list[Answer]]] = {}
-    for answer in layout.answers():
+    for answer in answers:
         key = answer.place if layout.spread is None else answer.name
         blocks = groups.setdefault(key, [[]])
         block = blocks[-1]

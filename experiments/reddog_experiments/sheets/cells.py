@@ -5,25 +5,36 @@ from fractions import Fraction
 
 from reddog_env.core.rules import CONSECUTIVE, PAIR, SPREADS
 
+HIDDEN = "address hidden"
+_ADDRESS = r"[\w.+%'-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,}"
 _NUMBER = r"[+-]?(?:\d{1,20}(?:[.,]\d{0,40})?|[.,]\d{1,40})(?:e[+-]?\d{1,2})?"
 _WHOLE = r"\+?(\d{1,4})(?:[.,]0*)?"
 _RAISE_WORDS = {"none": "0", "no": "0", "half": "1/2", "full": "1"}
 _NO_DECISION = {"consecutive", "pair", "pairs", "threeofakind", str(CONSECUTIVE), str(PAIR)}
-_CHOICES = dict.fromkeys(("yes", "y", "true", "raise"), "full") | dict.fromkeys(
-    ("n", "false", "call", "no raise", "don't raise", "stay"), "none"
-)
+_CHOICES = {
+    "full": r"y|yes|true|raise|full (raise|bet)|((bet )?the )?(whole |full )?pot",
+    "half": r"half (raise|bet|(the )?pot)",
+    "none": r"n|false|(just )?call|stay|pass|(no|don.?t|do not) (raise|bet)",
+}
 _NOT_APPLICABLE = {"", "-", "--", "n/a", "na", "push"}
 _HEADINGS = {
     "spread": r"spreads?",
-    "raise": r"(?:(?:my|your|our)[ _])?raises?(?:[ _](?:amount|size))?",
-    "name": r"(?:what is )?(?:(?:your|full|first|last|student'?s?|team)[ _]?)*(?:sur)?names?"
+    "raise": r"(?:(?:my|your|our)[ _])?(?:raise|bet)s?(?:[ _](?:amount|size))?",
+    "name": r"(?:.*\byour )?(?:(?:full|first|last|and|family|given|recipient|student'?s?|team|your)"
+    r"[ _]?)*(?:sur)?names?\d?"
     r"|(?:student|pupil|player|team)s?",
     "id": r"e-?mail(?: address)?|username|student[ _](?:id|number)",
 }
-_UNIT = r"[\s_]*(?:[(\[]?(?:in[ _])?(antes?|%|percent|0-1|1-11|y(?:es)?/no?)[)\]]?)?[:?]?"
+_UNITS = r"antes?|(?:share of (?:the )?)?pot|%|percent|0-1|1-11|y(?:es)?/no?"
+_UNIT = rf"[\s_]*(?:[(\[]?(?:in[ _])?({_UNITS})[)\]]?)?[:?]?"
 _RUN = r"(?:[<>]=?|[≤≥])?\d+(?:\+| or more| ?(?:-|to) ?\d+)?"
 # Words that say that the numbers beside them are something other than raises.
-_OTHER = r"call|fold|stay|chips?|actions?|chances?|prob\w*|odds|edge|ev|values?|regret|why"
+_OTHER = r"chips?|actions?|chances?|prob\w*|odds|edge|ev|values?|regret|why|score|points|feedback"
+_NO_RAISE = "call|fold|stay"
+
+
+def without_addresses(text: str) -> str:
+    return re.sub(_ADDRESS, HIDDEN, text) if "@" in text else text
 
 
 def heading(cell: str) -> tuple[str, bool]:
@@ -37,11 +48,21 @@ def heading(cell: str) -> tuple[str, bool]:
 
 def spread_heading(cell: str) -> str:
     """The 7 of "Spread 7", "Raise [7]" or "Your raise at spread 7?". Any other cell, unchanged."""
-    text = re.sub("raise or call|call or raise", "raise", cell.lower().replace("_", " "))
-    match = re.search(
-        rf"(?:spreads?(?: of| is)?[ :=]*|raise\??(?: at | ?\[| ))({_RUN})(?![.,]?\d)", text
-    )
-    return match[1] if match and not re.search(rf"\b({_OTHER})\b", text) else cell
+    before = r"spreads?(?: of| is)?[ :=]*|(?:raise|bet)\??(?: at | ?\[| )"
+    match = re.search(rf"(?:{before})({_RUN})(?![.,]?\d)", cell.lower().replace("_", " "))
+    return match[1] if match and not is_about_other(cell) else cell
+
+
+def asks(cell: str) -> bool:
+    """Whether a heading asks for the raise at a spread that it names."""
+    return spread_heading(cell) != cell
+
+
+def is_about_other(cell: str) -> bool:
+    """Under "Call at spread 7?" a yes is no raise, but "call" beside "raise" is only a choice."""
+    text = cell.lower().replace("_", " ")
+    words = _OTHER if re.search(r"\b(raise|bet)\b", text) else f"{_OTHER}|{_NO_RAISE}"
+    return bool(re.search(rf"\b({words})\b", text))
 
 
 def spreads_in(cell: str) -> range:
@@ -58,7 +79,7 @@ def is_summary(cell: str) -> bool:
 
 def is_game_word(cell: str) -> bool:
     """Whether a heading that stands where a student's name might is more likely something else."""
-    words = rf"{_OTHER}|pays?|payouts?|win|lose|best|notes?|comments?|none|half|full|q"
+    words = rf"{_OTHER}|{_NO_RAISE}|pays?|payouts?|win|lose|best|notes?|comments?|none|half|full|q"
     text = cell.lower().replace("_", " ")
     return bool(re.search(rf"\b({words})\b|^(raise|bet)\b|^[qap]? ?[\d./%]{{1,4}}$", text))
 
@@ -74,8 +95,22 @@ def read_answer(spread: str, raised: str, percent: bool) -> tuple[range, Fractio
             f"the raise {raised!r} must be from 0 to 1 ante: "
             "for actions 0 to 4, write 0, 0.25, 0.5, 0.75 and 1"
         )
-    share = read_raise(_CHOICES.get(raised.lower(), raised), percent)
+    share = meaning(raised, percent)
+    share = read_raise(raised, percent) if share is None else share  # To say what is wrong.
     return read_spreads(spread_heading(spread), share), share
+
+
+def meaning(answer: str, percent: bool = False) -> Fraction | None:
+    """The raise in "1", "Full raise" or "1 (full raise)". A number and its label must agree."""
+    shares = set()
+    for part in re.split(r" \((?=.*\)$)", answer.lower(), maxsplit=1):
+        text = part.removesuffix(")")
+        word = next((word for word, one in _CHOICES.items() if re.fullmatch(one, text)), text)
+        try:
+            shares.add(read_raise(word, percent))
+        except ValueError:
+            return None
+    return shares.pop() if len(shares) == 1 else None
 
 
 def read_raise(cell: str, percent: bool = False) -> Fraction:

@@ -7,6 +7,7 @@ import re
 import unicodedata
 import warnings
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
@@ -16,7 +17,7 @@ from typing import Any, cast
 from charset_normalizer import from_bytes
 
 from reddog_agents.runs.formats.archives import MB, check_archive, check_size
-from reddog_experiments.sheets.cells import heading, shown
+from reddog_experiments.sheets.cells import heading, shown, without_addresses
 
 MAX_TABLE_BYTES = 1 * MB
 MAX_UNPACKED_BYTES = 16 * MB
@@ -56,6 +57,8 @@ def read_sheets(path: Path, fits: Callable[[list[str]], bool]) -> list[Sheet]:
     check_size(path.stat().st_size, MAX_TABLE_BYTES)
     contents = path.read_bytes()
     if contents.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        contents = _unpacked(contents)
+    if contents.startswith(b"PK\x03\x04"):
         return _workbook(contents)
     if contents.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("this is an old or locked Excel file: save it as .xlsx or .csv")
@@ -100,10 +103,13 @@ def _row(place: str, cells: Iterable[object], delimiter: str = "") -> Row:
 
 
 def _tidy(cell: object) -> str:
-    """Undo typography: odd spaces, dashes and quotes, and a spreadsheet's marks for text."""
+    """Undo typography: odd spaces, dashes and quotes, and a spreadsheet's marks for text.
+
+    Email addresses go here too, so that no name, message or page can show one.
+    """
     # A plus first, or 1½ would become 11/2.
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", "+", "" if cell is None else str(cell))
-    text = unicodedata.normalize("NFKC", text)
+    text = without_addresses(unicodedata.normalize("NFKC", text))
     text = re.sub("[\u200b-\u200f\u2060\x1a]", "", re.sub("[\u2010-\u2015\u2212]", "-", text))
     return re.sub(r'^=(?=")', "", text.strip()).strip("\"'\u201c\u201d\u2018\u2019").strip()
 
@@ -113,9 +119,8 @@ def _delimited(text: str, fits: Callable[[list[str]], bool]) -> list[Row]:
         lines = io.StringIO(text, newline=None)
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         try:
-            rows = [
-                _row(f"row {reader.line_num}", cells, delimiter) for cells in _within_limit(reader)
-            ]
+            numbered = enumerate(_within_limit(reader), 1)
+            rows = [_row(f"row {number}", cells, delimiter) for number, cells in numbered]
         except csv.Error as error:
             raise ValueError(f"row {reader.line_num}: {error}") from None
         if any(fits(row.cells) for row in rows):
@@ -125,15 +130,25 @@ def _delimited(text: str, fits: Callable[[list[str]], bool]) -> list[Row]:
     return []
 
 
+def _unpacked(contents: bytes) -> bytes:
+    """A workbook as it is, or the one CSV file in an archive, which Google Forms downloads."""
+    check_archive(io.BytesIO(contents), MAX_UNPACKED_BYTES)
+    with zipfile.ZipFile(io.BytesIO(contents)) as archive:
+        if any(name.startswith("xl/") for name in archive.namelist()):
+            return contents
+        tables = [one for one in archive.namelist() if re.fullmatch(r"(?!__MACOSX).*\.csv", one)]
+        if len(tables) != 1:
+            raise ValueError("this zip archive is not an Excel workbook, nor one .csv: unpack it")
+        check_size(archive.getinfo(tables[0]).file_size, MAX_TABLE_BYTES)
+        try:
+            return archive.read(tables[0])
+        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
+            raise ValueError("the zip archive is damaged or locked") from None
+
+
 def _workbook(contents: bytes) -> list[Sheet]:
     import openpyxl
 
-    check_archive(io.BytesIO(contents), MAX_UNPACKED_BYTES)
-    with zipfile.ZipFile(io.BytesIO(contents)) as archive:
-        if not any(name.startswith("xl/") for name in archive.namelist()):
-            raise ValueError(
-                "this zip archive is not an Excel workbook: save the table as .xlsx or .csv"
-            )
     try:
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(contents), read_only=True, data_only=True)

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from reddog_env.core.rules import CONSECUTIVE, PAIR, SPREADS
-from reddog_experiments.sheets.cells import heading, is_summary, spread_heading, spreads_in
+from reddog_experiments.sheets import forms
+from reddog_experiments.sheets.cells import asks, heading, is_summary, spreads_in
 from reddog_experiments.sheets.formats import Row, Sheet, check_cells
+from reddog_experiments.sheets.forms import MAX_FORGOTTEN, NO_HINTS, Hints
 
-MAX_FORGOTTEN = 2
-"""Spreads that a header may lack, and still be known for one."""
 DECIMAL_COMMA = "the row may hold a decimal comma, which splits a cell: write a point"
 
 
@@ -39,6 +39,8 @@ class Layout:
     guessed: bool = False
     """Whether the names have no heading to say that they are names."""
     rows: list[Row] = field(default_factory=list)
+    asked: dict[int, str] = field(default_factory=dict)
+    """The spread that each column's heading gives."""
 
     def answers(self) -> Iterator[Answer]:
         for row in self.rows:
@@ -50,7 +52,8 @@ class Layout:
             fault = self._fault(row)
             for column in self.raises:
                 title = self.header.cells[column]
-                spread = spread_heading(title) if self.spread is None else row.cell(self.spread)
+                beside = row.cell(column - 1 if self.spread is None else self.spread)
+                spread = self.asked.get(column) or beside
                 percent = "%" in title or "percent" in title.lower()
                 yield Answer(name, spread, row.cell(column), percent, row.place, fault)
 
@@ -61,7 +64,7 @@ class Layout:
             cells = [cell for cell in row.cells if cell.strip("-:")]
             if not cells or (is_blank and not any(map(row.cell, self.names))):
                 return True
-            return is_summary(cells[0]) or row.cells == self.header.cells
+            return is_summary(cells[0]) or row.cells == self.header.cells or forms.is_codes(row)
         spread = row.cell(self.spread)
         if (heading(spread)[0], heading(row.cell(self.raises[0]))[0]) == ("spread", "raise"):
             return True
@@ -89,13 +92,13 @@ class Layout:
         return not all(re.match(r"[-+.]?\d", cell) or heading(cell)[0] for cell in beside)
 
 
-def find_layout(sheet: Sheet) -> Layout | None:
+def find_layout(sheet: Sheet, hints: Hints = NO_HINTS) -> Layout | None:
     """Headings that say "raise" are the surest, so they are sought first, both ways."""
     ways = [(sheet.rows, False), (_turned(sheet.rows), True)]
     for read in (_spreads_down, _spreads_across):
         for rows, turned in ways:
             for index, row in enumerate(rows):
-                layout = read(row, turned)
+                layout = read(row, rows[index + 1 :], turned, hints)
                 if layout:
                     if turned and layout.spread is None:
                         _check_even([sheet.rows[at] for at in layout.raises])
@@ -106,7 +109,7 @@ def find_layout(sheet: Sheet) -> Layout | None:
 def may_be_header(cells: list[str]) -> bool:
     """Whether a delimiter has cut a row into something that `find_layout` can use."""
     headings = {heading(cell)[0] for cell in cells}
-    labels = headings & {"spread", "name", "id"} or any(map(_names_a_spread, cells))
+    labels = headings & {"spread", "name", "id"} or any(map(asks, cells)) or forms.series(cells)
     return {"spread", "raise"} <= headings or (len(cells) > 2 and bool(labels))
 
 
@@ -130,16 +133,9 @@ def _columns(header: Row, name: str) -> list[int]:
     return [at for at, cell in enumerate(header.cells) if heading(cell)[0] == name]
 
 
-def _name_columns(header: Row) -> list[int]:
-    return _columns(header, "name") or _columns(header, "id")[:1]
-
-
-def _names_a_spread(cell: str) -> bool:
-    return spread_heading(cell) != cell
-
-
-def _spreads_down(header: Row, turned: bool) -> Layout | None:
+def _spreads_down(header: Row, rows: list[Row], turned: bool, hints: Hints) -> Layout | None:
     spreads, raises = _columns(header, "spread"), _columns(header, "raise")
+    raises = [at for at in raises if "bet" not in header.cells[at].lower()] or raises
     if not (spreads and raises):
         return None
     if len(spreads) > 1 or len(raises) > 1:
@@ -147,23 +143,29 @@ def _spreads_down(header: Row, turned: bool) -> Layout | None:
         raise ValueError(f'{header.place}: several columns are headed "{name}"')
     # Turned, a line such as "Name: Ann" above a single table would pass for a column of names.
     names = [] if turned else _columns(header, "name")
+    if names or hints.names:
+        names = forms.name_columns(header, rows, hints.names)
     return Layout(header, turned, names, spreads[0], raises)
 
 
-def _spreads_across(header: Row, turned: bool) -> Layout | None:
-    names, corner = _name_columns(header), _columns(header, "spread")
-    worded = [at for at, cell in enumerate(header.cells) if _names_a_spread(cell)]
-    bare = [at for at, cell in enumerate(header.cells) if spreads_in(cell)]
-    raises = worded if len(worded) > 1 else bare
-    titles = [spread_heading(header.cells[at]) for at in raises]
-    missing = set(SPREADS).difference(*map(spreads_in, titles))
+def _spreads_across(header: Row, rows: list[Row], turned: bool, hints: Hints) -> Layout | None:
+    worded = forms.answer_columns(header, rows, hints.answers)
+    bare = {at: cell for at, cell in enumerate(header.cells) if spreads_in(cell)}
+    asked = worded if len(worded) > 1 or hints.answers else bare
+    names, corner = forms.name_columns(header, rows, hints.names), _columns(header, "spread")
+    raises = list(asked)
+    missing = set(SPREADS).difference(*map(spreads_in, filter(None, asked.values())))
+    if forms.BESIDE in asked.values():
+        missing.clear()
     # A Q-table has values for every observation, and not only for the spreads.
     is_q_table = {str(CONSECUTIVE), str(PAIR)} <= set(header.cells)
-    is_labelled = names or corner or raises is worded
+    is_labelled = names or corner or asked is worded
     if is_q_table or len(raises) < 2 or len(missing) > (MAX_FORGOTTEN if is_labelled else 0):
         return None
-    if names or (raises is worded and not turned and not corner and header.cells[0]):
-        return Layout(header, turned, names, None, raises)
+    if names or (asked is worded and not turned and not corner and header.cells[0]):
+        return Layout(header, turned, names, None, raises, asked=asked)
     if not raises[0]:
         return None
-    return Layout(header, turned, corner or [raises[0] - 1], None, raises, guessed=True)
+    return Layout(
+        header, turned, corner or [raises[0] - 1], None, raises, guessed=True, asked=asked
+    )

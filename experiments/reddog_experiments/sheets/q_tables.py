@@ -17,6 +17,7 @@ from reddog_env.policies.labelled import labels
 from reddog_env.policies.labelled.frames import Frame
 from reddog_env.policies.labelled.lookups import read_labelled, row_lookup
 from reddog_experiments.sheets import NoHeadings, read_table
+from reddog_experiments.sheets.cells import heading
 from reddog_experiments.sheets.formats import Row, read_json, read_sheets
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|-inf|nan", re.IGNORECASE)
@@ -121,8 +122,8 @@ def _from_sheet(path: Path, game: Game) -> Frame | None:
     sheets = [rows for rows in sheets if any(_may_start_table(row.cells) for row in rows)]
     if len(sheets) > 1:
         raise ValueError("several sheets hold numbers: keep the one with the table")
-    if not sheets:
-        return None
+    if not sheets or any(heading(cell)[0] in ("name", "id") for cell in sheets[0][0].cells):
+        return None  # A sheet of people is a class's, however many numbers it holds.
     headings, rows = _split_headings(sheets[0], game)
     width = max([len(headings), *(len(row.cells) for row in rows[:1])])
     for row in rows:
