@@ -161,7 +161,8 @@ def _expanded(name: str) -> list[str]:
 def _players(policies: list[str], hints: Hints) -> dict[str, Strategy | str]:
     """Each policy under its own name, with a class's sheet replaced by its students."""
     sheets = {source: students_in(source, hints) for source in policies}
-    counts = Counter([*sheets, *(one.name for sheet in sheets.values() for one in sheet)])
+    counts = Counter(one.name for sheet in sheets.values() for one in sheet)
+    counts.update(source for source, students in sheets.items() if not students)
     players: dict[str, Strategy | str] = {}
     for number, (source, students) in enumerate(sheets.items(), 1):
         file = source if shown_name(source) == source else f"{shown_name(source)} (file {number})"

@@ -117,3 +117,9 @@ def test_bets_and_the_pot(save):
 def test_a_number_and_its_label_must_agree(save):
     with pytest.raises(ValueError, match="no raise"):
         read_table(save([["Spread", "Raise"], ["1+", "1 (no raise)"]]))
+
+
+def test_a_corrected_table_of_one_player_keeps_its_file_name(reddog, save):
+    save([["Spread", "Raise"], ["1-6", "nein"], ["7+", "ja"]], "di.csv")
+    [graded] = reddog("grade di.csv --json --choice nein=0 --choice ja=1").json["grades"]
+    assert (graded["policy"], graded["regret"]) == ("di.csv", 0)
