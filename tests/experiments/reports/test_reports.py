@@ -121,6 +121,21 @@ def test_the_page_in_a_browser(summary, tmp_path, page):  # noqa: F811
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
     assert [url for url in asked if not url.startswith("data:")] == [address]
 
+    page.set_viewport_size({"width": 390, "height": 844})
+    edges = "all => all.map(one => one.getBoundingClientRect().right)"
+    assert 0 < max(page.locator("td").evaluate_all(edges)) <= 390
+    assert page.locator(".agents dd").first.bounding_box()["width"] > 300
+    label = "cell => getComputedStyle(cell, '::before').content"
+    assert page.locator(".leaderboard td").first.evaluate(label) == '"Optimal seeds"'
+
+    # Columns break as sheets do. Wherever one ends, a chart stays with its title.
+    page.emulate_media(media="print")
+    for height in range(400, 900, 50):
+        sheets = f"width: 700px; height: {height}px; columns: 700px; column-fill: auto"
+        page.evaluate("style => document.body.style = style", sheets)
+        pieces = "all => all.map(one => one.getClientRects().length)"
+        assert page.locator("figure").evaluate_all(pieces) == [1, 1]
+
 
 @pytest.mark.end_to_end
 def test_a_board_shows_the_share_of_a_positive_value(reddog):
