@@ -86,6 +86,7 @@ def write_report(path: Path, entries: list[Entry], unread: int, names: bool, see
     if not game.single_step or any(entry.game != game for entry in entries):
         raise ValueError("--report needs every policy graded in the same one-hand game")
     luck = play_contests(entries, seed)
+    spreads = list(zip(*(entry.grade.spreads for entry in entries), strict=True))
     source = (files(__package__) / "report.html.jinja").read_text(encoding="utf-8")
     page = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined).render(
         mark=MARK,
@@ -94,7 +95,8 @@ def write_report(path: Path, entries: list[Entry], unread: int, names: bool, see
         names=[wording.printable(entry.name) for entry in entries] if names else None,
         places=places,
         unread=unread,
-        spreads=list(zip(*(entry.grade.spreads for entry in entries), strict=True)),
+        spreads=spreads,
+        costs=[sum(row.cost for row in rows) / len(rows) for rows in spreads],
         luck=luck,
         best_won=luck.share_won_by([at for at, place in enumerate(places) if place == 1]),
         hands=HANDS,
