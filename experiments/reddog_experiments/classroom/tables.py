@@ -109,11 +109,24 @@ def sizing_tables(decks: int | None) -> dict[str, Any]:
         "bets": bets.tolist(),
         "offers": sorted(offers, key=lambda offer: offer["spread"]),
         "growth": np.expm1(key.q(widest)).tolist(),
+        "narrow": _worked_spread(key, min(good)),
         "crowds": {
             "timid": _crowd(key, good, np.full(len(key.odds), bets[1])),
             "best": _crowd(key, good, key.best_raises),
             "whole": _crowd(key, good, np.full(len(key.odds), bets[-1])),
         },
+    }
+
+
+def _worked_spread(key: InBetweenKey, seen: int) -> dict[str, Any]:
+    """Each bet's growth at one spread, and what the whole pot multiplies the chips by."""
+    odds, pot = key.odds[seen], key.game.pot
+    ends = sorted(odds.outcomes, reverse=True)
+    return {
+        "spread": seen,
+        "growth": np.expm1(key.q(seen)).tolist(),
+        "ends": [{"factor": float(1 + pot * win), "chance": float(p)} for win, p in ends],
+        "gain": float(pot * odds.edge),
     }
 
 

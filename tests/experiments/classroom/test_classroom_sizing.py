@@ -16,8 +16,7 @@ from reddog_experiments import classroom
 
 BETS = [step / 10 for step in range(11)]
 FACES = {"J": 11, "Q": 12, "K": 13, "A": 14}
-STEADY = """let seed = 7; Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
-    window.now = 0; performance.now = () => window.now"""
+SEEDED = "let seed = 7; Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647"
 
 
 @cache
@@ -32,20 +31,11 @@ def enter(page, tmp_path):
         path = tmp_path / "classroom.html"
         path.write_text(built(decks), encoding="utf-8")
         page.set_viewport_size({"width": 390, "height": 720})
-        page.add_init_script(STEADY)
+        page.add_init_script(SEEDED)
         page.goto(f"{path.as_uri()}#sizing")
         return page.locator("#sizing")
 
     return open_screen
-
-
-def pause(page):
-    page.evaluate("window.now += 1000")
-
-
-def press_enter(page):
-    pause(page)
-    page.keyboard.press("Enter")
 
 
 def figure(room, name):
@@ -82,12 +72,12 @@ def test_chips_follow_the_cards_and_outlast_a_reload(page, enter):
     assert room.locator('[value="crowds"]').is_disabled()
     room.locator("input").fill("6")
     room.locator("input").focus()
-    press_enter(page)
+    page.keyboard.press("Enter")
     chips, results = 100, set()
     for hand in range(10):
-        press_enter(page)
+        page.keyboard.press("Enter")
         page.keyboard.press("ArrowLeft" if hand % 2 else "ArrowRight")
-        press_enter(page)
+        page.keyboard.press("Enter")
         deal = cards(room)
         assert figure(room, "win") == 100 * 4 * truth.observed(*deal[:2]) / 50
         change = truth.growth(*deal, 0.6 if hand % 2 else 0.7)
@@ -95,7 +85,7 @@ def test_chips_follow_the_cards_and_outlast_a_reload(page, enter):
         results.add(change > 0)
         assert figure(room, "held") == pytest.approx(chips, abs=0.51 if chips >= 100 else 0.051)
     assert results == {True, False}
-    press_enter(page)
+    page.keyboard.press("Enter")
     before = room.inner_text()
     page.reload()
     assert room.inner_text() == before
@@ -110,11 +100,16 @@ def test_the_crowds_fare_as_physical_cards_say(enter, decks):
     room.locator(".deal").click()
     room.locator('[value="crowds"]').click()
     spreads = favourable(decks)
-    shown = re.findall(r"([+−]?[\d.]+)%", " ".join(room.locator(".tiles li").all_text_contents()))
-    rates = [float(rate.replace("−", "-")) for rate in shown[1::2]]
-    assert rates == pytest.approx(
-        [100 * math.expm1(growth(spreads[11], b)) for b in BETS], abs=0.051
-    )
+    for row, seen in {"widest": 11, "narrow": 8}.items():
+        tiles = " ".join(room.locator(f".{row} li").all_text_contents()).replace("−", "-")
+        rates = [float(rate) for rate in re.findall(r"([+-]?[\d.]+)%", tiles)[1::2]]
+        exact = [100 * math.expm1(growth(spreads[seen], bet)) for bet in BETS]
+        assert rates == pytest.approx(exact, abs=0.051)
+    deals, worked = spreads[8], room.locator(".worked").inner_text()
+    gain = np.average([math.expm1(truth.growth(*d, 1)) for d in deals], weights=[*deals.values()])
+    assert f"gain {gain:.1%}" in worked
+    assert f"loses {-math.expm1(growth(deals, 1)):.1%} a hand" in worked
+    assert room.locator(".worked dd").all_text_contents() == ["140", "60", "20"]
     for name, bets in {"timid": [0.1], "best": BETS, "whole": [1]}.items():
         changes, chances = [], []
         for deals in spreads.values():
@@ -132,19 +127,43 @@ def test_the_crowds_fare_as_physical_cards_say(enter, decks):
         assert figure(crowd, "poorer") == pytest.approx(100 * (ends < 0).mean(), abs=6)
 
 
+def test_brisk_presses_all_count_and_a_second_try_clears_only_this_screen(page, enter):
+    room = enter()
+    page.click('[href="#strategy"]')
+    page.get_by_label("Your name").fill("Ada")
+    page.click('[href="#sizing"]')
+    page.set_viewport_size({"width": 1280, "height": 720})
+    room.locator("input").fill("5")
+    room.locator(".deal").click()
+    for count in range(1, 7):  # A browser numbers such clicks as it does a double click's.
+        room.locator(".deal").hover()
+        page.wait_for_timeout(350)
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+    assert figure(room, "played") == 3
+    room.locator(".onward").click()
+    assert page.evaluate("document.documentElement.scrollHeight") == 720
+    room.get_by_role("button", name="Try again").click()
+    page.reload()
+    room.locator("input").fill("8")
+    room.locator(".deal").click()
+    assert (figure(room, "played"), figure(room, "held")) == (0, 100)
+    room.locator(".onward").click()
+    assert "predicted 80% of the pot: the best bet" in room.inner_text()
+    assert page.get_by_label("Your name").input_value() == "Ada"
+
+
 def test_a_slip_plays_no_hand_and_a_choice_fits_a_phone(page, enter):
     room = enter()
     room.locator(".deal").click()
     assert "First move the slider" in room.inner_text()
     page.keyboard.press("ArrowRight")
     for label in ("Deal", "Bet"):
-        pause(page)
         room.locator(".deal").dblclick()
         assert room.locator(".deal").text_content() == label
         bottom = "felt => felt.getBoundingClientRect().bottom + scrollY"
         assert room.locator(".felt").evaluate(bottom) < 720
     for _ in range(5):
-        pause(page)
         page.keyboard.down("Enter")
     assert figure(room, "played") == 1
     assert room.locator(".deal").text_content() == "Deal"

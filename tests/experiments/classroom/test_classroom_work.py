@@ -143,6 +143,61 @@ def test_a_reload_brings_back_hands_played_and_open(page, enter, lesson, name):
     assert (again["cards"], again["choosing"]) == (shown["cards"], True)
 
 
+@pytest.mark.parametrize("control", [SLIDER, "#strategy .reveal"])
+def test_a_stale_window_never_writes_over_newer_work(page, enter, control):
+    enter("strategy")
+    other = page.context.new_page()
+    other.goto(page.url)
+    other.press(SLIDER, "End")
+    other.get_by_label("Your name").fill("Ada")
+    page.wait_for_function("() => Object.values(localStorage).join().includes('Ada')")
+    with page.expect_event("load"):
+        page.click(control)
+    other.reload()
+    for window in (page, other):
+        assert window.input_value(SLIDER) == "4"
+        assert window.get_by_label("Your name").input_value() == "Ada"
+
+
+def test_a_double_click_is_one_press(page, enter):
+    room = enter("table")
+    # The highest ticket draws a pair of aces, which is settled without a choice.
+    page.evaluate("Math.random = () => 0.99999")
+    room.locator(".deal").dblclick()
+    assert page.evaluate(READ)["hands"].endswith("after 1 hand")
+    room = enter("bankroll", "near")
+    while room.locator(".deal").inner_text() != "Again":
+        page.keyboard.press("Enter")
+    room.locator(".deal").dblclick()
+    assert room.locator(".call").inner_text() == "Deal when you are ready."
+    room = enter("strategy")
+    room.get_by_label("Your name").fill("Ada")
+    page.evaluate("window.sent = 0; addEventListener('submit', () => sent++)")
+    room.get_by_role("button", name="Download").dblclick()
+    assert page.evaluate("sent") == 1
+
+
+def test_the_computer_keeps_a_ledger_for_each_strategy(page, enter):
+    room = enter("table")
+    for style in ("never", "mine", "mine"):
+        room.get_by_role("combobox").select_option(style)
+        room.locator(".autoplay").click()
+    shown = page.evaluate(READ)
+    assert shown["hands"].endswith("after 2,000 hands")
+    page.reload()
+    assert page.evaluate(READ) == shown
+    enter("strategy").locator(SLIDER).press("End")
+    enter("table").get_by_text("after 0 hands").wait_for()
+    room.locator(".autoplay").click()
+    page.reload()
+    assert page.evaluate(READ)["hands"].endswith("after 1,000 hands")
+    for style, name, hands in [("best", "best play", "0"), ("never", "never raising", "1,000")]:
+        room.get_by_role("combobox").select_option(style)
+        shown = page.evaluate(READ)
+        assert shown["title"].endswith(name)
+        assert shown["hands"].endswith(f"after {hands} hands")
+
+
 def test_the_page_works_without_storage(page, enter):
     page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw 1 }})")
     enter("table")
@@ -244,8 +299,12 @@ def test_the_replay_stops_when_left_and_a_long_race_lets_the_page_breathe(page, 
     race.get_by_text("After 100,000 hands").wait_for()
 
 
-def test_work_that_an_earlier_release_kept_comes_back(page, enter):
-    kept = json.loads((Path(__file__).parents[2] / "stored/v2/classroom.json").read_text("utf-8"))
+@pytest.mark.parametrize(("release", "computers"), [("v2", "1,000"), ("v3", "2,000")])
+def test_work_that_an_earlier_release_kept_comes_back(page, enter, release, computers):
+    sample = Path(__file__).parents[2] / "stored" / release / "classroom.json"
+    kept = json.loads(sample.read_text("utf-8"))
     page.add_init_script(f"Object.assign(localStorage, {json.dumps(kept)})")
     assert "after 22 hands" in enter("table").inner_text()
+    page.click(".autoplay")
+    assert page.evaluate(READ)["hands"].endswith(f"after {computers} hands")
     assert enter("strategy").locator(SLIDER).input_value() == "4"

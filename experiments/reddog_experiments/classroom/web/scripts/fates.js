@@ -81,19 +81,29 @@ function draw(chart, players, typical, mean) {
 }
 
 /** @param {HTMLElement} room @param {SizingTables} tables @param {number} guess */
-function answer(room, { bets, growth }, guess) {
+function answer(room, { bets, growth, narrow }, guess) {
   const best = growth.indexOf(Math.max(...growth));
   const miss = `${guess < best ? "less" : "more"} than the best bet, ${share(bets[best])}`;
   show(room, {
     answer: `You predicted ${share(bets[guess])} of the pot: ${guess === best ? "the best bet" : miss}.`,
   });
+  showGrowth(find(room, ".tiles.widest"), bets, growth, guess);
+  showGrowth(find(room, ".tiles.narrow"), bets, narrow.growth, null);
+}
+
+/** @param {HTMLElement} row @param {number[]} bets @param {number[]} growth @param {number | null} guess */
+function showGrowth(row, bets, growth, guess) {
+  const best = growth.indexOf(Math.max(...growth));
   const tiles = bets.map((bet, choice) =>
     html(
       "li",
-      { class: choice === best ? "good" : "", "aria-current": `${choice === guess}` },
+      {
+        class: choice === best ? "good" : growth[choice] < 0 ? "shrinks" : "",
+        "aria-current": `${choice === guess}`,
+      },
       html("b", {}, share(bet)),
       ` ${signed(100 * growth[choice], 1)}%`,
     ),
   );
-  find(room, ".tiles").replaceChildren(...tiles);
+  row.replaceChildren(...tiles);
 }

@@ -12,7 +12,6 @@ export class Felt {
   /** Ends the latest wait. */
   #answer = (/** @type {number} */ _choice) => {};
   #suits = pickSuits();
-  #ended = false;
 
   /** @param {HTMLElement} room @param {string[]} labels of the raises, from none up */
   constructor(room, labels) {
@@ -20,9 +19,7 @@ export class Felt {
     this.cards = find(room, ".cards");
     this.raises = find(room, ".raises", HTMLFieldSetElement);
     this.dealer = find(room, ".deal", HTMLButtonElement);
-    this.dealer.addEventListener("click", ({ detail }) => {
-      if (!(this.#ended && detail > 1)) this.#answer(0);
-    });
+    this.dealer.addEventListener("click", () => this.#answer(0));
     const control = labels.length > MAX_CHIPS ? slider : chips;
     this.limit = control(this.raises, labels, (choice) => this.#answer(choice));
   }
@@ -45,14 +42,12 @@ export class Felt {
     await this.#wait(this.dealer, this.raises);
   }
 
-  /** Wait for a wish to play again. Neither one Enter too many nor a double click is one. */
+  /** Wait for a wish to play again. The focus leaves the button, so that the ending is read. */
   async again() {
     const asked = this.ready("Again");
     if (document.activeElement === this.dealer)
       find(this.root, ".call").focus({ preventScroll: true });
-    this.#ended = true;
     await asked;
-    this.#ended = false;
   }
 
   /** Turn up two cards. @param {Deal} deal */

@@ -4,7 +4,7 @@ import { openBankroll } from "./bankroll.js";
 import { find } from "./dom.js";
 import { presets, sizing, visit } from "./key.js";
 import { openReplay } from "./replay.js";
-import { guardWork } from "./safeguards.js";
+import { guardButtons, guardWork } from "./safeguards.js";
 import { openSizing } from "./sizing.js";
 import { openStrategy } from "./strategy.js";
 import { openTable } from "./table.js";
@@ -23,10 +23,12 @@ function route() {
   scrollTo(0, 0);
 }
 
+guardButtons();
 guardWork();
 const mine = [...presets.never];
-openTable(find(document, "#table"), mine);
 openStrategy(find(document, "#strategy"), mine);
+// After the builder, which fills `mine` with the strategy that was kept.
+openTable(find(document, "#table"), mine);
 if (visit) openBankroll(find(document, "#bankroll"), visit);
 openSizing(find(document, "#sizing"), sizing);
 openReplay(find(document, "#replay"));

@@ -11,6 +11,8 @@ interface SizingTables {
   offers: Offer[];
   /** By choice, at the widest spread: the share by which chips grow a hand, in the long run. */
   growth: number[];
+  /** The narrowest spread that favours the player, and the same figures for it. */
+  narrow: { spread: number; growth: number[] };
   crowds: Record<"timid" | "best" | "whole", Crowd>;
 }
 

@@ -11,8 +11,6 @@ import { keep, recall } from "./storage.js";
 /** @import { Hand } from "./between.js" */
 
 const HANDS = 10;
-/** A second press within so many milliseconds is taken for a slip. */
-const SLIP = 500;
 
 /**
  * All that the screen shows comes from this.
@@ -25,25 +23,19 @@ const SLIP = 500;
  * @property {string[]} suits
  */
 
+/** @returns {Work} */
+function fresh() {
+  return { step: "predict", choice: 0, guess: null, open: null, played: [], suits: pickSuits() };
+}
+
 /** @param {HTMLElement} room @param {SizingTables} tables */
 export function openSizing(room, tables) {
-  /** @type {Work} */
-  const fresh = {
-    step: "predict",
-    choice: 0,
-    guess: null,
-    open: null,
-    played: [],
-    suits: pickSuits(),
-  };
-  /** @type {Work} */
-  const work = recall("sizing", fresh);
+  const work = recall("sizing", fresh());
   const deal = dealer(tables.offers);
   const chart = new Chart(find(room, ".rivals"));
   const showCrowds = openCrowds(room, tables);
   const slider = find(room, "input", HTMLInputElement);
   const button = find(room, ".deal");
-  let pressed = -SLIP;
 
   function render() {
     showSteps(room, work);
@@ -60,8 +52,6 @@ export function openSizing(room, tables) {
   }
 
   function advance() {
-    if (performance.now() - pressed < SLIP) return;
-    pressed = performance.now();
     if (work.step === "predict") {
       // An Enter on arriving must not use up the prediction.
       if (work.guess || work.choice) change({ step: "play", guess: work.guess ?? work.choice });
@@ -80,10 +70,10 @@ export function openSizing(room, tables) {
     keep("sizing", Object.assign(work, { choice: slider.valueAsNumber }));
     showBet(room, tables, work);
   });
-  room.addEventListener("keydown", (event) => {
+  slider.addEventListener("keydown", (event) => {
     if (event.key !== "Enter") return;
-    if (event.repeat || event.target === slider) event.preventDefault();
-    if (!event.repeat && event.target === slider) advance();
+    event.preventDefault(); // Or the same press would reach the button, which gets the focus.
+    button.click();
   });
   for (const step of ["predict", "play", "crowds"]) {
     onClick(room, `.stages [value="${step}"]`, () => change({ step }));
@@ -91,6 +81,10 @@ export function openSizing(room, tables) {
   onClick(room, ".onward", () => {
     change({ step: "crowds" });
     find(room, '.stages [value="crowds"]').focus();
+  });
+  onClick(room, ".retry", () => {
+    change(fresh());
+    slider.focus();
   });
   // A browser that comes back to the page may move the slider by itself.
   addEventListener("pageshow", () => showBet(room, tables, work));

@@ -15,8 +15,9 @@ export function recall(part, fallback) {
   return attempt(() => JSON.parse(localStorage.getItem(PREFIX + part) ?? "null")) ?? fallback;
 }
 
-/** @param {string} part @param {unknown} value */
+/** A window that has fallen behind writes nothing. @param {string} part @param {unknown} value */
 export function keep(part, value) {
+  if (reloadIfStale()) return;
   attempt(() => localStorage.setItem(PREFIX + part, JSON.stringify(value)));
   seen = snapshot();
 }
@@ -26,9 +27,11 @@ export function forget() {
   for (const name of names()) localStorage.removeItem(name);
 }
 
-/** Whether another tab has changed the work since this one last saw it. */
-export function outdated() {
-  return snapshot() !== seen;
+/** Load the work anew if another window has changed it, and say whether it had. */
+export function reloadIfStale() {
+  const stale = snapshot() !== seen;
+  if (stale) location.reload();
+  return stale;
 }
 
 function snapshot() {

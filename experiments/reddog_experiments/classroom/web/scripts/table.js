@@ -2,6 +2,7 @@
 
 import { Chart, thin } from "./chart.js";
 import { advise, brief } from "./coach.js";
+import { Computer } from "./computer.js";
 import { deal, enter } from "./dealing.js";
 import { find, onClick, show } from "./dom.js";
 import { Felt } from "./felt.js";
@@ -10,8 +11,6 @@ import { Ledger } from "./ledger.js";
 import { keep, recall } from "./storage.js";
 import { count, fraction, number, outcome, signed } from "./words.js";
 
-const AUTOPLAY_HANDS = 1000;
-
 /** @param {HTMLElement} room @param {import("./key.js").Strategy} mine as the builder has it */
 export function openTable(room, mine) {
   const felt = new Felt(room, hand.raises.map(fraction));
@@ -19,13 +18,12 @@ export function openTable(room, mine) {
   /** @type {import("./dealing.js").Sitting} */
   const sitting = recall("table", { moves: [], open: null, last: null });
   const ledger = new Ledger();
-  /** The computer's hands have a ledger of their own. */
-  let demo = new Ledger();
+  const computer = new Computer(mine);
   const style = find(room, "select", HTMLSelectElement);
 
   async function play() {
     for (;;) {
-      showLedger(ledger);
+      showLedger();
       if (!sitting.open) await felt.ready();
       const dealt = sitting.open ?? deal();
       keep("table", Object.assign(sitting, { open: dealt }));
@@ -33,6 +31,7 @@ export function openTable(room, mine) {
       const choice = await felt.offer(dealt, presets.always[dealt.odds.spread]);
       ledger.add(enter(sitting, dealt, choice));
       keep("table", sitting);
+      if (computer.work.shown) computer.change({ shown: false });
       review(dealt);
     }
   }
@@ -44,25 +43,30 @@ export function openTable(room, mine) {
     advise(coach, dealt, choice);
   }
 
-  function autoplay() {
-    const strategy = presets[style.value] ?? mine;
-    for (const { odds, payoff } of Array.from({ length: AUTOPLAY_HANDS }, deal)) {
-      demo.add({ spread: odds.spread, payoff, choice: strategy[odds.spread] });
-    }
-    showLedger(demo);
+  function showLedger() {
+    const { shown } = computer.work;
+    style.value = computer.work.style;
+    find(room, ".own").hidden = !shown;
+    show(room, {
+      title: shown ? `The computer, ${style.selectedOptions[0].text}` : "Luck against skill",
+    });
+    report(room, chart, shown ? computer.ledger : ledger, shown ? "Its" : "Your");
   }
 
-  /** @param {Ledger} shown */
-  function showLedger(shown) {
-    find(room, ".own").hidden = shown === ledger;
-    report(room, chart, shown, shown === ledger ? "Your" : "Its");
-  }
-
-  onClick(room, ".autoplay", autoplay);
-  onClick(room, ".own", () => showLedger(ledger));
-  style.addEventListener("change", () => {
-    demo = new Ledger();
+  onClick(room, ".autoplay", () => {
+    computer.play();
+    showLedger();
   });
+  onClick(room, ".own", () => {
+    computer.change({ shown: false });
+    showLedger();
+  });
+  style.addEventListener("change", () => {
+    computer.change({ style: style.value });
+    showLedger();
+  });
+  // The student may come back from the builder with another strategy.
+  for (const event of ["hashchange", "pageshow"]) addEventListener(event, showLedger);
   for (const move of sitting.moves) ledger.add(move);
   felt.clear("Your ante is down. Deal when you are ready.");
   if (sitting.last && !sitting.open) {
@@ -75,7 +79,6 @@ export function openTable(room, mine) {
 /** @param {HTMLElement} room @param {Chart} chart @param {Ledger} ledger @param {"Your" | "Its"} whose */
 function report(room, chart, { totals, parts, tally, history }, whose) {
   show(room, {
-    title: whose === "Your" ? "Luck against skill" : "The computer’s hands",
     hands: `in antes, after ${count(totals.hands, "hand")}`,
     whoseMistakes: `${whose} mistakes`,
     whoseResult: `${whose} result`,
