@@ -13,6 +13,7 @@ import { number } from "./words.js";
  * @property {number[]} reach values that are in view, whatever the lines do
  * @property {string} [label]
  * @property {(value: number) => string} [format]
+ * @property {number} [gap] the least room between the ticks of a y axis, in em
  *
  * @typedef {{ x: Axis, y: Axis, lines: Line[] }} Plot
  */
@@ -52,7 +53,8 @@ export class Chart {
     ];
     const points = lines.flatMap((line) => line.points);
     const across = scale([...x.reach, ...points.map(([at]) => at)], left, right, 5 * em);
-    const up = scale([...y.reach, ...points.map(([, at]) => at)], bottom, top, 2.6 * em);
+    const gap = (y.gap ?? 2.6) * em;
+    const up = scale([...y.reach, ...points.map(([, at]) => at)], bottom, top, gap);
     /** @param {number[]} point */
     const place = ([a, b]) => `${across.at(a).toFixed(1)},${up.at(b).toFixed(1)}`;
 

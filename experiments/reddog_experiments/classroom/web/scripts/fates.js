@@ -71,7 +71,7 @@ function draw(chart, players, typical, mean) {
   };
   chart.draw({
     x: { label: "hands", reach: [0, HANDS] },
-    y: { reach: [-REACH, REACH], format },
+    y: { reach: [-REACH, REACH], format, gap: 1.5 },
     lines: [
       ...players.map((held) => ({ style: "actual faint", points: points(held) })),
       { style: "mine", label: "Typical player", points: points(typical) },
