@@ -111,7 +111,7 @@ def test_the_mended_learners_pass_every_check(train):
         (greedy, "greedy", "explores", "epsilon"),
         (greedy, "no update", "learns", "never applied"),
         (greedy, "min", "takes-best-branch", "a min or a mean"),
-        (greedy, "no old value", "learns", "never subtracts"),
+        (greedy, "no old value", "adds-up-rewards", "never subtracts"),
         (greedy, "step size", "backs-long-shot", "step size"),
         (greedy, "done", "looks-past-truncated", "mask with `terminated` alone"),
         (greedy, "plays on", "resets-after-ending", "Reset on"),

@@ -64,7 +64,7 @@ scale = {
     "none": lambda x: np.array([x]),
 }[sys.argv[1]]
 means, values, (seen, _) = np.zeros(40), np.zeros(40), env.reset(seed=0)
-for _ in range(24_000):
+for _ in range(64_000):
     noise = rng.normal(0, 0.25)
     after, reward, terminated, truncated, _ = env.step(scale(np.clip(means[seen] + noise, -1, 1)))
     error = reward + 0.99 * values[after] * (not terminated) - values[seen]
