@@ -65,7 +65,7 @@ _BASELINE = (
     "0.1 * (total - values[state]) * slope\n"
     "            values[state] += 0.1 * (total - values[state])",
 )
-STYLES = {
+STYLES: dict[str, dict[str, tuple[str, ...]]] = {
     "q-learning": {
         "ε 0.1, step size 0.1": ("", ""),
         "uniform, step size 1/n": (
@@ -82,7 +82,7 @@ STYLES = {
     },
 }  # fmt: skip
 """Each is some pairs of a text and what replaces it."""
-SLIPS = {
+SLIPS: dict[str, dict[str, tuple[str, ...]]] = {
     "q-learning": {
         "min for max": ("max(q[after])", "min(q[after])"),
         "this action for max": ("max(q[after])", "q[after, action]"),

@@ -65,7 +65,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=0.005)
     parser.add_argument("--gamma", type=float, default=0.98)
     args = parser.parse_args()
-    gym.register("Tank-v0", Tank, max_episode_steps=30)
+    gym.register("Tank-v0", lambda **_: Tank(), max_episode_steps=30)
     env = gym.wrappers.RecordEpisodeStatistics(gym.make("Tank-v0"))
     train(env, args.seed, args.steps, args.rate, args.gamma)
     print(f"Mean return of the last 20 episodes: {np.mean(list(env.return_queue)[-20:]):.1f}")

@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.floating[Any]]
+Array = NDArray[Any]
 
 
 def discounted(rewards: list[float], gamma: float) -> list[float]:
@@ -54,7 +54,7 @@ def gradient(weights: Array, states: Array, chosen: list[int], returns: Array) -
     score = np.eye(weights.shape[1])[chosen] - odds / odds.sum(axis=1, keepdims=True)
     scale = (states**2).mean(axis=0) + 0.01  # Small inputs get larger steps.
     slope: Array = states.T @ (score * advantages[:, None]) / len(states)
-    return slope / np.sqrt(scale)[:, None]
+    return slope / np.sqrt(scale)[:, None]  # type: ignore[no-any-return]
 
 
 def main() -> None:

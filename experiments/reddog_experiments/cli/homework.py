@@ -94,7 +94,10 @@ def _mark_all(
     ):
         write_file(Path(folder, MARKER), marker_zip())
         settings = Path(folder, MARKER), timeout, seed, cancelled
-        jobs = [pool.submit(marking.mark, assignment, *file, *settings) for file in files.items()]
+        jobs = [
+            pool.submit(marking.mark, assignment, name, path, *settings)
+            for name, path in files.items()
+        ]
         try:
             with signals.breakable():
                 for done, job in enumerate(as_completed(jobs), 1):

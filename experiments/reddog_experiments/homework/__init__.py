@@ -62,7 +62,7 @@ def write_homework(assignment: Assignment, out: Path) -> list[Path]:
 
 def submissions_in(given: list[Path]) -> dict[str, Path]:
     """Each file under its stem, or under its path where stems would be confused."""
-    paths = []
+    paths: list[Path] = []
     for path in given:
         if not path.exists():
             raise FileNotFoundError(f"there is no file or folder {path}")
