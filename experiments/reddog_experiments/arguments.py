@@ -137,9 +137,13 @@ def _understood(layout: Layout, hints: Hints) -> list[str]:
     ]
 
 
-def open_student(student: Strategy) -> PolicyLike:
+def open_student(student: Strategy, game: Game) -> PolicyLike:
     if student.error:
         raise ValueError(student.error)
+    if student.is_for_pot and "pot" not in game.unit:
+        raise ValueError(
+            f"the answers speak of a pot, and {game.id} has none: name the game with --env"
+        )
     return reddog_env.table(student.raises)
 
 

@@ -118,7 +118,7 @@ def grade(
                 policy = (
                     open_policy(player, game, trust, statistics)
                     if isinstance(player, str)
-                    else open_student(player)
+                    else open_student(player, game)
                 )
                 if statistics and not hasattr(policy, "normalizer"):
                     raise ValueError("--vec-normalize is for a model file")

@@ -3,6 +3,7 @@
 import csv
 import io
 import zipfile
+from collections import Counter
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -61,24 +62,28 @@ def write_homework(assignment: Assignment, out: Path) -> list[Path]:
 
 
 def submissions_in(given: list[Path]) -> dict[str, Path]:
-    """Each file under its stem, or under its path where stems would be confused."""
-    paths: list[Path] = []
+    """Each file under its stem; or its path, if a subfolder may name the student or stems clash."""
+    names: dict[Path, str] = {}
     for path in given:
         if not path.exists():
             raise FileNotFoundError(f"there is no file or folder {path}")
         found = (one for one in sorted(path.rglob("*")) if _is_submission(one, path))
-        paths += found if path.is_dir() else [path]
-    if not paths:
+        for one in found if path.is_dir() else [path]:
+            names[one] = one.stem if path in (one, one.parent) else str(one.relative_to(path))
+    if not names:
         raise FileNotFoundError(f"there is no .py file in {', '.join(map(str, given))}")
-    paths = list(dict.fromkeys(paths))
-    stems = [path.stem for path in paths]
-    return {path.stem if stems.count(path.stem) == 1 else str(path): path for path in paths}
+    counts = Counter(names.values())
+    return {name if counts[name] == 1 else str(path): path for path, name in names.items()}
 
 
 def _is_submission(path: Path, folder: Path) -> bool:
     """A notebook counts, so that its author gets a reason and is not passed over."""
     is_hidden = any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-    return path.suffix.lower() in (".py", ".ipynb") and path.is_file() and not is_hidden
+    return (
+        path.name.lower().endswith((".py", ".py.txt", ".ipynb"))
+        and path.is_file()
+        and not is_hidden
+    )
 
 
 def marks_csv(marks: list[Mark]) -> str:

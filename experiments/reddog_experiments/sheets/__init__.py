@@ -1,5 +1,6 @@
 """Strategy tables, of one player or of a class, as people save them: CSV, TSV, JSON or xlsx."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -32,6 +33,8 @@ class Strategy:
     raises: dict[int, Fraction]
     error: str = ""
     """Why there are no raises, if there are none."""
+    is_for_pot: bool = False
+    """Whether its sheet's answers speak of a pot."""
 
 
 def read_table(path: Path) -> dict[int, Fraction]:
@@ -75,7 +78,8 @@ def read_class(path: Path, hints: Hints = NO_HINTS) -> tuple[list[Strategy], Lay
         raise NoHeadings(HEADINGS + "".join(errors[:1]))
     if not strategies:
         raise ValueError("no row gives spread 1 to 11 a raise: there are only headings")
-    return _with_unique_names(strategies), layout
+    is_for_pot = any(re.search(r"(?i)\bpot\b", one.raised) for one in given)
+    return [replace(one, is_for_pot=is_for_pot) for one in _with_unique_names(strategies)], layout
 
 
 def _by_student(answers: list[Answer], layout: Layout) -> Iterator[list[Answer]]:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from reddog_env.core.rules import CONSECUTIVE, PAIR, SPREADS
 
 HIDDEN = "address hidden"
-_ADDRESS = r"[\w.+%'-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,}"
+_ADDRESS = r"[\w.+%'-]{1,64} ?@[\w-]{1,63}(?:\.[\w-]{1,63}){0,8}"  # Mistyped ones too.
 _NUMBER = r"[+-]?(?:\d{1,20}(?:[.,]\d{0,40})?|[.,]\d{1,40})(?:e[+-]?\d{1,2})?"
 _WHOLE = r"\+?(\d{1,4})(?:[.,]0*)?"
 _RAISE_WORDS = {"none": "0", "no": "0", "half": "1/2", "full": "1"}

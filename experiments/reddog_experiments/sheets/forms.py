@@ -101,9 +101,10 @@ def is_codes(row: Row) -> bool:
 
 
 def check_not_choice_numbers(answers: set[str]) -> None:
-    """A form numbers its choices from 1, so that its first would pass for a full raise."""
+    """A form numbers its choices from 1 or from 0, so that a 1 would pass for a full raise."""
     given = answers - {""}
-    if given - {"1"} and all(re.fullmatch("[1-9]", one) for one in given):
+    from_one = given - {"1"} and all(re.fullmatch("[1-9]", one) for one in given)
+    if from_one or given == {"0", "1", "2"}:
         raise ValueError(
             f"the answers ({', '.join(sorted(given))}) look like choice numbers, not raises from 0 "
             "to 1: export the choices' text, or say what each means, as in "

@@ -59,6 +59,7 @@ def test_a_file_that_cannot_be_judged_gets_a_zero_and_the_reason(reddog):
         "empty": ("", "no function train"),
         "solves": (PLAYS + "import reddog_env; return reddog_env.solve(env_id)", "line 5"),
         "knows": (PLAYS + "return np.eye(gym.make(env_id).observation_space.n, 2)", "0 of its"),
+        "pair": (PLAYS + "return np.ones((26, 2)), []", "gave a tuple"),
         "=1+1": (PLAYS + "return None", "gave None"),
     }
     sources = {name: source for name, (source, _) in cases.items()}
@@ -67,6 +68,14 @@ def test_a_file_that_cannot_be_judged_gets_a_zero_and_the_reason(reddog):
         assert (marks[name]["score"], reason in marks[name]["feedback"]) == (0, True), marks[name]
     with Path("marks.csv").open(encoding="utf-8-sig", newline="") as file:
         assert "'=1+1" in [row["name"] for row in csv.DictReader(file)]
+
+
+def test_a_subfolder_keeps_its_students_name(reddog):
+    for name in ("Ann/work.py", "Bob/work (1).py.txt", "Cy/work.ipynb"):
+        Path("class", name).parent.mkdir(parents=True)
+        Path("class", name).touch()
+    names = marked(reddog, "reinforce", {"Dee": ""})
+    assert [name[:3] for name in names] == ["Ann", "Bob", "Cy/", "Dee"]
 
 
 def test_a_file_that_ignores_its_seed_still_gets_the_same_mark(reddog):

@@ -123,3 +123,22 @@ def test_a_corrected_table_of_one_player_keeps_its_file_name(reddog, save):
     save([["Spread", "Raise"], ["1-6", "nein"], ["7+", "ja"]], "di.csv")
     [graded] = reddog("grade di.csv --json --choice nein=0 --choice ja=1").json["grades"]
     assert (graded["policy"], graded["regret"]) == ("di.csv", 0)
+
+
+def test_bets_of_a_pot_are_not_ranked_as_red_dog(reddog, save):
+    path = save(form(["Spread {s}: your bet"], choices=("No bet", "The whole pot")))
+    refused = reddog(["grade", str(path)])
+    assert (refused.status, "--env" in refused.err) == (2, True)
+    assert reddog(["grade", str(path), "--env", "InBetween-v0"]).status == 0
+
+
+def test_choices_numbered_from_0_are_refused(save):
+    rows = form(["Spread {s}"])
+    rows[1][-1] = "2"
+    with pytest.raises(ValueError, match="choice numbers"):
+        read(save(rows))
+
+
+@pytest.mark.parametrize("address", ["{first}@gmail", "{first} @school.example"])
+def test_a_mistyped_address_is_hidden_too(save, address):
+    assert not any("@" in name for name in read(save(form(["Spread {s}"], lead={"Name": address}))))

@@ -54,13 +54,17 @@ def train_submission(assignment: Assignment, seed: int) -> dict[str, object]:
         return HomeworkEnv(assignment.choices, shown, tally, next(seeds))
 
     make.metadata = HomeworkEnv.metadata  # type: ignore[attr-defined]
-    gym.register(ENV_ID, make, order_enforce=False, disable_env_checker=True)  # type: ignore[arg-type]
+    # The limit is for code that reads it from the spec: the env cuts episodes long before.
+    spec: dict[str, Any] = {"entry_point": make, "max_episode_steps": 1000}
+    gym.register(ENV_ID, order_enforce=False, disable_env_checker=True, **spec)
     _seed_everything(seed)
     train = runpy.run_path(SUBMISSION, run_name="submission").get("train")
     if not callable(train):
         return {"error": "It has no function train(env_id, steps, seed)."}
     # The student's seed must not give the shuffle away.
     table = train(ENV_ID, assignment.steps, random.Random(seed).randrange(2**31))
+    if isinstance(table, tuple) and len(table) != states:
+        return {"error": "train must return the array alone, and gave a tuple."}
     if np.shape(table) != (states, 2):
         found = f"shape {np.shape(table)}" if np.ndim(table) else f"{table!r:.60}"
         return {"error": f"train must return an array of shape ({states}, 2), and gave {found}."}

@@ -106,6 +106,8 @@ def _read(path: Path) -> tuple[bytes, str]:
         if path.stat().st_size > SOURCE_MB * 2**20:
             raise UnmarkableError(f"It is beyond the limit of {SOURCE_MB} MB.")
         source = path.read_bytes()
+        if b"\0" in source:
+            raise UnmarkableError("It does not parse: save it as plain text, in UTF-8.")
         return source, ast.unparse(ast.parse(source, path.name))
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise UnmarkableError(f"It does not parse: {error}.") from None
