@@ -28,6 +28,8 @@ ROUNDS, SECONDS = 30, 0.02
 SMALL, MEDIUM, BIG, HUGE = 64, 4096, 16384, 65536
 MANY_HANDS = ("RedDogShoe-v0", "RedDogBankroll-v0", "RedDogCounter-v0", "RedDogCounterMemory-v0")
 RECORDED = ("RedDog-v0", "RedDogShoe-v0", "RedDogBankroll-v0")
+IN_JAX = ("RedDog-v0", "RedDogFlat-v0", "InBetween-v0", "RedDogBankroll-v0", "RedDogShoe-v0")
+SCAN = 64
 
 Play = Callable[[], int]
 """Plays for a moment, and returns the number of hands played."""
@@ -150,6 +152,65 @@ def pgx_steps(size: int) -> Play:
     return play
 
 
+def scanned(make: Callable[[], tuple[Any, Any]], size: int) -> Play:
+    """As learners drive a gymnax env: 64 steps in one scan, a key for each table and step."""
+    import jax
+
+    env, params = make()
+
+    def step(states: Any, key: Any) -> Any:
+        act, play = jax.random.split(key)
+        actions = jax.random.randint(act, (size,), 0, env.num_actions)
+        stepped = jax.vmap(env.step, (0, 0, 0, None))
+        seen, states, rewards, *_ = stepped(jax.random.split(play, size), states, actions, params)
+        return states, (seen, rewards)
+
+    return _steps_in_a_scan(step, jax.vmap(lambda key: env.reset(key, params)[1]), size)
+
+
+def pgx_scanned(size: int) -> Play:
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    game = pgx.make("kuhn_poker")
+
+    def step(states: Any, key: Any) -> Any:
+        act, play = jax.random.split(key)
+        actions = jax.random.randint(act, (size,), 0, game.num_actions)
+        stepped = jax.vmap(auto_reset(game.step, game.init))
+        states = stepped(states, actions, jax.random.split(play, size))
+        return states, (states.observation, states.rewards)
+
+    return _steps_in_a_scan(step, jax.vmap(game.init), size)
+
+
+def _steps_in_a_scan(step: Callable[..., Any], start: Callable[..., Any], size: int) -> Play:
+    import jax
+
+    keys = jax.random.split(jax.random.key(0), SCAN)
+    states = start(jax.random.split(jax.random.key(1), size))
+    run = jax.jit(lambda states, keys: jax.lax.scan(step, states, keys))
+
+    def play() -> int:
+        run(states, keys)[1][1].block_until_ready()
+        return size * SCAN
+
+    return play
+
+
+def in_jax(env_id: str) -> Play:
+    from reddog_env.jax import make
+
+    return scanned(partial(make, env_id), BIG)
+
+
+def gymnax_cartpole() -> Play:
+    import gymnax
+
+    return scanned(partial(gymnax.make, "CartPole-v1"), BIG)
+
+
 def openspiel_blackjack() -> Play:
     import random
 
@@ -190,6 +251,9 @@ def cases() -> dict[str, Callable[[], Play]]:
         *(("envpool", f"EnvPool × {n}", partial(envpool_blackjack, n)) for n in (SMALL, 1024, BIG)),
         ("pgx", "Pgx", partial(pgx_steps, BIG)),
         ("pgx", "Pgx, whole hands fused", partial(pgx_fused, BIG)),
+        *(("jax", f"{env_id} in JAX", partial(in_jax, env_id)) for env_id in IN_JAX),
+        ("gymnax", "gymnax's CartPole, in steps", gymnax_cartpole),
+        ("pgx", "Pgx in a scan, in steps", partial(pgx_scanned, BIG)),
         ("pyspiel", "OpenSpiel", openspiel_blackjack),
     ]
     return makers | {name: make for module, name, make in peers if find_spec(module)}
@@ -230,6 +294,8 @@ TARGETS = [
     *((f"{env_id} × {BIG}", "EnvPool at its best", 10) for env_id in MANY_HANDS),
     *((f"{env_id} × {BIG}, recorded", f"{env_id} × {BIG}", 0.5) for env_id in RECORDED),
     (f"{batch(BIG, False)}, recorded", batch(BIG, False), 0.5),
+    ("RedDog-v0 in JAX", "gymnax's CartPole, in steps", 2),
+    ("RedDog-v0 in JAX", "Pgx in a scan, in steps", 5),
 ]
 
 
@@ -241,7 +307,7 @@ def report(rates: dict[str, float]) -> None:
         rates = rates | {"EnvPool at its best": max(pools)}
     ratios = Table("Case", "Against", "Ratio", "Target", "")
     for ours, theirs, target in TARGETS:
-        if theirs in rates:
+        if ours in rates and theirs in rates:
             ratio = rates[ours] / rates[theirs]
             verdict = "met" if ratio >= target else "MISSED"
             ratios.add_row(ours, theirs, f"{ratio:.3g}", f"{target:g}", verdict)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -104,6 +105,11 @@ class Bankroll(RedDog):
         )
         return largest
 
+    def ending(self, chips: Any, hands_left: Any) -> tuple[Any, Any]:
+        """Whether a visit is won, and whether it is over; for ints or for arrays."""
+        won = chips >= self.goal
+        return won, won | (chips < self.ante) | (hands_left == 0)
+
     def stacked(self, cards: object) -> Cards:
         """Each hand has a fresh deck, which can supply any three cards."""
         return read_cards(cards)
@@ -134,8 +140,7 @@ class BankrollTable(HandTable):
         raised = min(raised, float(self.chips - ante)) if SPREAD_OF[deal] in SPREADS else 0.0
         self.chips += round((ante + raised) * self.payoffs[deal])
         self.hands_left -= 1
-        won = self.chips >= self.game.goal
-        over = won or self.chips < ante or not self.hands_left
+        won, over = self.game.ending(self.chips, self.hands_left)
         if not over:
             self.next_hand()
         return deal, raised, float(won), over, self.observe()
@@ -161,8 +166,7 @@ class BankrollTables(HandTables):
         chips = chips + np.rint((game.ante + raised) * payoffs).astype(np.int64)
         self.chips[rows] = chips
         self.hands_left[rows] -= 1
-        won = chips >= game.goal
-        over = won | (chips < game.ante) | (self.hands_left[rows] == 0)
+        won, over = game.ending(chips, self.hands_left[rows])
         self.next_hands(among(rows, ~over))
         return deals, raised, won.astype(np.float64), over
 

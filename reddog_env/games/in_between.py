@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import cast
 
 import numpy as np
 
@@ -56,8 +55,10 @@ class InBetweenRules(OneHand):
 
     def utility(self, win: Amount) -> Amount:
         """log(chips after / chips before)"""
-        growth = np.log1p(self._pot * win) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
-        return cast(Amount, growth if growth.ndim else float(growth))
+        if isinstance(win, float | int):
+            return float(np.log1p(self._pot * win)) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
+        growth: Amount = win.__array_namespace__().log1p(self._pot * win)  # NumPy's or JAX's.
+        return growth + 0.0
 
     @cached_property
     def _pot(self) -> float:

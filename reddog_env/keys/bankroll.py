@@ -37,12 +37,12 @@ class BankrollKey(ExactKey):
         chips, spread = np.ogrid[: game.goal + 1, : len(odds)]
         largest = game.max_raise({"chips": chips, "spread": spread})
         stakes = game.ante + np.minimum(game.actions.raises, largest[..., None])
-        playing = (game.ante <= chips) & (chips < game.goal)
-        moves = np.rint(stakes * wins).astype(int) * playing[..., None]
+        playing = ~game.ending(chips, game.hands)[1]
+        self.moves = np.rint(stakes * wins).astype(np.int32) * playing[..., None]
         self._playing: Bools = playing[:, 0]
-        self._outcome_chances = chances
+        self.outcome_chances = chances
         # A visit that has ended keeps its chips.
-        self._next_chips = np.minimum(chips[..., None] + moves, game.goal)
+        self.next_chips = np.minimum(chips[..., None] + self.moves, game.goal)
         self.q_table = np.zeros((game.hands + 1, *stakes.shape))
         self.chances = np.zeros((game.hands + 1, game.goal + 1))
         self.chances[:, -1] = 1
@@ -126,12 +126,12 @@ class BankrollKey(ExactKey):
     def mdp(self) -> MDP:
         spread, chips, left = (self.states[name] for name in self.situation)
         spreads, end = np.arange(len(self._spread_chances)), len(spread)
-        moves = end * self._next_chips[:, 0, 0].size * len(spreads)
+        moves = end * self.next_chips[:, 0, 0].size * len(spreads)
         if moves > MAX_MOVES:
             raise ValueError(f"this game has {moves:,} transitions; the limit is {MAX_MOVES:,}")
         # By state, raise and outcome; and then, in a last axis, by the next spread.
-        after = np.moveaxis(self._next_chips[:, chips, spread], 0, -1)
-        chances = np.moveaxis(self._outcome_chances[:, 0, spread], 0, -1) * np.ones(after.shape)
+        after = np.moveaxis(self.next_chips[:, chips, spread], 0, -1)
+        chances = np.moveaxis(self.outcome_chances[:, 0, spread], 0, -1) * np.ones(after.shape)
         moment = left[:, None, None] - 1, after
         following = np.where(
             self._reachable[moment][..., None], self._places[moment][..., None] + spreads, end
@@ -188,13 +188,13 @@ class BankrollKey(ExactKey):
     def _back_up(self, later: Floats) -> Floats:
         """From the worth of each number of chips after a hand, that of each raise in it."""
         discounted = np.append(self.gamma * later[:-1], 1)  # The goal pays in this very step.
-        values: Floats = (self._outcome_chances * discounted.take(self._next_chips)).sum(axis=0)
+        values: Floats = (self.outcome_chances * discounted.take(self.next_chips)).sum(axis=0)
         return values
 
     def _chips_after_hand(self, holding: Floats, policy: Floats) -> Floats:
         """From the chance of holding each number of chips before a hand, that after it."""
         visits = np.outer(holding * self._playing, self._spread_chances)
-        flows = self._outcome_chances * (visits[..., None] * policy)
-        moved = np.bincount(self._next_chips.ravel(), flows.ravel(), len(holding))
+        flows = self.outcome_chances * (visits[..., None] * policy)
+        moved = np.bincount(self.next_chips.ravel(), flows.ravel(), len(holding))
         after: Floats = moved + holding * ~self._playing
         return after

@@ -9,7 +9,8 @@ import pytest
 import reddog_env
 from snippets import ROOT, run_page
 
-SCRIPTS = sorted(ROOT.glob("experiments/recipes/*.py"))
+NAMES = "d3rlpy_offline", "plain_dqn", "tianshou_dqn", "torchrl_ppo"
+SCRIPTS = [ROOT / f"experiments/recipes/{name}.py" for name in NAMES]
 every_script = pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)
 
 

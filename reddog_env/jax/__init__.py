@@ -1,0 +1,38 @@
+"""The games in JAX, with gymnax's interface and an exact regret inside `jit`.
+
+It needs the extra `reddog-env[jax]`, so nothing else imports it.
+"""
+
+from reddog_env import games
+from reddog_env.games import DEFAULT_ID, IDS, Game, make_game
+from reddog_env.jax.env import Env, Params
+from reddog_env.jax.twins import BankrollEnv, ContinuousHandEnv, HandEnv, ShoeEnv
+
+__all__ = ["Env", "Params", "make"]
+
+_TWINS: dict[type[Game], type[Env]] = {
+    games.Hand: HandEnv,
+    games.ContinuousHand: ContinuousHandEnv,
+    games.InBetween: HandEnv,
+    games.ContinuousInBetween: ContinuousHandEnv,
+    games.Bankroll: BankrollEnv,
+    games.Shoe: ShoeEnv,
+}
+
+
+def make(
+    env_id: str = DEFAULT_ID, *, legacy: bool = False, **options: object
+) -> tuple[Env, Params]:
+    """An env and its parameters, as `gymnax.make` gives them.
+
+    Args:
+        env_id: The id of a one-hand game, the bankroll or the shoe, plain or flat.
+        legacy: Whether `step` gives gymnax 0.0.9's five values, as Rejax and PureJaxRL expect.
+        options: The game's options, such as `decks=6`.
+    """
+    game = make_game(env_id, **options)
+    if type(game) not in _TWINS:
+        offered = ", ".join(one for one, (kind, flat) in IDS.items() if kind in _TWINS and not flat)
+        raise ValueError(f"{game.id} is not offered in JAX: take {offered}, or a flat twin of one")
+    env = _TWINS[type(game)](game, legacy)
+    return env, env.default_params

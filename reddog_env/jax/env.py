@@ -1,0 +1,184 @@
+"""gymnax's interface, around any game that can deal and settle a hand."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from reddog_env.core.actions import Slider
+from reddog_env.core.arrays import Observations
+from reddog_env.games import Game
+from reddog_env.jax.spaces import Space, convert
+from reddog_env.keys import ExactKey, key_of
+
+Parts = dict[str, Array]
+"""What the player sees, by name. No card is drawn ahead, so it is the whole state too."""
+Observation = Array | Parts
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Params:
+    """The game's options are fixed by `make`, since they decide the shapes of its tables."""
+
+    max_steps_in_episode: int
+
+    def replace(self, **changes: int) -> "Params":
+        return replace(self, **changes)
+
+
+class State(NamedTuple):
+    parts: Parts
+    time: Array
+
+
+class Played(NamedTuple):
+    """A settled hand."""
+
+    reward: Array
+    over: Array
+    last: Parts
+    """What the player is left looking at, if the episode is over."""
+    following: Parts
+    """The next hand, if it is not."""
+    fresh: Parts
+    """The first hand of a new episode."""
+
+
+class Env(ABC):
+    """One table. Every method is pure, so `jax.vmap` makes a batch of them.
+
+    Its own tables are NumPy's, and become JAX's where they are used, so none is tied to one trace.
+    """
+
+    def __init__(self, game: Game, legacy: bool) -> None:
+        self.game, self.legacy, self.name = game, legacy, game.id
+        self.default_params = Params(int(game.most_steps))
+        self._key = key_of(game)
+        self._shown = {name: shown for name, (_, shown) in game.features().items()}
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name})"
+
+    @property
+    def num_actions(self) -> int:
+        """Of a `Box`, gymnax counts the dimensions."""
+        return 1 if self.game.actions.continuous else len(self.game.actions.raises)
+
+    def action_space(self, params: Params | None = None) -> Space:
+        return convert(self.game.actions.space())
+
+    def observation_space(self, params: Params | None = None) -> Space:
+        return convert(self.game.observation_space())
+
+    def reset(self, key: Array, params: Params | None = None) -> tuple[Observation, State]:
+        parts = self._start(key)
+        return self._observe(parts), State(parts, jnp.int32(0))
+
+    def step(
+        self, key: Array, state: State, action: ArrayLike, params: Params | None = None
+    ) -> tuple[Any, ...]:
+        """`(observation, state, reward, terminated, truncated, info)`, reset in the same step.
+
+        `info` holds the decision's exact `regret`. An action that the game does not offer is
+        played as no raise, and its reward and regret are NaN, since `jit` cannot raise.
+        """
+        raised, offered = self._read(jnp.asarray(action))
+        played, time = self._play(key, state.parts, raised), state.time + 1
+        truncated = ~played.over & (time >= (params or self.default_params).max_steps_in_episode)
+        done = played.over | truncated
+        final = _select(played.over, played.last, played.following)
+        following = State(_select(done, played.fresh, played.following), jnp.where(done, 0, time))
+        reward, regret = (
+            jnp.where(offered, figure, jnp.nan).astype(jnp.float32)
+            for figure in (played.reward, self._cost(state.parts, raised))
+        )
+        info = {
+            "regret": regret,
+            "final_observation": self._observe(final),
+            "discount": 1 - played.over.astype(jnp.float32),
+        }
+        endings = (done,) if self.legacy else (played.over, truncated)
+        return self._observe(following.parts), following, reward, *endings, info
+
+    @property
+    def observations(self) -> Observations:
+        """Every state that play can reach, as one batch: the order in which `regret` reads them."""
+        return self._listed_key.observations
+
+    def regret(self, probabilities: ArrayLike) -> Array:
+        """A policy's exact regret, from its probabilities by state and action.
+
+        In a game with `Box` actions, give the action that it takes in each state. The result is
+        NaN if a row is no distribution, as when logits are given.
+        """
+        policy = jnp.asarray(probabilities, float)
+        shape = len(self._listed_key.states["spread"]), self.num_actions
+        if policy.shape != shape:
+            raise ValueError(
+                f"regret takes a row for each of env.observations, in shape {shape}, and not "
+                f"{policy.shape}: for several policies, use jax.vmap(env.regret)"
+            )
+        if self.game.actions.continuous:
+            raised, offered = jax.vmap(self._read)(policy)
+            return jnp.where(offered.all(), self._regret(raised), jnp.nan)
+        totals = jax.lax.stop_gradient(policy.sum(axis=1, keepdims=True))
+        # Half-precision softmaxes miss 1 by up to a hundredth.
+        is_policy = (policy >= 0).all() & (abs(totals - 1) < 0.01).all()
+        return jnp.where(is_policy, self._regret(policy / totals), jnp.nan)
+
+    @abstractmethod
+    def _start(self, key: Array) -> Parts: ...
+
+    @abstractmethod
+    def _play(self, key: Array, parts: Parts, raised: Array) -> Played: ...
+
+    @abstractmethod
+    def _cost(self, parts: Parts, raised: Array) -> Array:
+        """What this raise gives away against the best."""
+
+    def _regret(self, policy: Array) -> Array:
+        raise NotImplementedError
+
+    @property
+    def _listed_key(self) -> ExactKey:
+        if not isinstance(self._key, ExactKey):
+            raise ValueError(f"{self.name} has too many states to list: add up info['regret']")
+        return self._key
+
+    def _read(self, action: Array) -> tuple[Array, Array]:
+        """The raise that an action asks for, and whether the game offers it."""
+        actions = self.game.actions
+        if isinstance(actions, Slider):
+            if action.shape not in ((), (1,)) or action.dtype == bool:
+                raise ValueError(f"an action must be one number, not {_describe(action)}")
+            offered = jnp.isfinite(action).all()
+            share = (action.reshape(()) - actions.low) / (actions.high - actions.low)
+            return jnp.where(offered & (share >= 0), jnp.where(share > 1, 1, share), 0), offered
+        if action.shape or not jnp.issubdtype(action.dtype, jnp.integer):
+            raise ValueError(f"an action must be one integer, not {_describe(action)}")
+        offered = (action >= 0) & (action <= actions.steps)
+        return look_up(actions.raises, jnp.where(offered, action, 0)), offered
+
+    def _observe(self, parts: Parts) -> Observation:
+        if self.game.flat:
+            return jnp.concatenate([look_up(one, parts[name]) for name, one in self._shown.items()])
+        return parts if len(parts) > 1 else parts["spread"]
+
+
+def look_up(table: np.ndarray, *places: ArrayLike) -> Array:
+    """Index one of the game's NumPy tables with traced places."""
+    return jnp.asarray(table)[places]
+
+
+def _select(condition: Array, chosen: Parts, other: Parts) -> Parts:
+    return {name: jnp.where(condition, chosen[name], other[name]) for name in chosen}
+
+
+def _describe(action: Array) -> str:
+    return f"{action.dtype} of shape {action.shape}: for a batch of tables, use jax.vmap"

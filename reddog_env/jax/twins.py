@@ -1,0 +1,187 @@
+"""Each game in JAX, played from the tables of its NumPy game and of its key."""
+
+from functools import cached_property
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from reddog_env.core.arrays import Floats
+from reddog_env.core.rules import CONSECUTIVE, MAY_RAISE, SPREAD_TABLE, deal_of
+from reddog_env.games import Bankroll, Game, Shoe
+from reddog_env.jax.env import Env, Parts, Played, look_up
+from reddog_env.keys import BankrollKey, OneHandKey
+from reddog_env.keys.odds import hand_odds, outcome_table
+
+BITS = 32
+
+
+class Dealer:
+    """Deals from a fresh shuffle. Random numbers are most of a step's work, so it takes just one.
+
+    Each spread owns a run of the numbers, as long as its chance: that picks the next hand. Each
+    run is cut again by the chances of the outcomes of the hand on the table: that settles it.
+    """
+
+    def __init__(self, game: Game) -> None:
+        odds = hand_odds(game)
+        self.wins, self.chances = outcome_table(odds)
+        self.spread_chances = np.array([one.probability for one in odds], float)
+        starts = self.spread_chances.cumsum() - self.spread_chances
+        within = self.chances.cumsum(axis=1)[:, None, :-1] * self.spread_chances[:, None]
+        self._spread_ends = _numbers(starts[1:])
+        self._outcome_ends = _numbers(starts[:, None] + within)
+        self._last_outcome = np.array([len(one.outcomes) - 1 for one in odds])
+
+    def spread(self, number: Array) -> Array:
+        return jnp.asarray(sum(number >= end for end in self._spread_ends), jnp.int32)
+
+    def outcome(self, number: Array, spread: Array) -> Array:
+        ends = look_up(self._outcome_ends, spread, self.spread(number))
+        return jnp.minimum((number >= ends).sum(), look_up(self._last_outcome, spread))
+
+
+def _numbers(chances: Floats) -> np.ndarray:
+    return np.asarray(np.minimum(np.rint(chances * 2**BITS), 2**BITS - 1), np.uint32)
+
+
+def _draw(key: Array, *shape: int) -> Array:
+    return jax.random.bits(key, shape, jnp.uint32)
+
+
+def _action(game: Game, raised: Array) -> Array:
+    return jnp.rint(raised / game.actions.raises[1]).astype(jnp.int32)
+
+
+class HandEnv(Env):
+    """Red Dog or In-Between, with stepped actions."""
+
+    _key: OneHandKey
+
+    @cached_property
+    def _dealer(self) -> Dealer:
+        return Dealer(self.game)
+
+    def _start(self, key: Array) -> Parts:
+        return {"spread": self._dealer.spread(_draw(key))}
+
+    def _play(self, key: Array, parts: Parts, raised: Array) -> Played:
+        spread, fresh = parts["spread"], self._start(key)
+        win = look_up(self._dealer.wins, spread, self._dealer.outcome(_draw(key), spread))
+        last = {"spread": jnp.int32(CONSECUTIVE)}
+        return Played(self._reward(spread, raised, win), jnp.bool(True), last, fresh, fresh)
+
+    def _reward(self, spread: Array, raised: Array, win: Array) -> Array:
+        stake = self.game.base_stake + raised * look_up(MAY_RAISE, spread)
+        return jnp.asarray(self.game.utility(stake * win))  # type: ignore[type-var]
+
+    def _cost(self, parts: Parts, raised: Array) -> Array:
+        costs = self._key.costs(self._key.states)
+        return look_up(costs, parts["spread"], _action(self.game, raised))
+
+    def _regret(self, policy: Array) -> Array:
+        weights = self._dealer.spread_chances[:, None] * self._key.costs(self._key.states)
+        return jnp.sum(policy * weights)
+
+
+class ContinuousHandEnv(HandEnv):
+    """The same, with a `Box` of actions."""
+
+    def _cost(self, parts: Parts, raised: Array) -> Array:
+        spread = parts["spread"]
+        wins, best = look_up(self._dealer.wins, spread), look_up(self._key.best_raises, spread)
+        lost = self._reward(spread, best, wins) - self._reward(spread, raised, wins)
+        return (lost * look_up(self._dealer.chances, spread)).sum()
+
+    def _regret(self, policy: Array) -> Array:
+        costs = jax.vmap(self._cost)({"spread": jnp.arange(len(policy))}, policy)
+        return (costs * self._dealer.spread_chances).sum()
+
+
+class BankrollEnv(Env):
+    game: Bankroll
+    _key: BankrollKey
+
+    @cached_property
+    def _dealer(self) -> Dealer:
+        return Dealer(self.game)
+
+    @cached_property
+    def _costs(self) -> Floats:
+        """By hands left, chips, spread and action."""
+        hands_left, chips, spread = np.indices(self._key.q_table.shape[:-1], sparse=True)
+        return self._key.costs({"hands_left": hands_left, "chips": chips, "spread": spread})
+
+    def _start(self, key: Array) -> Parts:
+        start = {"chips": jnp.int32(self.game.chips), "hands_left": jnp.int32(self.game.hands)}
+        return {"spread": self._dealer.spread(_draw(key))} | start
+
+    def _play(self, key: Array, parts: Parts, raised: Array) -> Played:
+        spread, chips, fresh = parts["spread"], parts["chips"], self._start(key)
+        outcome = self._dealer.outcome(_draw(key), spread)
+        chips += look_up(self._key.moves, outcome, chips, spread, _action(self.game, raised))
+        last = {"spread": spread, "chips": chips, "hands_left": parts["hands_left"] - 1}
+        won, over = self.game.ending(chips, last["hands_left"])
+        return Played(won, over, last, last | {"spread": fresh["spread"]}, fresh)
+
+    def _cost(self, parts: Parts, raised: Array) -> Array:
+        state = parts["hands_left"], parts["chips"], parts["spread"]
+        return look_up(self._costs, *state, _action(self.game, raised))
+
+    def _regret(self, policy: Array) -> Array:
+        """Backwards from the last hand: a decision's own cost, and the regret still to come."""
+        key, states = self._key, self._key.states
+        places = states["hands_left"], states["chips"], states["spread"]
+        by_hand = jnp.zeros(self._costs.shape, policy.dtype).at[places].set(policy)
+
+        def back_up(later: Array, hand: tuple[Array, Array]) -> tuple[Array, None]:
+            chosen, costs = hand
+            to_come = (later[key.next_chips] * key.outcome_chances).sum(axis=0)
+            by_spread = (chosen * (costs + to_come)).sum(axis=-1)
+            return (by_spread * self._dealer.spread_chances).sum(axis=-1), None
+
+        nothing = jnp.zeros(self.game.goal + 1, policy.dtype)
+        regrets, _ = jax.lax.scan(back_up, nothing, (by_hand, jnp.asarray(self._costs)))
+        return regrets[self.game.chips]
+
+
+class ShoeEnv(Env):
+    """A card is its rank less 2, as in the observations."""
+
+    game: Shoe
+
+    def _start(self, key: Array) -> Parts:
+        return _deal_two(jnp.full(13, 4 * self.game.decks, jnp.int32), _draw(key, 3))
+
+    def _play(self, key: Array, parts: Parts, raised: Array) -> Played:
+        # Only one of the two hands that may follow is kept, so they can share their numbers.
+        numbers, spread = _draw(key, 3), parts["spread"]
+        third, without = _deal_one(parts["unseen"], numbers[2])
+        unseen = jnp.where(spread == CONSECUTIVE, parts["unseen"], without)
+        reward = (1 + raised * look_up(MAY_RAISE, spread)) * self._payoffs(parts)[third]
+        over, last = unseen.sum() <= self.game.cut, parts | {"unseen": unseen}
+        return Played(reward, over, last, _deal_two(unseen, numbers), self._start(key))
+
+    def _cost(self, parts: Parts, raised: Array) -> Array:
+        edge = (self._payoffs(parts) * parts["unseen"]).sum() / parts["unseen"].sum()
+        return abs(((edge > 0) - raised) * edge) * look_up(MAY_RAISE, parts["spread"])
+
+    def _payoffs(self, parts: Parts) -> Array:
+        """By the third card."""
+        return look_up(self.game.payoffs.reshape(13, 13, 13), parts["low"], parts["high"])
+
+
+def _deal_one(unseen: Array, number: Array) -> tuple[Array, Array]:
+    """A card, and the counts without it."""
+    place = (number % unseen.sum().astype(jnp.uint32)).astype(jnp.int32)
+    card = (unseen.cumsum() <= place).sum(dtype=jnp.int32)
+    return card, unseen - (jnp.arange(13) == card)
+
+
+def _deal_two(unseen: Array, numbers: Array) -> Parts:
+    first, unseen = _deal_one(unseen, numbers[0])
+    second, unseen = _deal_one(unseen, numbers[1])
+    low, high = jnp.minimum(first, second), jnp.maximum(first, second)
+    spread = look_up(SPREAD_TABLE.astype(np.int32), deal_of(low, high, 0))
+    return {"spread": spread, "low": low, "high": high, "unseen": unseen}
