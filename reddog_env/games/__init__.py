@@ -1,5 +1,7 @@
 """The games, by Gymnasium id."""
 
+import zlib
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
@@ -26,29 +28,36 @@ def register_game(kind: type[Game]) -> None:
         IDS[_register(kind(flat=flat))] = kind, flat
 
 
-def _register(game: Game) -> str:
+def id_with_options(game: Game) -> str:
+    """An id that makes this very game in this process, for code that is given only an id."""
+    if game == make_game(game.id):
+        return game.id
+    env_id = game.id.replace("-v0", f".{zlib.crc32(repr(game.options).encode()):08x}-v0")
+    if env_id not in _UNLISTED:
+        _UNLISTED[_register(game, env_id)] = game
+    return env_id
+
+
+def _register(game: Game, env_id: str | None = None) -> str:
     gym.register(
-        game.id,
+        env_id or game.id,
         entry_point=game.entry_point,
         vector_entry_point="reddog_env.vector:RedDogVectorEnv",
-        kwargs={"env_id": game.id},
+        kwargs={"env_id": game.id} | (game.options if env_id else {}),
         max_episode_steps=game.time_limit,
         # The env checks order and actions itself; these two wrappers would only slow it down.
         order_enforce=False,
         disable_env_checker=True,
     )
-    return game.id
+    return env_id or game.id
 
 
 _RED_DOG = Hand, ContinuousHand, Shoe, Memory, Counter, CounterMemory, Bankroll
 for _kind in (*_RED_DOG, InBetween, ContinuousInBetween):
     register_game(_kind)
-_PROBE_IDS = {
-    _register(kind(flat=flat)): (kind, flat)
-    for kind in (*PROBES, *CHECKLISTS)
-    for flat in (True, False)
-}
-"""Tables for `diagnose` alone, which are not offered as games."""
+_PROBES = [kind(flat=flat) for kind in (*PROBES, *CHECKLISTS) for flat in (True, False)]
+_UNLISTED: dict[str, Game] = {_register(probe): probe for probe in _PROBES}
+"""Ids that are not offered as games: the tables of `diagnose`, and those of `id_with_options`."""
 
 
 def make_game(env_id: str = DEFAULT_ID, /, **options: Any) -> Game:
@@ -56,7 +65,8 @@ def make_game(env_id: str = DEFAULT_ID, /, **options: Any) -> Game:
     if not isinstance(env_id, str):
         raise TypeError(f'name the game by its id, such as "{DEFAULT_ID}", not by {env_id!r}')
     plain_id = env_id.removeprefix("reddog_env:")
-    kind, flat = _PROBE_IDS.get(plain_id) or IDS[checks.known("game", plain_id, IDS)]
+    game = _UNLISTED.get(plain_id)
+    kind, flat = (type(game), game.flat) if game else IDS[checks.known("game", plain_id, IDS)]
     for name in options:
         try:
             _check_option(name, kind, env_id)
@@ -64,7 +74,7 @@ def make_game(env_id: str = DEFAULT_ID, /, **options: Any) -> Game:
             # TorchRL tries keywords of its own, and drops those that are refused in these words.
             words = f"got an unexpected keyword argument {name!r}"
             raise checks.UnknownOptionError(f"{error} ({words})") from None
-    return kind(flat=flat, **options)
+    return replace(game, **options) if game else kind(flat=flat, **options)
 
 
 def _check_option(name: str, kind: type[Game], env_id: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Any, Literal
 from unittest.mock import patch
 
 import numpy as np
@@ -15,6 +15,7 @@ from reddog_agents.diagnosis.actions import read_policy
 from reddog_agents.diagnosis.checks import History, read_checks
 from reddog_agents.diagnosis.findings import LONG_ENOUGH, Finding, conclusion
 from reddog_agents.diagnosis.report import Diagnosis, TrainError, check_allowed
+from reddog_agents.diagnosis.subjects import subject_for
 from reddog_agents.diagnosis.values import read_values
 from reddog_agents.importing import is_ours
 from reddog_env import PolicyLike
@@ -35,7 +36,7 @@ Train = Callable[[str, int, int], PolicyLike]
 
 
 def diagnose(
-    train: Train,
+    train: Callable[..., Any],
     *,
     steps: int = 20_000,
     seed: int = 0,
@@ -52,26 +53,31 @@ def diagnose(
 
     Args:
         train: `train(env_id, steps, seed)` trains on that id, and returns `q_values(...)`,
-            `with_critic(...)`, a Stable-Baselines3 model or a bare policy.
+            `with_critic(...)`, a Stable-Baselines3 model or a bare policy. Or it is a generator,
+            `learner(envs, steps, seed)`, that yields one of those.
         steps: For the first training.
         seed: For the first training.
         gamma: The discount that the learner is meant to use, if known.
         continuous: Whether the learner needs continuous actions.
-        observations: "box" gives it one-hot vectors, and "discrete" whole numbers.
+        observations: "box" gives it one-hot vectors, and "discrete" whole numbers. If it cannot
+            train on those, it is given the others.
         allow: Faults and checks that are reported, but do not change the verdict.
     """
     if not callable(train):
         raise TypeError(f"diagnose() needs a function train(env_id, steps, seed), not {train!r}")
     allowed = check_allowed(allow)
     flat = checks.known("kind of observations", observations, ("box", "discrete")) == "box"
+    subject = subject_for(train, {})
+    continuous = continuous or subject.continuous
     learner = _Learner(
-        train,
+        subject.train,
         checks.whole("steps", steps, 1, MAX_STEPS),
         checks.whole("seed", seed, 0, MAX_SEED),
         None if gamma is None else float(checks.fraction("gamma", gamma, 0, 1)),
     )
     kinds = checklist.CHECKLISTS[1:] if continuous else checklist.CHECKLISTS[:1]
-    histories = [learner.meet_choices(kind(flat=flat)) for kind in kinds]
+    flat, first = learner.start(kinds[0], flat)
+    histories = [first, *(learner.meet_choices(kind(flat=flat)) for kind in kinds[1:])]
     value_table = (probes.ContinuousValueProbe if continuous else probes.ValueProbe)(flat=flat)
     values = learner.learn_values(value_table) if learner.has_values else None
     longer = max(4 * max(one.readings[-1].steps for one in histories), LONG_ENOUGH)
@@ -89,6 +95,22 @@ class _Learner:
     seed: int
     gamma: float | None
     has_values: bool = False
+    has_trained: bool = False
+
+    def start(self, kind: type[checklist.Checklist], flat: bool) -> tuple[bool, History]:
+        """Meet the first choices, with whichever observations it can train on."""
+        try:
+            return flat, self.meet_choices(kind(flat=flat))
+        except TrainError as error:
+            if self.has_trained:
+                raise
+            try:
+                return not flat, self.meet_choices(kind(flat=not flat))
+            except TrainError as again:
+                if str(again).splitlines()[-1] != str(error).splitlines()[-1]:
+                    others = "Discrete" if flat else "Box"
+                    error.args = (f"{error}\nWith {others} observations, {again}",)
+                raise error from error.__cause__
 
     def meet_choices(self, game: checklist.Checklist) -> History:
         history = History(game.choices)
@@ -134,9 +156,8 @@ class _Learner:
         try:
             trained = self.train(*arguments)
         except (Exception, SystemExit) as error:
-            wants_discrete = "'Box' object has no attribute 'n'" in str(error)
-            hint = '\nFor a table, pass observations="discrete" or --discrete.' * wants_discrete
-            raise TrainError(f"train{arguments} raised an error:\n{_trace(error)}{hint}") from error
+            raise TrainError(f"train{arguments} raised an error:\n{_trace(error)}") from error
+        self.has_trained = True
         states = game.showing(np.arange(len(game.hands)))
         try:
             if isinstance(trained, str):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from reddog_agents.importing import is_reference, is_sb3, resolve
 from reddog_agents.training.loop import run_unwatched
-from reddog_agents.training.recipes import PRESETS, Recipe, recipe_for
+from reddog_agents.training.recipes import PRESETS, Recipe, first_argument, recipe_for
 from reddog_env import PolicyLike
 from reddog_env.core import checks
 from reddog_env.games import IDS, make_game
@@ -22,14 +22,14 @@ class Subject(NamedTuple):
     continuous: bool = False
 
 
-def subject_for(target: str, settings: Mapping[str, Any]) -> Subject:
+def subject_for(target: str | Callable[..., Any], settings: Mapping[str, Any]) -> Subject:
     """A function gets `settings` as keywords."""
-    if not is_reference(target):
+    if isinstance(target, str) and not is_reference(target):
         return _preset(target, settings)
-    algorithm = resolve(target)
+    algorithm = resolve(target) if isinstance(target, str) else target
     if not callable(algorithm):
         raise ValueError(f"{target} is no function, and no Stable-Baselines3 class")
-    if not (is_sb3(algorithm) or inspect.isgeneratorfunction(algorithm)):
+    if not (is_sb3(algorithm) or first_argument(algorithm) == "envs"):
         return Subject(partial(algorithm, **settings))
     # Only the algorithms that need continuous actions can add noise to them.
     continuous = "action_noise" in inspect.signature(algorithm).parameters

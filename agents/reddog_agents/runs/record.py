@@ -70,6 +70,11 @@ class Record:
         heading = title(f"{self.agent} on {describe(game)}")
         return html([heading, facts(named), *grade_blocks(self.grade)])
 
+    @property
+    def is_watched(self) -> bool:
+        """If not, the learner made its own envs: `steps` is its budget, and the curve one point."""
+        return self.curve[-1].regret_paid is not None
+
     def make_game(self) -> Game:
         return make_game(self.game, **self.options)
 

@@ -116,7 +116,7 @@ def estimate(
 ) -> dict[str, int]:
     """Bytes, by what takes them and how to need fewer. A learner's own arrays are not known."""
     each = _env_bytes(game) + STEP_ARRAYS + INFO * is_sb3(algorithm)
-    envs = {"the tables: lower n_envs": settings["n_envs"] * each}
+    envs = {"the tables: lower n_envs": settings.get("n_envs", 1) * each}
     if not is_sb3(algorithm):
         return envs
     defaults = {name: one.default for name, one in inspect.signature(algorithm).parameters.items()}

@@ -1,20 +1,20 @@
 """Trains one agent on one game, and grades it as it learns.
 
 `train` and `reddog train` both make a recipe, pass it to `run_recipe`, and save with `save_run`.
-The steps are taken by `LearnerTrainer` (below), or by `ModelTrainer` for Stable-Baselines3.
+The steps are taken by a `Trainer`, of which each form of learner has its own.
 """
 
 import signal
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-from reddog_agents.importing import explain, is_sb3, resolve
+from reddog_agents.importing import explain, is_library, is_sb3, resolve
 from reddog_agents.progress import Update, progress_line
 from reddog_agents.runs.folders import RUNS
 from reddog_agents.runs.formats.decisions_npz import grade_and_record
@@ -22,27 +22,18 @@ from reddog_agents.runs.playing import absent, is_q_network
 from reddog_agents.runs.record import Record, versions
 from reddog_agents.runs.run import Run, playable, save_run
 from reddog_agents.training.footprint import OverLimit, within_limit
-from reddog_agents.training.monitoring import (
-    Curve,
-    OnUpdate,
-    PlayerEnv,
-    Point,
-    check_finite,
-    one_thread,
-)
-from reddog_agents.training.recipes import Recipe, recipe_for
+from reddog_agents.training.monitoring import Curve, OnUpdate, Point, check_finite, one_thread
+from reddog_agents.training.recipes import Recipe, first_argument, recipe_for
 from reddog_agents.training.signals import catching
+from reddog_agents.training.trainers import FunctionTrainer, LearnerTrainer, Trainer
 from reddog_agents.wording import count, hands_in, slug
-from reddog_env import Grade, PolicyLike, RecordVectorRegret, sampled
+from reddog_env import Grade, PolicyLike, sampled
 from reddog_env.core import checks
 from reddog_env.display.blocks import figure
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.grading import grade_in
-from reddog_env.vector import RedDogVectorEnv
 
 MAX_SEED = 2**32 - 1
-MAX_IDLE_YIELDS = 10_000
-"""Only steps use up the budget, so a learner that takes none would never end."""
 
 
 class TrainingError(ValueError):
@@ -107,8 +98,29 @@ def _save_unfinished(run: Run, recipe: Recipe, game: Game) -> str:
 
 
 def run_recipe(recipe: Recipe, game: Game, seed: int, update: Update | None = None) -> Run:
-    """Train and grade. Ctrl-C lets the grading finish, and marks the run as interrupted."""
+    """Train and grade. A user's learner that cannot start on a game is given the game's twin."""
     training = _Training(recipe, game, checks.whole("seed", seed, 0, MAX_SEED), update)
+    try:
+        return _finish(training)
+    except TrainingError as error:
+        is_settled = training.policy is not None or isinstance(error.__cause__, OverLimit)
+        if is_settled or is_library(recipe.algorithm):
+            raise
+        twin = _Training(recipe, replace(game, flat=not game.flat), seed, update)
+        try:
+            run = _finish(twin)
+        except TrainingError as again:
+            if twin.policy is not None:
+                raise
+            if str(again) != str(error):
+                error.args = (f"{error}. On {twin.game.id} too, {again}",)
+            raise error from error.__cause__
+        print(f"On {game.id}, {error}. It trained on {twin.game.id} instead.", file=sys.stderr)
+        return run
+
+
+def _finish(training: "_Training") -> Run:
+    """Ctrl-C lets the grading finish, and marks the run as interrupted."""
     with catching(fatal=False) as signals:
         try:
             try:
@@ -151,6 +163,8 @@ class _Training:
             from reddog_agents.sb3.trainer import ModelTrainer
 
             self.trainer_class = ModelTrainer
+        elif first_argument(resolve(recipe.algorithm)) == "env_id":
+            self.trainer_class = FunctionTrainer
 
     @property
     def policy(self) -> PolicyLike | None:
@@ -250,50 +264,3 @@ def _sampled_grade(policy: PolicyLike, game: Game) -> Grade | None:
     except Exception as error:  # The greedy grade and the policy are still good.
         warnings.warn(f"the run has no sampled grade: {explain(error)}", stacklevel=2)
         return None
-
-
-class Trainer(Protocol):
-    """Runs one kind of algorithm: a learner (below), or a model (sb3/trainer.py)."""
-
-    recorder: RecordVectorRegret
-
-    @property
-    def policy(self) -> PolicyLike | None: ...
-
-    def learn(self, on_update: OnUpdate) -> None: ...
-
-
-class LearnerTrainer:
-    """Runs a learner: a generator that plays a vector env and yields its policy as it goes."""
-
-    def __init__(self, recipe: Recipe, game: Game, seed: int) -> None:
-        settings = dict(recipe.settings)
-        envs = RedDogVectorEnv(settings.pop("n_envs"), game.id, "SameStep", **game.options)
-        envs.reset(seed=seed)  # A learner that forgets to seed the cards still repeats itself.
-        self.recorder, self.steps = RecordVectorRegret(envs), recipe.steps
-        learner = resolve(recipe.algorithm)
-        self.policies = learner(PlayerEnv(self.recorder), self.steps, seed, **settings)
-        self.policy: Any = None
-
-    def learn(self, on_update: OnUpdate) -> None:
-        if not isinstance(self.policies, Iterator):
-            raise ValueError("a learner must yield its policy, not return it")
-        steps, idle = 0, 0
-        while True:
-            with one_thread():  # Entered anew each time, as a learner may load torch as it goes.
-                try:
-                    self.policy = next(self.policies)
-                except StopIteration:
-                    break
-                if self.recorder.steps >= self.steps:
-                    break
-                on_update(self.policy)
-            idle = idle + 1 if self.recorder.steps == steps else 0
-            steps = self.recorder.steps
-            if idle >= MAX_IDLE_YIELDS:
-                raise ValueError(
-                    f"it yielded {idle:,} times in a row without calling envs.step. Play the envs "
-                    "that it is given, or yield less often"
-                )
-        if self.policy is None:
-            raise ValueError("a learner must yield at least one policy")

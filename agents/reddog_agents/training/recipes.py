@@ -21,7 +21,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = tomllib.loads(
 DEFAULT_STEPS = 100_000
 MAX_STEPS = 10**12
 
-_NOT_SETTINGS = {"env", "envs", "steps", "seed", "_init_setup_model"}
+_NOT_SETTINGS = {"env", "envs", "env_id", "steps", "seed", "_init_setup_model"}
 _NOT_ONLY_NUMBERS = {"learning_rate", "clip_range", "train_freq"}
 
 
@@ -32,7 +32,7 @@ class Recipe:
     """As `module:name`: a Stable-Baselines3 class, or a learner."""
     steps: int
     settings: dict[str, Any]
-    """`n_envs`, and the algorithm's keywords."""
+    """The algorithm's keywords; and `n_envs`, unless it makes its own envs."""
 
 
 def recipe_for(
@@ -55,12 +55,22 @@ def recipe_for(
         )
     algorithm, planned = preset.pop("algorithm"), preset.pop("steps", DEFAULT_STEPS)
     preset.pop("flat", None)  # It says which ids the preset suits, and is no setting.
-    chosen = merged({"n_envs": 1} | preset, settings or {})
-    checks.whole("n_envs", chosen["n_envs"], 1, MAX_ENVS)
-    _check_settings(agent, algorithm, chosen)
+    if not callable(resolve(algorithm)):
+        raise ValueError(f"{algorithm} is neither a Stable-Baselines3 class nor a learner")
+    ours = {} if first_argument(resolve(algorithm)) == "env_id" else {"n_envs": 1}
+    chosen = merged(ours | preset, settings or {})
+    checks.whole("n_envs", chosen.get("n_envs", 1), 1, MAX_ENVS)
+    _check_settings(agent, resolve(algorithm), chosen, list(ours))
     steps = checks.whole("steps", planned if steps is None else steps, 1, MAX_STEPS)
     check_fit(resolve(algorithm), game, steps, chosen)
     return Recipe(agent=agent, algorithm=algorithm, steps=steps, settings=chosen)
+
+
+def first_argument(learner: Callable[..., Any]) -> str | None:
+    """Its name tells a learner's form: "envs" plays ours, and "env_id" makes its own."""
+    if inspect.isgeneratorfunction(learner):
+        return "envs"
+    return next(iter(inspect.signature(learner).parameters), None)
 
 
 def _preset(agent: str, game: Game) -> dict[str, Any]:
@@ -87,14 +97,13 @@ def merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
-def _check_settings(agent: str, algorithm: str, settings: dict[str, Any]) -> None:
-    target = resolve(algorithm)
-    if not callable(target):
-        raise ValueError(f"{algorithm} is neither a Stable-Baselines3 class nor a learner")
-    takes = inspect.signature(target).parameters
+def _check_settings(
+    agent: str, algorithm: Callable[..., Any], settings: dict[str, Any], ours: list[str]
+) -> None:
+    takes = inspect.signature(algorithm).parameters
     if any(one.kind is one.VAR_KEYWORD for one in takes.values()):
         return
-    allowed = ["n_envs", *(one for one in takes if one not in _NOT_SETTINGS)]
+    allowed = [*ours, *(one for one in takes if one not in _NOT_SETTINGS)]
     for name, value in settings.items():
         checks.known(f"{agent} setting", name, allowed)
         numeric = name in takes and isinstance(takes[name].default, Real)

@@ -20,7 +20,7 @@ from reddog_experiments.cli.train import Settings, read_settings
 
 TARGET_HELP = (
     "A script, with its own arguments after --; after --, any command that starts Python; "
-    "train(env_id, steps, seed) as module:name; a preset; or a Stable-Baselines3 class."
+    "a learner as module:name; a preset; or a Stable-Baselines3 class."
 )
 STEPS_HELP = (
     f"A script: stop each run after N steps. Default {MOST_STEPS:,}. Otherwise: for the first "

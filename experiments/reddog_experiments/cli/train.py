@@ -81,7 +81,7 @@ def train(
                 run, failure = error.run, error
             folder, save_error = save_run(run, folder, "reserved")
     problems = [str(problem) for problem in (failure, save_error) if problem]
-    record = run.record
+    record, game = run.record, run.record.make_game()
     if as_json:
         names = "agent", "options", "seed", "steps", "seconds", "interrupted"
         facts = {name: getattr(record, name) for name in names}

@@ -98,6 +98,7 @@ class Backlog:
         if "record" in outcome:
             entrant = job.entrant  # A record alone does not show these parts of the plan.
             plan = {"agent": entrant.name, "steps": entrant.recipe.steps, "source": entrant.source}
+            plan["game"] = entrant.game.id  # The learner may have needed its twin.
             write_json(job.file, outcome["record"] | {"planned": plan, "sources": sources})
         elif "error" in outcome:
             failure = {"error": outcome["error"], "traceback": outcome.get("traceback", "")}
