@@ -127,7 +127,7 @@ def _report(folder: Path, as_json: bool) -> None:
 
     boards = write_report(folder)
     if as_json:
-        emit({"out": str(folder), "games": [board.to_dict() for board in boards]})
+        emit({"out": str(folder), "games": [_summary(board) for board in boards]})
     else:
         for board in boards:
             _show(board)
@@ -139,13 +139,20 @@ def _report(folder: Path, as_json: bool) -> None:
         raise typer.Exit(BAD_INPUT)
 
 
+def _summary(board: "Board") -> dict[str, Any]:
+    from reddog_experiments.reports.verdicts import verdict_on
+
+    verdict = verdict_on(board.standings, board.by_hands).to_dict() if board.standings else None
+    return board.to_dict() | {"verdict": verdict}
+
+
 def _show(board: "Board") -> None:
     from reddog_experiments.reports.conclusions import conclusion
 
     grid = board.grid()
     two_lines = ["\n".join(heading.rsplit(" ", 1)) for heading in grid.headings]
     title = Text(f"{describe(board.game)}. {board.units}", is_title=True)
-    show(title, grid._replace(headings=two_lines))
-    console().print(printable(" ".join(conclusion(board))), end="\n\n")
+    verdict = [Text(printable(sentence)) for sentence in conclusion(board)]
+    show(title, *verdict[:1], grid._replace(headings=two_lines), *verdict[1:], Text(""))
     for problem in board.problems:
         console().print(f"Left out: {printable(problem)}", style="yellow")

@@ -1,14 +1,16 @@
-"""Reports on a study, from its saved records alone: a page, a spreadsheet, and rliable's scores."""
+"""Reports on a study, from its saved records alone: a page, figures, spreadsheets and scores."""
 
 import csv
 import io
 import json
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from reddog_agents.files import write_file
 from reddog_agents.runs.record import Record, write_json
-from reddog_agents.wording import describe, escape_formula
+from reddog_agents.wording import describe, escape_formula, hands_in, slug
+from reddog_experiments.reports.charts import CURVES, UNDATED, chart, encode
 from reddog_experiments.reports.page import write_page
 from reddog_experiments.reports.standings import Board, boards_of
 from reddog_experiments.reports.statistics import hands_to_optimal
@@ -20,32 +22,63 @@ COLUMNS = (
     *("stderr", "sampled_regret", "hands_to_optimal", "regret_paid", "counting_share", "q_error"),
     *("options", "error"),
 )
+CURVE_COLUMNS = "env", "options", "agent", "seed", "steps", "hands", "regret", "regret_paid"
 
 Scores = dict[int, float]
 """A score for each seed, scaled so that random play is 0 and the best play is 1."""
 
 
 def write_report(folder: Path) -> list[Board]:
-    """Write report.html, results.csv and scores.json, and return the leaderboards."""
+    """Write every file that is made from the records, and return the leaderboards."""
     study = read_results(folder)
     boards = boards_of(study)
     write_results(folder / "results.csv", study)
     write_scores(folder / "scores.json", study)
-    write_page(folder / "report.html", folder.resolve().name, boards)
+    _write_sheet(folder / "curves.csv", CURVE_COLUMNS, _points(study))
+    charts = [_write_charts(folder / "figures", at, board) for at, board in enumerate(boards, 1)]
+    write_page(folder / "report.html", folder.resolve().name, boards, charts)
     return boards
 
 
+def _write_charts(folder: Path, number: int, board: Board) -> dict[str, bytes]:
+    """Returns each chart as SVG, by its title."""
+    folder.mkdir(exist_ok=True)
+    is_drawn = {"regret": board.standings, "regret_paid": "Regret paid" in board.headings}
+    drawn = {}
+    for curve in filter(is_drawn.get, CURVES):
+        figure = chart(board, curve)
+        images = {kind: encode(figure, kind) for kind in UNDATED}
+        for kind, image in images.items():
+            write_file(folder / f"{number}-{slug(board.game.id)}-{curve}.{kind}", image)
+        drawn[CURVES[curve]] = images["svg"]
+    return drawn
+
+
 def write_results(path: Path, study: list[Results]) -> None:
-    sheet = io.StringIO()
-    writer = csv.DictWriter(sheet, COLUMNS)
-    writer.writeheader()
+    rows = []
     for results in study:
-        game = results.game
-        about = {"env": game.id, "agent": results.agent, "options": json.dumps(game.options)}
         failed = [{"seed": seed, "error": error} for seed, error in results.errors.items()]
-        for figures in (*map(_figures, results.records), *failed):
-            row = about | figures
-            writer.writerow({name: escape_formula(cell) for name, cell in row.items()})
+        rows += [_about(results) | row for row in (*map(_figures, results.records), *failed)]
+    _write_sheet(path, COLUMNS, rows)
+
+
+def _points(study: list[Results]) -> Iterator[dict[str, Any]]:
+    for results in study:
+        for record in results.records:
+            run = _about(results) | {"seed": record.seed}
+            for point in record.curve:
+                yield run | vars(point) | {"hands": hands_in(point.steps, results.game)}
+
+
+def _about(results: Results) -> dict[str, Any]:
+    game = results.game
+    return {"env": game.id, "agent": results.agent, "options": json.dumps(game.options)}
+
+
+def _write_sheet(path: Path, columns: tuple[str, ...], rows: Iterable[dict[str, Any]]) -> None:
+    cells = ([escape_formula(row.get(name)) for name in columns] for row in rows)
+    sheet = io.StringIO()
+    csv.writer(sheet).writerows([columns, *cells])
     write_file(path, sheet.getvalue())
 
 

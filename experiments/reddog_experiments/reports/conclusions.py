@@ -1,19 +1,11 @@
 """A leaderboard in sentences: who won, if anyone did, what each agent is, and what it was told."""
 
-from collections.abc import Callable
-
-import numpy as np
-from scipy import stats
-
 from reddog_agents.runs.record import Record
 from reddog_agents.training.recipes import PRESETS
 from reddog_agents.wording import count, hands_in
-from reddog_env.display.blocks import figure
-from reddog_experiments.reports import statistics
-from reddog_experiments.reports.standings import Board, Standing
+from reddog_experiments.reports.standings import Board
+from reddog_experiments.reports.verdicts import verdict_on
 
-LEVEL = 0.05
-"""A lead is clear if a rank test over the seeds gives it less than this chance of being luck."""
 _LEARNERS = "reddog_agents.learners."
 _ALGORITHMS = {
     "stable_baselines3:PPO": "Stable-Baselines3's PPO, a policy gradient with clipped updates.",
@@ -38,63 +30,31 @@ _HELP = {
 
 
 def conclusion(board: Board) -> list[str]:
-    """The first sentence is the headline."""
+    """The verdict, then each rival's gap, and then what to bear in mind."""
     if not board.standings:
         return []
-    sentences = [_contest(board.standings)]
+    verdict = verdict_on(board.standings, board.by_hands)
+    sentences = [verdict.headline(), *verdict.rivals()]
     given = {one.name: help_given(one.record) for one in board.standings}
-    helped = {name: told for name, told in given.items() if told}
-    sentences += [f"{name} {told}." for name, told in helped.items()]
-    alone = [one for one in board.standings if one.name not in helped]
-    if board.standings[0].name in helped and len(alone) > 1:
-        sentences.append(f"Of the agents with no such help: {_contest(alone)}")
+    sentences += [f"{name} {told}." for name, told in given.items() if told]
+    alone = [one for one in board.standings if not given[one.name]]
+    has_contest = len(alone) > 1 and not (board.by_hands and alone[0].hands_to_optimal is None)
+    if given[verdict.leader.name] and has_contest:
+        headline = verdict_on(alone, board.by_hands).headline()
+        sentences.append(f"Of the agents with no such help: {headline}")
+    sentences += [
+        f"{one.name} makes its own envs, so it has no curve, and its hands are only those that it "
+        "was asked to play."
+        for one in board.standings
+        if not one.is_watched
+    ]
     budgets = [hands_in(one.steps, board.game) for one in board.standings]
-    if max(budgets) > 1.2 * min(budgets):
+    if not board.by_hands and max(budgets) > 1.2 * min(budgets):
         sentences.append(
             f"The agents trained on {count(min(budgets))} to {count(max(budgets))} hands, so their "
             "final regrets are not at equal cost. The charts compare them at equal hands."
         )
     return sentences
-
-
-def _contest(ranked: list[Standing]) -> str:
-    first, rivals = ranked[0], ranked[1:]
-    if not rivals:
-        return f"{first.name} ends with regret {figure(first.regret.value)}, and has no rival here."
-    optimal = [one for one in ranked if one.hands_to_optimal is not None and not one.regret.value]
-    if len(optimal) > 1:
-        first = min(optimal, key=lambda one: one.hands_to_optimal or 0)
-        rivals = [one for one in ranked if one is not first]
-        feat = f"is optimal soonest, after {count(first.hands_to_optimal or 0)} hands"
-        feat += f" ({len(optimal)} agents typically end optimal)"
-        close = _too_close(first, rivals, _hands)
-    else:
-        feat = f"ends with the least regret, {figure(first.regret.value)}"
-        close = _too_close(first, rivals, _regrets)
-    if not close:
-        return f"{first.name} wins: it {feat}."
-    return f"No clear winner. {first.name} {feat}, but these seeds do not tell it from {close}."
-
-
-def _too_close(
-    first: Standing, rivals: list[Standing], scores: Callable[[Standing], list[float]]
-) -> str:
-    """The rivals that it does not clearly beat. The test is two-sided: the leader was picked."""
-
-    def is_clear(rival: Standing) -> bool:
-        test = stats.mannwhitneyu(scores(first), scores(rival))
-        return bool(test.pvalue < LEVEL and test.statistic < first.runs * rival.runs / 2)
-
-    return ", ".join(rival.name for rival in rivals if not is_clear(rival))
-
-
-def _regrets(standing: Standing) -> list[float]:
-    return [record.grade.regret for record in standing.results.records]
-
-
-def _hands(standing: Standing) -> list[float]:
-    hands = map(statistics.hands_to_optimal, standing.results.records)
-    return [np.inf if one is None else one for one in hands]
 
 
 def description(record: Record) -> str:

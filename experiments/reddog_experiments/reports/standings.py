@@ -57,11 +57,11 @@ class Standing:
     """The median; None if half of the runs or more never got there."""
     hands_to_optimal_95: int | None
     steps: int
-    regret_paid: float
+    regret_paid: float | None
     """Over all of its own training."""
     common_steps: int
     """As many as every run on the board played."""
-    common_regret_paid: float
+    common_regret_paid: float | None
     seconds: float
     wrong_by_spread: list[int]
     """How many seeds ended with a mistake at each of spreads 1 to 11."""
@@ -74,6 +74,10 @@ class Standing:
     @property
     def name(self) -> str:
         return self.results.agent
+
+    @property
+    def is_watched(self) -> bool:
+        return self.record.is_watched
 
     @property
     def record(self) -> Record:
@@ -99,7 +103,7 @@ class Standing:
                 "",
             ),
         }
-        if game.single_step:
+        if game.single_step and self.is_watched:
             cells["Hands to optimal"] = self._hands_to_optimal_cell()
         heading, gain = column(key_of(game)), self.median_counting_share
         proportions = {
@@ -108,9 +112,10 @@ class Standing:
             "Goal": f"{self.median_value:.2%}",
         }
         cells[heading] = proportions[heading], ""
-        paid = (amount if self.common_regret_paid < 10 else count)(self.common_regret_paid)
+        if self.common_regret_paid is not None:
+            paid = (amount if self.common_regret_paid < 10 else count)(self.common_regret_paid)
+            cells["Regret paid"] = paid, f"in {count(hands_in(self.common_steps, game))}"
         return cells | {
-            "Regret paid": (paid, f"in {count(hands_in(self.common_steps, game))}"),
             "Hands": (count(hands_in(self.steps, game)), ""),
             "Time": (f"{self.seconds:.1f} s", ""),
         }
@@ -144,6 +149,8 @@ class Board:
     standings: list[Standing]
     problems: list[str]
     """Runs that failed, or have yet to be run."""
+    by_hands: bool
+    """Whether it is ranked by hands to optimal play, and not by final regret."""
 
     @property
     def headings(self) -> list[str]:
@@ -159,15 +166,19 @@ class Board:
             cells = standing.cells() | {
                 "Agent": (printable(standing.name), wrong and f"wrong at {wrong}")
             }
-            figures, notes = zip(*(cells[name] for name in ("Agent", *headings)), strict=True)
+            shown = [cells.get(name, ("", "")) for name in ("Agent", *headings)]
+            figures, notes = zip(*shown, strict=True)
             rows.append(Row(list(figures), notes=list(notes)))
         return Grid(["Agent", *headings], rows, labels=1)
 
     @property
     def units(self) -> str:
         kind, unit = "exact" if self.exact else "estimated", self.game.value_unit
-        total = unit.removesuffix(f" a {self.game.episode}")
-        return f"Regret is {kind}, in {unit}. Regret paid is in {total}, summed."
+        return f"Regret is {kind}, in {unit}. Regret paid is in {self.summed_unit}, summed."
+
+    @property
+    def summed_unit(self) -> str:
+        return self.game.value_unit.removesuffix(f" a {self.game.episode}")
 
     @property
     def exact(self) -> bool:
@@ -184,14 +195,18 @@ def boards_of(study: list[Results]) -> list[Board]:
 
 
 def _board(game: Game, entered: list[Results]) -> Board:
-    common = min((record.steps for one in entered for record in one.records), default=0)
-    standings = sorted((_standing(one, common) for one in entered if one.records), key=_sort_key)
-    return Board(game, standings, [problem for one in entered for problem in _problems(one)])
+    common = min((run.steps for one in entered for run in one.records if run.is_watched), default=0)
+    standings = [_standing(one, common) for one in entered if one.records]
+    # Final regret cannot tell apart agents that end without any.
+    perfect = sum(one.hands_to_optimal is not None for one in standings)
+    by_hands = game.single_step and perfect > 1 and all(one.is_watched for one in standings)
 
+    def place(one: Standing) -> tuple[float, ...]:
+        hands = math.inf if one.hands_to_optimal is None else one.hands_to_optimal
+        return hands if by_hands else 0, one.regret.value, -one.optimal_share.value
 
-def _sort_key(standing: Standing) -> tuple[float, ...]:
-    hands = math.inf if standing.hands_to_optimal is None else standing.hands_to_optimal
-    return standing.regret.value, -standing.optimal_share.value, hands
+    problems = [problem for one in entered for problem in _problems(one)]
+    return Board(game, sorted(standings, key=place), problems, by_hands)
 
 
 def _standing(results: Results, common_steps: int) -> Standing:
@@ -203,7 +218,7 @@ def _standing(results: Results, common_steps: int) -> Standing:
     sampled = [record.sampled_grade.regret for record in records if record.sampled_grade]
     shares = [g.counting.share for g in grades if g.counting and g.counting.share is not None]
     won = [share for share in map(share_won, grades) if share is not None]
-    paid = np.array([record.curve[-1].regret_paid for record in records])
+    watched = [record for record in records if record.is_watched]
     costs = np.array([[row.cost for row in grade.spreads] for grade in grades])
     return Standing(
         results=results,
@@ -211,22 +226,24 @@ def _standing(results: Results, common_steps: int) -> Standing:
         optimal_share=statistics.share(optimal, len(records)),
         regret=statistics.iqm_with_interval(regrets),
         regret_range=(min(regrets), max(regrets)),
-        sampled_regret=float(statistics.iqm(sampled)) if sampled else None,
+        sampled_regret=_iqm(sampled),
         median_value=median(grade.value for grade in grades),
         median_value_share=median(won) if won else None,
         median_counting_share=median(shares) if shares else None,
         hands_to_optimal=statistics.median_or_never(settled),
         hands_to_optimal_95=statistics.quantile_or_never(settled, 0.95),
         steps=round(median(record.steps for record in records)),
-        regret_paid=float(statistics.iqm(paid)),
+        regret_paid=_iqm([_regret_paid_by(one, one.steps) for one in watched]),
         common_steps=common_steps,
-        common_regret_paid=float(
-            statistics.iqm([_regret_paid_by(one, common_steps) for one in records])
-        ),
+        common_regret_paid=_iqm([_regret_paid_by(one, common_steps) for one in watched]),
         seconds=median(record.seconds for record in records),
         wrong_by_spread=(costs > 0).sum(axis=0).tolist(),
         regret_by_spread=costs.mean(axis=0).tolist(),
     )
+
+
+def _iqm(figures: list[float]) -> float | None:
+    return float(statistics.iqm(figures)) if figures else None
 
 
 def _regret_paid_by(record: Record, steps: int) -> float:

@@ -63,7 +63,7 @@ def settled_at(curve: Sequence[Point]) -> int | None:
 
 
 def hands_to_optimal(record: Record) -> int | None:
-    steps = settled_at(record.curve)
+    steps = settled_at(record.curve) if record.is_watched else None
     return steps and int(hands_in(steps, record.make_game()))
 
 

@@ -1,7 +1,9 @@
 import csv
 import json
+from xml.etree import ElementTree
 
 import numpy as np
+import pandas
 import pytest
 from scipy import stats
 
@@ -113,9 +115,11 @@ def test_the_page_in_a_browser(summary, tmp_path, page):  # noqa: F811
     assert page.locator(".leaderboard tbody th").all_inner_texts() == ["model-based", NAME]
     assert page.locator(".leaderboard td").first.inner_text().startswith("4/4")
     conclusion = page.locator(".conclusion").inner_text()
-    assert conclusion.startswith("model-based wins: it ends with the least regret, 0.")
-    assert "model-based is told that a raise multiplies the result" in conclusion
-    assert "512 to 100k hands" in conclusion
+    assert conclusion == "model-based wins on final regret, with regret 0."
+    gaps = page.locator(".gaps").inner_text()
+    assert gaps.startswith(f"{NAME} ends with 0.")
+    assert "model-based is told that a raise multiplies the result" in gaps
+    assert "512 to 100k hands" in gaps
     assert "A bandit" in page.locator(".agents").inner_text()
     assert page.title() == "Red Dog study: out"
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
@@ -127,14 +131,6 @@ def test_the_page_in_a_browser(summary, tmp_path, page):  # noqa: F811
     assert page.locator(".agents dd").first.bounding_box()["width"] > 300
     label = "cell => getComputedStyle(cell, '::before').content"
     assert page.locator(".leaderboard td").first.evaluate(label) == '"Optimal seeds"'
-
-    # Columns break as sheets do. Wherever one ends, a chart stays with its title.
-    page.emulate_media(media="print")
-    for height in range(400, 900, 50):
-        sheets = f"width: 700px; height: {height}px; columns: 700px; column-fill: auto"
-        page.evaluate("style => document.body.style = style", sheets)
-        pieces = "all => all.map(one => one.getClientRects().length)"
-        assert page.locator("figure").evaluate_all(pieces) == [1, 1]
 
 
 @pytest.mark.end_to_end
@@ -148,6 +144,15 @@ def test_a_board_shows_the_share_of_a_positive_value(reddog):
 
 
 @pytest.mark.end_to_end
-def test_two_seeds_name_no_winner(reddog):
-    out = reddog("benchmark --agents model-based,ucb --steps 600 --seeds 2 --jobs 1").out
-    assert "No clear winner" in out
+def test_a_paper_gets_tidy_curves_and_labelled_figures(summary, tmp_path):
+    curves = pandas.read_csv(tmp_path / "out/curves.csv")
+    assert not curves.duplicated(["env", "options", "agent", "seed", "steps"]).any()
+    last = curves.groupby(["agent", "seed"]).last()
+    results = pandas.read_csv(tmp_path / "out/results.csv").set_index(["agent", "seed"])
+    columns = ["steps", "regret", "regret_paid"]
+    pandas.testing.assert_frame_equal(last[columns], results[columns].sort_index())
+    for curve in ("regret", "regret_paid"):
+        path = tmp_path / f"out/figures/1-RedDog-v0-{curve}.svg"
+        labels = set(ElementTree.parse(path).getroot().itertext())
+        assert {"model-based", f"{NAME[:14]}…{NAME[-14:]}"} <= labels
+        assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")

@@ -1,0 +1,55 @@
+"""Writes the tables of docs/leaderboard.md from the stored study.
+
+Given the folder of a new `reddog benchmark full`, it first stores that in place of the old one.
+"""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_LZMA, ZipFile
+
+from reddog_agents.wording import describe
+from reddog_experiments.reports.standings import Board, boards_of
+from reddog_experiments.reports.verdicts import verdict_on
+from reddog_experiments.studies.store import read_results
+
+STUDY = Path(__file__).with_suffix(".zip")
+PAGE = Path(__file__).parents[2] / "docs/leaderboard.md"
+START = "<!-- All that follows is written by experiments/measurements/leaderboard.py. -->\n"
+
+
+def store(folder: Path) -> None:
+    with ZipFile(STUDY, "w", ZIP_LZMA) as archive:
+        for file in [folder / "study.json", *sorted(folder.glob("runs/*.json"))]:
+            archive.write(file, file.relative_to(folder))
+
+
+def stored_boards() -> list[Board]:
+    with TemporaryDirectory() as folder, ZipFile(STUDY) as archive:
+        archive.extractall(folder)
+        return boards_of(read_results(Path(folder)))
+
+
+def tables(boards: list[Board]) -> str:
+    return "".join(map(table, boards))
+
+
+def table(board: Board) -> str:
+    if board.problems:
+        raise ValueError(f"the study is not whole: {board.problems[0]}")
+    headings = board.headings
+    rows = [["Agent", *headings], ["---", *["--:"] * len(headings)]]
+    for standing in board.standings:
+        cells = standing.cells()
+        rows.append([f"`{standing.name}`", *(cells[name][0] for name in headings)])
+        rows[-1][1 + headings.index("Regret paid")] = " ".join(cells["Regret paid"])
+    verdict = verdict_on(board.standings, board.by_hands).headline() * (len(rows) > 3)
+    lines = "".join(f"|{'|'.join(row)}|\n" for row in rows)
+    return f"\n### {describe(board.game)}\n\n{f'{board.units} {verdict}'.strip()}\n\n{lines}"
+
+
+if __name__ == "__main__":
+    for given in sys.argv[1:]:
+        store(Path(given))
+    written, _ = PAGE.read_text("utf-8").split(START)
+    PAGE.write_text(written + START + tables(stored_boards()), "utf-8")

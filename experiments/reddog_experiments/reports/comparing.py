@@ -1,0 +1,100 @@
+"""One agent's seeds against another's, by their ranks alone. A lower score is a better one."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from reddog_env.core.arrays import Floats
+
+LEVEL = 0.05
+"""Two-sided, since the leader is picked after the scores are seen."""
+FEWEST_SEEDS = 4
+"""Luck gives one of two agents the three best scores of six in 10% of studies, and so on."""
+MOST_SEEDS = 1000
+SHUFFLES = 20_000
+"""Up to 8 seeds each, that is every way of sharing out the scores. Beyond, it is a fair sample."""
+POWER = 0.8
+
+
+class Scores(NamedTuple):
+    """Each seed's score lies between two bounds. They differ for a run that never got there."""
+
+    least: Floats
+    most: Floats
+
+
+class Gap(NamedTuple):
+    """How far a rival is behind the leader, as a ratio or as a difference."""
+
+    typical: float
+    """The median over all pairs of seeds. It is a lower bound if `is_bound`."""
+    is_bound: bool
+    smallest: float
+    """Between the rival's best seed and the leader's worst."""
+    low: float | None
+    high: float | None
+    """The 95% interval, if there are seeds enough for one."""
+    p: float
+    is_clear: bool
+    on_every_seed: bool
+    seeds_to_settle: int | None
+    """For each agent, if the lead is as it seems. None if it is settled, or there is no lead."""
+
+
+def gap(leader: Scores, rival: Scores, as_ratio: bool) -> Gap:
+    leader, rival = (Scores(*np.array(one)[:, :MOST_SEEDS]) for one in (leader, rival))
+    between = np.divide.outer if as_ratio else np.subtract.outer
+    least = np.sort(between(rival.least, leader.most), axis=None)
+    most = np.sort(between(rival.most, leader.least), axis=None)
+    seeds = len(leader.most)
+    ranks = stats.rankdata([*leader.most, *rival.most])
+    p, _ = _rank_test(tuple(sorted(ranks[:seeds])), tuple(sorted(ranks[seeds:])))
+    # The chance that a seed of the leader's beats one of the rival's.
+    ahead = 1 - (ranks[:seeds].sum() - seeds * (seeds + 1) / 2) / len(least)
+    is_clear, outside = bool(p <= LEVEL and ahead > 0.5), _outside(seeds, len(rival.most))
+    return Gap(
+        typical=float(np.median(least)),
+        is_bound=bool(np.median(most) > np.median(least)),
+        smallest=float(least[0]),
+        low=float(least[outside - 1]) if outside else None,
+        high=float(most[-outside]) if outside else None,
+        p=p,
+        is_clear=is_clear,
+        on_every_seed=bool(ahead == 1),
+        seeds_to_settle=None if is_clear else _seeds_to_settle(ahead, seeds),
+    )
+
+
+@cache
+def _rank_test(ours: tuple[float, ...], theirs: tuple[float, ...]) -> tuple[float, Floats]:
+    """Wilcoxon's test, by shuffling the ranks that there are, and so exact under ties."""
+    if min(len(ours), len(theirs)) < 2:  # SciPy wants two.
+        return 1.0, np.zeros(1)
+    test = stats.permutation_test(
+        (np.array(ours), np.array(theirs)),
+        lambda first, _, axis: first.sum(axis),
+        vectorized=True,
+        n_resamples=SHUFFLES,
+        batch=1000,
+        rng=0,
+    )
+    return float(test.pvalue), np.asarray(test.null_distribution)
+
+
+def _outside(ours: int, theirs: int) -> int:
+    """How far in from either end of the sorted gaps Hodges and Lehmann's interval ends."""
+    _, sums = _rank_test(tuple(range(1, ours + 1)), tuple(range(ours + 1, ours + theirs + 1)))
+    return max(int(np.sort(sums)[int(len(sums) * LEVEL / 2)]) - ours * (ours + 1) // 2, 0)
+
+
+def _seeds_to_settle(ahead: float, seeds: int) -> int | None:
+    """By Noether's formula, unless the leader has not lost once."""
+    if ahead <= 0.5:
+        return None
+    if ahead == 1:
+        return FEWEST_SEEDS
+    sureness = stats.norm.ppf(1 - LEVEL / 2) + stats.norm.ppf(POWER)
+    return max(math.ceil(sureness**2 / (6 * (ahead - 0.5) ** 2)), seeds + 1)
