@@ -41,8 +41,9 @@ def table(board: Board) -> str:
     rows = [["Agent", *headings], ["---", *["--:"] * len(headings)]]
     for standing in board.standings:
         cells = standing.cells()
-        rows.append([f"`{standing.name}`", *(cells[name][0] for name in headings)])
-        rows[-1][1 + headings.index("Regret paid")] = " ".join(cells["Regret paid"])
+        figures = {name: figure for name, (figure, _) in cells.items()}
+        figures["Regret paid"] = " ".join(cells.get("Regret paid", ()))  # With its basis.
+        rows.append([f"`{standing.name}`", *(figures.get(name, "") for name in headings)])
     verdict = verdict_on(board.standings, board.by_hands).headline() * (len(rows) > 3)
     lines = "".join(f"|{'|'.join(row)}|\n" for row in rows)
     return f"\n### {describe(board.game)}\n\n{f'{board.units} {verdict}'.strip()}\n\n{lines}"

@@ -1,7 +1,7 @@
 """gymnax's interface, around any game that can deal and settle a hand."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import jax
@@ -27,8 +27,9 @@ class Params:
     """The game's options are fixed by `make`, since they decide the shapes of its tables."""
 
     max_steps_in_episode: int
+    game: Game = field(metadata={"static": True})
 
-    def replace(self, **changes: int) -> "Params":
+    def replace(self, **changes: Any) -> "Params":
         return replace(self, **changes)
 
 
@@ -58,7 +59,7 @@ class Env(ABC):
 
     def __init__(self, game: Game, legacy: bool) -> None:
         self.game, self.legacy, self.name = game, legacy, game.id
-        self.default_params = Params(int(game.most_steps))
+        self.default_params = Params(int(game.most_steps), game)
         self._key = key_of(game)
         self._shown = {name: shown for name, (_, shown) in game.features().items()}
 
@@ -88,9 +89,12 @@ class Env(ABC):
         `info` holds the decision's exact `regret`. An action that the game does not offer is
         played as no raise, and its reward and regret are NaN, since `jit` cannot raise.
         """
+        params = params or self.default_params
+        if params.game != self.game:
+            raise ValueError("these params are another game's: each set of options has its own env")
         raised, offered = self._read(jnp.asarray(action))
         played, time = self._play(key, state.parts, raised), state.time + 1
-        truncated = ~played.over & (time >= (params or self.default_params).max_steps_in_episode)
+        truncated = ~played.over & (time >= params.max_steps_in_episode)
         done = played.over | truncated
         final = _select(played.over, played.last, played.following)
         following = State(_select(done, played.fresh, played.following), jnp.where(done, 0, time))
@@ -181,4 +185,5 @@ def _select(condition: Array, chosen: Parts, other: Parts) -> Parts:
 
 
 def _describe(action: Array) -> str:
-    return f"{action.dtype} of shape {action.shape}: for a batch of tables, use jax.vmap"
+    batch = f" of shape {action.shape}: for a batch of tables, use jax.vmap"
+    return f"{action.dtype}{batch if action.shape else ''}"

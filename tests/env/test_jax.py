@@ -245,6 +245,8 @@ def test_what_is_no_policy_gets_no_regret():
         env.regret(np.full(5, 0.2))
     with pytest.raises(ValueError, match="one integer, not float32"):
         env.step(KEY, env.reset(KEY)[1], jnp.float32(1))
+    with pytest.raises(ValueError, match="another game's"):
+        jax.jit(env.step)(KEY, env.reset(KEY)[1], 4, make(decks=6)[1])
     with pytest.raises(ValueError, match="too many states"):
         make("RedDogShoe-v0")[0].regret(np.ones((13, 5)))
 

@@ -14,7 +14,8 @@ pytestmark = pytest.mark.end_to_end
 @pytest.fixture
 def recipe(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return lambda name: runpy.run_path(ROOT / f"experiments/recipes/{name}.py", run_name="__main__")
+    folder = ROOT / "experiments/recipes"
+    return lambda name: runpy.run_path(f"{folder}/{name}.py", run_name="__main__")
 
 
 def test_a_hundred_seeds_end_optimal(recipe):

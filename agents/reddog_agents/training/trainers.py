@@ -1,13 +1,16 @@
 """Runs a learner, in either of its two forms. Stable-Baselines3's models have sb3/trainer.py."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 from reddog_agents.importing import explain, resolve
 from reddog_agents.training.monitoring import OnUpdate, PlayerEnv, one_thread
 from reddog_agents.training.recipes import Recipe, first_argument
+from reddog_agents.wording import describe
 from reddog_env import Game, PolicyLike, RecordVectorRegret
 from reddog_env.games import id_with_options
+from reddog_env.policies import adapt
 from reddog_env.vector import RedDogVectorEnv
 
 MAX_IDLE_YIELDS = 10_000
@@ -86,11 +89,15 @@ class FunctionTrainer:
 
     def __init__(self, recipe: Recipe, game: Game, seed: int) -> None:
         self.recipe, self.arguments = recipe, (id_with_options(game), recipe.steps, seed)
-        self.recorder, self.policy = Budget(recipe.steps), None
+        self.game, self.recorder, self.policy = game, Budget(recipe.steps), None
 
     def learn(self, on_update: OnUpdate) -> None:
         with one_thread():
             policy = resolve(self.recipe.algorithm)(*self.arguments, **self.recipe.settings)
         if policy is None or isinstance(policy, str):  # Text could name the answer key's policy.
             raise ValueError(f"a learner that is given an id must return a policy, not {policy!r}")
+        _, attached = adapt(policy).attachment or (None, None)
+        for other in attached.games if attached else ():
+            if replace(other, flat=self.game.flat) != self.game:
+                raise ValueError(f"it ignored its id: its model trained on {describe(other)}")
         self.policy = policy

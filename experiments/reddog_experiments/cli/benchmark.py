@@ -151,8 +151,9 @@ def _show(board: "Board") -> None:
 
     grid = board.grid()
     two_lines = ["\n".join(heading.rsplit(" ", 1)) for heading in grid.headings]
-    title = Text(f"{describe(board.game)}. {board.units}", is_title=True)
+    title = Text(f"{describe(board.game)}. {board.units * bool(grid.rows)}", is_title=True)
     verdict = [Text(printable(sentence)) for sentence in conclusion(board)]
-    show(title, *verdict[:1], grid._replace(headings=two_lines), *verdict[1:], Text(""))
+    table = [grid._replace(headings=two_lines)] if grid.rows else []
+    show(title, *verdict[:1], *table, *verdict[1:], Text(""))
     for problem in board.problems:
         console().print(f"Left out: {printable(problem)}", style="yellow")

@@ -43,7 +43,8 @@ def write_report(folder: Path) -> list[Board]:
 def _write_charts(folder: Path, number: int, board: Board) -> dict[str, bytes]:
     """Returns each chart as SVG, by its title."""
     folder.mkdir(exist_ok=True)
-    is_drawn = {"regret": board.standings, "regret_paid": "Regret paid" in board.headings}
+    watched = [standing for standing in board.standings if standing.is_watched]
+    is_drawn = {"regret": board.standings, "regret_paid": watched}
     drawn = {}
     for curve in filter(is_drawn.get, CURVES):
         figure = chart(board, curve)

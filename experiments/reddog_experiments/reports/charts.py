@@ -52,7 +52,7 @@ def chart(board: Board, curve: str) -> Figure:
 
 def _band(records: list[Record], curve: str) -> tuple[Ints, Floats, Floats, Floats]:
     steps = np.unique([point.steps for record in records for point in record.curve])
-    steps = steps[steps > 0]
+    steps = steps[steps > 0] if steps.any() else steps
     rows = []
     for record in records:
         latest = np.searchsorted([point.steps for point in record.curve], steps, "right") - 1

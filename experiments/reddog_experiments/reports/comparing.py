@@ -24,6 +24,8 @@ class Scores(NamedTuple):
 
     least: Floats
     most: Floats
+    stderr: float = 0.0
+    """Of estimated grades. Every seed is graded on the same episodes, so seeds cannot shrink it."""
 
 
 class Gap(NamedTuple):
@@ -45,7 +47,8 @@ class Gap(NamedTuple):
 
 
 def gap(leader: Scores, rival: Scores, as_ratio: bool) -> Gap:
-    leader, rival = (Scores(*np.array(one)[:, :MOST_SEEDS]) for one in (leader, rival))
+    margin = float(stats.norm.ppf(1 - LEVEL / 2)) * math.hypot(leader.stderr, rival.stderr)
+    leader, rival = (Scores(*np.array(one[:2])[:, :MOST_SEEDS]) for one in (leader, rival))
     between = np.divide.outer if as_ratio else np.subtract.outer
     least = np.sort(between(rival.least, leader.most), axis=None)
     most = np.sort(between(rival.most, leader.least), axis=None)
@@ -54,16 +57,18 @@ def gap(leader: Scores, rival: Scores, as_ratio: bool) -> Gap:
     p, _ = _rank_test(tuple(sorted(ranks[:seeds])), tuple(sorted(ranks[seeds:])))
     # The chance that a seed of the leader's beats one of the rival's.
     ahead = 1 - (ranks[:seeds].sum() - seeds * (seeds + 1) / 2) / len(least)
+    if margin and np.median(least) <= margin:
+        ahead = min(ahead, 0.5)
     is_clear, outside = bool(p <= LEVEL and ahead > 0.5), _outside(seeds, len(rival.most))
     return Gap(
         typical=float(np.median(least)),
         is_bound=bool(np.median(most) > np.median(least)),
-        smallest=float(least[0]),
-        low=float(least[outside - 1]) if outside else None,
-        high=float(most[-outside]) if outside else None,
+        smallest=float(least[0]) - margin,
+        low=float(least[outside - 1]) - margin if outside else None,
+        high=float(most[-outside]) + margin if outside else None,
         p=p,
         is_clear=is_clear,
-        on_every_seed=bool(ahead == 1),
+        on_every_seed=bool(ahead == 1 and least[0] > margin),
         seeds_to_settle=None if is_clear else _seeds_to_settle(ahead, seeds),
     )
 

@@ -1,6 +1,7 @@
 """Leaderboards: a standing for each agent on each game."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
@@ -33,7 +34,8 @@ COLUMNS = {
     "Gain won": "The median share of the counting gain: 0% is the best play by spread alone.",
     "Regret paid": "The price of learning: the summed regret of the decisions made in training, "
     "exploration included (interquartile mean). So that budgets are equal, it covers only as many "
-    "first hands as every agent played, read off each run's curve.",
+    "first hands as every agent played, read off each run's curve where its checks are close "
+    "enough.",
     "Hands": "The hands that it trained on in all.",
     "Time": "The median run, on one core, with the grading for its curve.",
 }
@@ -199,7 +201,7 @@ def _board(game: Game, entered: list[Results]) -> Board:
     standings = [_standing(one, common) for one in entered if one.records]
     # Final regret cannot tell apart agents that end without any.
     perfect = sum(one.hands_to_optimal is not None for one in standings)
-    by_hands = game.single_step and perfect > 1 and all(one.is_watched for one in standings)
+    by_hands = game.single_step and perfect > 1
 
     def place(one: Standing) -> tuple[float, ...]:
         hands = math.inf if one.hands_to_optimal is None else one.hands_to_optimal
@@ -242,13 +244,17 @@ def _standing(results: Results, common_steps: int) -> Standing:
     )
 
 
-def _iqm(figures: list[float]) -> float | None:
-    return float(statistics.iqm(figures)) if figures else None
+def _iqm(figures: Sequence[float | None]) -> float | None:
+    return float(statistics.iqm(np.array(figures))) if figures and None not in figures else None
 
 
-def _regret_paid_by(record: Record, steps: int) -> float:
+def _regret_paid_by(record: Record, steps: int) -> float | None:
+    """None if the checks on either side are too far apart to read between."""
     checks = [(0, 0.0), *((one.steps, one.regret_paid or 0.0) for one in record.curve if one.steps)]
-    return float(np.interp(steps, *np.transpose(checks)))
+    checked, paid = np.transpose(checks)
+    apart = checked[checked >= steps][0] - checked[checked <= steps][-1]
+    is_close = apart <= max(steps / 4, record.settings["n_envs"])
+    return float(np.interp(steps, checked, paid)) if is_close else None
 
 
 def _problems(results: Results) -> list[str]:

@@ -19,6 +19,8 @@ class Verdict:
     by_hands: bool
     leader: Standing
     gaps: list[tuple[Standing, Gap]]
+    left_out: list[str]
+    """Agents with no curve, whose hands to optimal play are not known."""
 
     @property
     def measure(self) -> str:
@@ -26,12 +28,23 @@ class Verdict:
 
     @property
     def is_won(self) -> bool:
-        return bool(self.gaps) and all(behind.is_clear for _, behind in self.gaps)
+        is_whole = self.gaps and not self.leader.results.errors
+        return bool(is_whole) and all(behind.is_clear for _, behind in self.gaps)
 
     def headline(self) -> str:
+        unknown = f" That leaves out {', '.join(self.left_out)}, for want of a curve."
+        return self._outcome() + unknown * bool(self.left_out)
+
+    def _outcome(self) -> str:
         name, score = self.leader.name, f"regret {figure(self.leader.regret.value)}"
         if self.by_hands:
             score = f"a median of {count(self.leader.hands_to_optimal or 0)} hands"
+        failed = len(self.leader.results.errors)
+        if failed:
+            return (
+                f"No clear winner on {self.measure}. {name} has {score}, but only if its runs "
+                f"that failed are left out: {failed} of {failed + self.leader.runs}."
+            )
         if not self.gaps:
             return f"{name} has no rival here. On {self.measure}, it has {score}."
         if self.is_won:
@@ -44,8 +57,8 @@ class Verdict:
             )
         close = ", ".join(rival.name for rival, behind in self.gaps if not behind.is_clear)
         return (
-            f"No clear winner on {self.measure}. {name} comes first, with {score}, but these "
-            f"seeds do not tell it from {close}."
+            f"No clear winner on {self.measure}. {name} has {score}, but this study does not "
+            f"tell it from {close}."
         )
 
     def rivals(self) -> list[str]:
@@ -65,8 +78,10 @@ class Verdict:
         }
 
     def _behind(self, rival: Standing, behind: Gap) -> str:
-        size, times = _two_digits(abs(behind.typical)), " times" * self.by_hands
-        if not self.by_hands:
+        size = _two_digits(abs(behind.typical))
+        if not (self.by_hands or behind.typical):
+            said = "typically ends with the same regret"
+        elif not self.by_hands:
             said = f"ends with {size} {'less' if behind.typical < 0 else 'more'} regret"
         elif rival.hands_to_optimal is None:
             played = count(hands_in(rival.steps, rival.results.game))
@@ -77,14 +92,14 @@ class Verdict:
         if behind.low is not None and behind.high is not None:
             low = _two_digits(behind.low, ROUND_FLOOR)
             high = _two_digits(behind.high, ROUND_CEILING)
-            span = f"{low}{times} or more" if behind.high == math.inf else f"{low} to {high}{times}"
-            said += f" (95% interval: {span})"
+            span = f"{low} or more" if behind.high == math.inf else f"{low} to {high}"
+            said += f" (95% interval{' of the ratio' * self.by_hands}: {span})"
         elif behind.on_every_seed:
             return f"{said}; {self.leader.name} is {self._sweep(behind.smallest)}."
         if behind.is_clear:
             return f"{said}."
         if behind.seeds_to_settle is None:
-            return f"{said}. These seeds show no lead over it."
+            return f"{said}. This study shows no lead over it."
         return f"{said}. About {behind.seeds_to_settle:,} seeds each would settle it."
 
     def _sweep(self, smallest: float) -> str:
@@ -102,14 +117,16 @@ def _two_digits(number: float, rounding: str = ROUND_HALF_EVEN) -> str:
 def verdict_on(ranked: list[Standing], by_hands: bool) -> Verdict:
     """`ranked` is best first."""
     scores = _hands if by_hands else _regrets
-    leader, *rivals = ranked
+    left_out = [one.name for one in ranked if by_hands and not one.is_watched]
+    leader, *rivals = (one for one in ranked if one.name not in left_out)
     gaps = [(rival, gap(scores(leader), scores(rival), as_ratio=by_hands)) for rival in rivals]
-    return Verdict(by_hands, leader, gaps)
+    return Verdict(by_hands, leader, gaps, left_out)
 
 
 def _regrets(standing: Standing) -> Scores:
-    regrets = np.array([record.grade.regret for record in standing.results.records])
-    return Scores(regrets, regrets)
+    grades = [record.grade for record in standing.results.records]
+    regrets = np.array([grade.regret for grade in grades])
+    return Scores(regrets, regrets, float(np.median([grade.stderr for grade in grades])))
 
 
 def _hands(standing: Standing) -> Scores:

@@ -6,6 +6,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
+from stable_baselines3 import A2C
 
 import reddog_agents
 import reddog_env
@@ -82,8 +83,9 @@ def test_a_learner_that_fails_on_both_twins_has_both_errors_told():
         (lambda env_id, steps, seed: None, "must return a policy, not None"),
         (lambda env_id, steps, seed: "optimal", "must return a policy, not 'optimal'"),
         (lambda name, steps, seed: gym.make(name), "name its first parameter env_id"),
+        (lambda env_id, steps, seed: A2C("MlpPolicy", "RedDog-v0"), "ignored its id"),
     ],
 )
 def test_what_is_no_learner_is_refused(learner, message):
     with pytest.raises(ValueError, match=message):
-        reddog_agents.train(learner)
+        reddog_agents.train(learner, **LONG_SHOTS)

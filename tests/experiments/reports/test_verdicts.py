@@ -29,16 +29,22 @@ def board():
     """Each agent has, for each seed, its hands to optimal, or as a float its final regret."""
     real = reddog_agents.train("ucb", steps=1, progress=False).record
 
-    def record(score):
+    def record(score, stderr):
         regret, hands = (score, BUDGET) if isinstance(score, float) else (0, score)
         points = {0: 1, hands: regret, BUDGET: regret}
         curve = [Point(steps=n, regret=r, raises=[], regret_paid=n) for n, r in points.items()]
-        grade = replace(real.grade, regret=regret, is_optimal=not regret)
+        grade = replace(real.grade, regret=regret, is_optimal=not regret, stderr=stderr)
         return replace(real, steps=BUDGET, curve=curve, grade=grade)
 
-    def make(**agents):
+    def make(stderr=0, **agents):
         study = [
-            Results(name, real.make_game(), range(len(scores)), 1, [*map(record, scores)])
+            Results(
+                name,
+                real.make_game(),
+                range(len(scores)),
+                1,
+                [record(one, stderr) for one in scores],
+            )
             for name, scores in agents.items()
         ]
         return boards_of(study)[0]
@@ -59,14 +65,14 @@ def test_four_seeds_settle_it_with_an_interval(board):
         board(stuck=[0.1] * 4, slow=[1000, 2000, 2000, 4000], fast=[10, 20, 20, 40])
     )
     assert headline == "fast wins on hands to optimal play, with a median of 20 hands."
-    assert slow == "slow needs 100 times as many hands (95% interval: 25 to 400 times)."
+    assert slow == "slow needs 100 times as many hands (95% interval of the ratio: 25 to 400)."
     assert stuck.startswith("stuck is not optimal after 10k hands on 4 of 4 seeds")
-    assert "250 times or more" in stuck
+    assert "ratio: 250 or more" in stuck
 
 
 def test_a_close_rival_leaves_it_open(board):
     headline, close = conclusion(board(one=[0.1, 0.2, 0.3, 0.6], two=[0.25, 0.4, 0.5, 0.7]))
-    assert headline.startswith("No clear winner on final regret. one comes first")
+    assert headline.startswith("No clear winner on final regret. one has regret 0.25")
     assert close.endswith("About 21 seeds each would settle it.")  # 2.8² / (6 × (12/16 − ½)²)
 
 
@@ -74,6 +80,36 @@ def test_the_measure_never_changes_within_a_verdict(board):
     made = board(a=[10] * 5, b=[10] * 5, c=[20] * 5, d=[0.5] * 5)
     assert not any("regret" in sentence for sentence in conclusion(made))
     assert verdict_on(made.standings, made.by_hands).to_dict()["winner"] is None
+
+
+def test_a_gap_within_the_error_of_the_grades_wins_nothing(board):
+    agents = {"deuce": [0.1] * 5, "ace": [0.102] * 5}
+    assert "deuce wins" in conclusion(board(stderr=0.0005, **agents))[0]
+    headline, ace = conclusion(board(stderr=0.001, **agents))
+    assert headline.startswith("No clear winner")
+    assert "interval: -0.00078 to 0.0048" in ace  # 0.002 ± 1.96 × √2 × 0.001
+
+
+def test_the_survivors_of_an_agent_that_fails_do_not_win(board):
+    made = board(dies=[10] * 4, steady=[100] * 4)
+    made.standings[0].results.errors |= {7: "it diverged"}
+    assert conclusion(made)[0].endswith("runs that failed are left out: 1 of 5.")
+
+
+def test_an_agent_with_no_curve_does_not_change_the_measure(board):
+    study = [one.results for one in board(slow=[90] * 4, fast=[9] * 4, own=[1] * 4).standings]
+    for run in study[0].records:
+        run.curve[:] = [Point(steps=BUDGET, regret=0, raises=[])]
+    headline = conclusion(boards_of(study)[0])[0]
+    assert headline.startswith("fast wins on hands")
+    assert headline.endswith("That leaves out own, for want of a curve.")
+
+
+def test_regret_paid_is_not_read_between_distant_checks(board):
+    brief, long = (one.results for one in board(brief=[2000], long=[0.1]).standings)
+    brief.records[:] = [replace(run, steps=2000, curve=run.curve[:2]) for run in brief.records]
+    paid = [one.common_regret_paid for one in boards_of([brief, long])[0].standings]
+    assert paid == [2000, None]
 
 
 def test_p_is_exact_under_ties():
