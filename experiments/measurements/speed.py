@@ -153,19 +153,16 @@ def pgx_steps(size: int) -> Play:
 
 
 def scanned(make: Callable[[], tuple[Any, Any]], size: int) -> Play:
-    """As learners drive a gymnax env: 64 steps in one scan, a key for each table and step."""
     import jax
 
     env, params = make()
 
-    def step(states: Any, key: Any) -> Any:
-        act, play = jax.random.split(key)
-        actions = jax.random.randint(act, (size,), 0, env.num_actions)
+    def step(keys: Any, states: Any, actions: Any) -> Any:
         stepped = jax.vmap(env.step, (0, 0, 0, None))
-        seen, states, rewards, *_ = stepped(jax.random.split(play, size), states, actions, params)
+        seen, states, rewards, *_ = stepped(keys, states, actions, params)
         return states, (seen, rewards)
 
-    return _steps_in_a_scan(step, jax.vmap(lambda key: env.reset(key, params)[1]), size)
+    return _steps_in_a_scan(step, lambda key: env.reset(key, params)[1], env.num_actions, size)
 
 
 def pgx_scanned(size: int) -> Play:
@@ -175,25 +172,30 @@ def pgx_scanned(size: int) -> Play:
 
     game = pgx.make("kuhn_poker")
 
-    def step(states: Any, key: Any) -> Any:
-        act, play = jax.random.split(key)
-        actions = jax.random.randint(act, (size,), 0, game.num_actions)
-        stepped = jax.vmap(auto_reset(game.step, game.init))
-        states = stepped(states, actions, jax.random.split(play, size))
+    def step(keys: Any, states: Any, actions: Any) -> Any:
+        states = jax.vmap(auto_reset(game.step, game.init))(states, actions, keys)
         return states, (states.observation, states.rewards)
 
-    return _steps_in_a_scan(step, jax.vmap(game.init), size)
+    return _steps_in_a_scan(step, game.init, game.num_actions, size)
 
 
-def _steps_in_a_scan(step: Callable[..., Any], start: Callable[..., Any], size: int) -> Play:
+def _steps_in_a_scan(
+    step: Callable[..., Any], start: Callable[..., Any], choices: int, size: int
+) -> Play:
+    """64 steps, with a new key for each table and step. The actions are drawn beforehand."""
     import jax
 
-    keys = jax.random.split(jax.random.key(0), SCAN)
-    states = start(jax.random.split(jax.random.key(1), size))
-    run = jax.jit(lambda states, keys: jax.lax.scan(step, states, keys))
+    first, deal, act = jax.random.split(jax.random.key(0), 3)
+    states = jax.vmap(start)(jax.random.split(first, size))
+    turns = jax.random.split(deal, SCAN), jax.random.randint(act, (SCAN, size), 0, choices)
+
+    def turn(states: Any, given: Any) -> Any:
+        return step(jax.random.split(given[0], size), states, given[1])
+
+    run = jax.jit(partial(jax.lax.scan, turn))
 
     def play() -> int:
-        run(states, keys)[1][1].block_until_ready()
+        run(states, turns)[1][1].block_until_ready()
         return size * SCAN
 
     return play

@@ -67,8 +67,9 @@ class HandEnv(Env):
         return {"spread": self._dealer.spread(_draw(key))}
 
     def _play(self, key: Array, parts: Parts, raised: Array) -> Played:
-        spread, fresh = parts["spread"], self._start(key)
-        win = look_up(self._dealer.wins, spread, self._dealer.outcome(_draw(key), spread))
+        spread, number = parts["spread"], _draw(key)
+        win = look_up(self._dealer.wins, spread, self._dealer.outcome(number, spread))
+        fresh = {"spread": self._dealer.spread(number)}
         last = {"spread": jnp.int32(CONSECUTIVE)}
         return Played(self._reward(spread, raised, win), jnp.bool(True), last, fresh, fresh)
 
@@ -114,12 +115,15 @@ class BankrollEnv(Env):
         return self._key.costs({"hands_left": hands_left, "chips": chips, "spread": spread})
 
     def _start(self, key: Array) -> Parts:
+        return self._first_hand(_draw(key))
+
+    def _first_hand(self, number: Array) -> Parts:
         start = {"chips": jnp.int32(self.game.chips), "hands_left": jnp.int32(self.game.hands)}
-        return {"spread": self._dealer.spread(_draw(key))} | start
+        return {"spread": self._dealer.spread(number)} | start
 
     def _play(self, key: Array, parts: Parts, raised: Array) -> Played:
-        spread, chips, fresh = parts["spread"], parts["chips"], self._start(key)
-        outcome = self._dealer.outcome(_draw(key), spread)
+        spread, chips, number = parts["spread"], parts["chips"], _draw(key)
+        outcome, fresh = self._dealer.outcome(number, spread), self._first_hand(number)
         chips += look_up(self._key.moves, outcome, chips, spread, _action(self.game, raised))
         last = {"spread": spread, "chips": chips, "hands_left": parts["hands_left"] - 1}
         won, over = self.game.ending(chips, last["hands_left"])

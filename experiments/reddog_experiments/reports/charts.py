@@ -32,7 +32,8 @@ def chart(board: Board, curve: str) -> Figure:
             [line] = axes.plot(hands, middle, f"o{dashes}", color=colour, markevery=[-1], ms=4)
             lines[printable(standing.name)] = line
             middles += list(middle)
-    axes.set(xscale="log", title=f"{CURVES[curve]}\n{describe(board.game)}")
+    axes.set(title=f"{CURVES[curve]}\n{describe(board.game)}")
+    axes.set(xscale="log" if axes.dataLim.x0 > 0 else "linear")
     if curve == "regret":
         regret_axes(axes, board.game, middles)
     else:

@@ -37,16 +37,9 @@ def board():
         return replace(real, steps=BUDGET, curve=curve, grade=grade)
 
     def make(stderr=0, **agents):
-        study = [
-            Results(
-                name,
-                real.make_game(),
-                range(len(scores)),
-                1,
-                [record(one, stderr) for one in scores],
-            )
-            for name, scores in agents.items()
-        ]
+        runs = {name: [record(one, stderr) for one in scores] for name, scores in agents.items()}
+        game = real.make_game()
+        study = [Results(name, game, range(len(its)), 1, its) for name, its in runs.items()]
         return boards_of(study)[0]
 
     return make
