@@ -63,11 +63,6 @@ class BankrollKey(ExactKey):
         values: Floats = self.q_table[state["hands_left"], chips, state["spread"]]
         return values
 
-    def costs(self, state: State) -> Floats:
-        values = self.values(state)
-        best = values.max(axis=-1, keepdims=True)
-        return np.where(best - values > TIE * best, best - values, 0.0)
-
     def worth(self, state: State, raises: Floats) -> Floats:
         values = self.values(state)  # Action `a` raises `a` chips.
         actions = np.broadcast_to(raises, (*values.shape[:-1], raises.shape[-1])).astype(np.int64)

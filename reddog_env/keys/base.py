@@ -34,22 +34,16 @@ class MDP(NamedTuple):
 
 def build_mdp(following: Ints, chances: Floats, rewards: Floats, start: Floats) -> MDP:
     """`following[s, a]` lists the states that may come next, and `chances[s, a]` their chances."""
+    from scipy.sparse import csr_matrix, vstack
+
     end, actions = rewards.shape
     size, sources = end + 1, np.arange(end).repeat(following.shape[-1])
-    moves = [
-        (np.append(chances[:, a], 1), (np.append(sources, end), np.append(following[:, a], end)))
-        for a in range(actions)
-    ]
+    transitions = np.empty(actions, object)
+    for action in range(actions):
+        cells = np.append(sources, end), np.append(following[:, action], end)
+        transitions[action] = csr_matrix((np.append(chances[:, action], 1), cells), (size, size))
     if actions * size**2 <= MAX_DENSE:
-        transitions = np.zeros((actions, size, size))
-        for matrix, (weights, cells) in zip(transitions, moves, strict=True):
-            np.add.at(matrix, cells, weights)
-    else:
-        from scipy.sparse import csr_matrix
-
-        transitions = np.empty(actions, object)
-        for action, move in enumerate(moves):
-            transitions[action] = csr_matrix(move, (size, size))
+        transitions = vstack(list(transitions)).toarray().reshape(actions, size, size)
     return MDP(transitions, np.vstack([rewards, np.zeros(actions)]), np.append(start, 0))
 
 
@@ -175,7 +169,7 @@ class Key(ABC):
         try:
             return self._whole_game.state_of(observation)
         except ValueError as error:
-            plain = replace(self._whole_game, flat=False).id
+            plain = self.game.fully_observed().id
             raise ValueError(f"the key needs an observation of {plain}: {error}") from None
 
     @cached_property

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import Floats, Ints, State, look_up
+from reddog_env.core.arrays import Floats, Ints, State
 from reddog_env.core.rules import MAY_RAISE, SPREADS
 from reddog_env.games import Game, InBetweenRules
 from reddog_env.keys.base import MDP, ExactKey, Returns, Stage, Transitions, build_mdp
@@ -171,8 +171,8 @@ class HandKey(OneHandKey):
 
     def cost(self, state: State, raises: Floats) -> Floats:
         spread = np.asarray(state["spread"])[..., None]
-        cost: Floats = look_up(self.best_raises, spread) - raises
-        cost *= look_up(self._slopes, spread)
+        cost: Floats = self.best_raises[spread] - raises
+        cost *= self._slopes[spread]
         return np.abs(cost, out=cost)
 
 

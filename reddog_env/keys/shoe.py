@@ -48,17 +48,18 @@ class ShoeKey(Key):
         return np.where(abs(edges) < ROUNDING, 0.0, edges)
 
     def worth(self, state: State, raises: Floats) -> Floats:
-        may_raise = MAY_RAISE[state["spread"]][..., None]
-        worth: Floats = (1 + may_raise * raises) * self.edges(state)[..., None]
+        least, more = self._stakes(state)
+        edges = self._discounted(state)[..., None]
+        worth: Floats = (least[..., None] + more[..., None] * raises) * edges
         return worth
 
     def cost(self, state: State, raises: Floats) -> Floats:
-        edges = (MAY_RAISE[state["spread"]] * self.edges(state))[..., None]
-        cost: Floats = abs(((edges > 0) - raises) * edges)
+        slopes = (self._stakes(state)[1] * self._discounted(state))[..., None]
+        cost: Floats = abs(((slopes > 0) - raises) * slopes)
         return cost
 
     def best_raise(self, state: State) -> Floats:
-        best: Floats = 1.0 * (MAY_RAISE[state["spread"]] & (self.edges(state) > 0))
+        best: Floats = (self._stakes(state)[1] * self._discounted(state) > 0).astype(np.float64)
         return best
 
     def value_before_deal(self, state: State) -> float:
@@ -95,6 +96,13 @@ class ShoeKey(Key):
     def counting(self, played: Moments) -> Counting:
         return Counting.of(played)
 
+    def _discounted(self, state: State) -> Floats:
+        return self.edges(state)
+
+    def _stakes(self, state: State) -> tuple[Floats, Floats]:
+        """What is at stake after the smallest action, and how much more after the largest."""
+        return np.array(1.0), MAY_RAISE[state["spread"]]
+
 
 class CounterKey(ShoeKey):
     """An ante multiplies its own hand and changes no card, so it too stands alone.
@@ -117,21 +125,6 @@ class CounterKey(ShoeKey):
             edges[~before] = super().edges(select(state, ~before))
         return edges
 
-    def worth(self, state: State, raises: Floats) -> Floats:
-        least, more = self._stakes(state)
-        edges = self._discounted(state)[..., None]
-        worth: Floats = (least[..., None] + more[..., None] * raises) * edges
-        return worth
-
-    def cost(self, state: State, raises: Floats) -> Floats:
-        slopes = (self._stakes(state)[1] * self._discounted(state))[..., None]
-        cost: Floats = abs(((slopes > 0) - raises) * slopes)
-        return cost
-
-    def best_raise(self, state: State) -> Floats:
-        best: Floats = np.where(self._stakes(state)[1] * self._discounted(state) > 0, 1.0, 0.0)
-        return best
-
     def value_before_deal(self, state: State) -> float:
         value = super().value_before_deal(state)
         return value * float(self.game.max_ante) if value > 0 else value
@@ -152,7 +145,6 @@ class CounterKey(ShoeKey):
         return np.where(state["spread"] == FACE_DOWN, self.gamma, 1.0) * self.edges(state)
 
     def _stakes(self, state: State) -> tuple[Floats, Floats]:
-        """What is at stake after the smallest action, and how much more after the largest."""
         before, ante = state["spread"] == FACE_DOWN, self.game.ante_in(state)
         more = np.where(before, self.game.ante_for(1) - 1, ante * self.game.max_raise(state))
         return np.asarray(ante, float), more
