@@ -316,7 +316,7 @@ def infos_of(dealt: Ints, *parts: tuple[Hands | None, Bools]) -> list[Info]:
         cards = block[place, size:].reshape(size, 4)
         raised = block[place, :size].view(np.float64)
         if hands:
-            # The deals have passed `look_up`, and to check them again NumPy would copy `cards`.
+            # The deals are known to be in range, and to check them NumPy would copy `cards`.
             dealt.take(hands.deals, 0, cards, "clip")
             raised[:] = hands.raised
         else:

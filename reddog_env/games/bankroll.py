@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from reddog_env.core import checks
 from reddog_env.core.actions import Steps
-from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, among, look_up
+from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, among
 from reddog_env.core.dealing import Cards, read_cards, split_hands
 from reddog_env.core.rules import MAY_RAISE, SPREAD_OF, SPREAD_TABLE, SPREADS
 from reddog_env.core.streams import Streams
@@ -161,7 +161,7 @@ class BankrollTables(HandTables):
 
     def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
         deals, chips, game = self.deals[rows].copy(), self.chips[rows], self.game
-        spreads, payoffs = look_up(SPREAD_TABLE, deals), look_up(self.payoffs, deals)
+        spreads, payoffs = SPREAD_TABLE[deals], self.payoffs[deals]
         raised = np.minimum(raised, game.max_raise({"spread": spreads, "chips": chips}))
         chips = chips + np.rint((game.ante + raised) * payoffs).astype(np.int64)
         self.chips[rows] = chips

@@ -23,7 +23,6 @@ from reddog_env.core.arrays import (
     Rows,
     State,
     among,
-    look_up,
     rows_of,
 )
 from reddog_env.core.dealing import Cards
@@ -178,7 +177,7 @@ class CounterTables(ShoeTables):
             deals[places], raised[places], wins[places], over[places] = super().play(
                 tables, raised[places]
             )
-            wins[places] *= look_up(self.antes, self.anted[tables])
+            wins[places] *= self.antes[self.anted[tables]]
         self.face_down[rows] = ~(anteing | over)
         return deals, raised, wins, over
 

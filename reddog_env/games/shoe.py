@@ -15,17 +15,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from reddog_env.core import checks
-from reddog_env.core.arrays import (
-    ALL,
-    Bools,
-    Floats,
-    Ints,
-    Observation,
-    Rows,
-    State,
-    among,
-    look_up,
-)
+from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Observation, Rows, State, among
 from reddog_env.core.dealing import Cards, Stacks
 from reddog_env.core.rules import CONSECUTIVE, DEALS, PAIR, SPREAD_OF, SPREAD_TABLE, deal_of
 from reddog_env.core.streams import BITS, Stream, Streams
@@ -185,7 +175,7 @@ class ShoeTables(Tables):
         self.deals[rows] = deal_of(self._draw(rows), self._draw(rows), 0)
 
     def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
-        drawing = among(rows, look_up(SPREAD_TABLE, self.deals[rows]) != CONSECUTIVE)
+        drawing = among(rows, SPREAD_TABLE[self.deals[rows]] != CONSECUTIVE)
         self.last[rows] = NO_THIRD
         self.last[drawing] = self._draw(drawing)
         # With no third card the deal's last place is never read, so any card will do for it.
@@ -203,11 +193,8 @@ class ShoeTables(Tables):
 
     def _parts(self, rows: Rows, aids: tuple[str, ...]) -> State:
         deals = self.deals[rows]
-        return {
-            "spread": look_up(SPREAD_TABLE, deals),
-            "low": look_up(_LOW_TABLE, deals),
-            "high": look_up(_HIGH_TABLE, deals),
-        } | {name: getattr(self, name)[rows].astype(np.int64) for name in aids}
+        seen = {"spread": SPREAD_TABLE[deals], "low": _LOW_TABLE[deals], "high": _HIGH_TABLE[deals]}
+        return seen | {name: getattr(self, name)[rows].astype(np.int64) for name in aids}
 
     def _draw(self, rows: Rows) -> Ints:
         tables, left = self.indices[rows], self.left[rows]
@@ -218,7 +205,7 @@ class ShoeTables(Tables):
         # One flat index is much quicker than a row and a column.
         cards, starts = self.cards.reshape(-1), tables * len(self.new_shoe)
         places += starts
-        drawn = look_up(cards, places).astype(np.int64)
-        cards[places] = look_up(cards, starts + left)
+        drawn = cards[places].astype(np.int64)
+        cards[places] = cards[starts + left]
         np.subtract.at(self.unseen.reshape(-1), tables * 13 + drawn, np.int16(1))
         return drawn
