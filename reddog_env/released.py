@@ -63,7 +63,6 @@ MOVED = {
     **_together("reddog_env.", "reddog_env.core.", "actions arrays checks dealing rules streams"),
     "reddog_env.baselines": "reddog_env.policies.baselines",
     "reddog_env.display": "reddog_env.display.notebooks",
-    "reddog_env.display.wording": "reddog_env.display.blocks",
     "reddog_env.drawing": "reddog_env.rendering",
     **_together(
         "reddog_env.drawing.",
