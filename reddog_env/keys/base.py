@@ -34,16 +34,22 @@ class MDP(NamedTuple):
 
 def build_mdp(following: Ints, chances: Floats, rewards: Floats, start: Floats) -> MDP:
     """`following[s, a]` lists the states that may come next, and `chances[s, a]` their chances."""
-    from scipy.sparse import csr_matrix, vstack
-
     end, actions = rewards.shape
     size, sources = end + 1, np.arange(end).repeat(following.shape[-1])
-    transitions = np.empty(actions, object)
-    for action in range(actions):
-        cells = np.append(sources, end), np.append(following[:, action], end)
-        transitions[action] = csr_matrix((np.append(chances[:, action], 1), cells), (size, size))
+    moves = [
+        (np.append(chances[:, a], 1), (np.append(sources, end), np.append(following[:, a], end)))
+        for a in range(actions)
+    ]
     if actions * size**2 <= MAX_DENSE:
-        transitions = vstack(list(transitions)).toarray().reshape(actions, size, size)
+        transitions = np.zeros((actions, size, size))
+        for matrix, (weights, cells) in zip(transitions, moves, strict=True):
+            np.add.at(matrix, cells, weights)
+    else:
+        from scipy.sparse import csr_matrix  # The light install may lack SciPy.
+
+        transitions = np.empty(actions, object)
+        for action, move in enumerate(moves):
+            transitions[action] = csr_matrix(move, (size, size))
     return MDP(transitions, np.vstack([rewards, np.zeros(actions)]), np.append(start, 0))
 
 
