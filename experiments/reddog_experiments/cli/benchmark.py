@@ -6,13 +6,12 @@ import zlib
 from contextlib import redirect_stdout
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from reddog_agents.progress import progress_bar
-from reddog_agents.wording import describe, printable, slug
-from reddog_env.display.blocks import Text
+from reddog_agents.wording import printable, slug
 from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import (
     BAD_INPUT,
@@ -20,6 +19,7 @@ from reddog_experiments.cli.common import (
     complain,
     console,
     emit,
+    option,
     show,
     with_game_flags,
 )
@@ -27,34 +27,27 @@ from reddog_experiments.cli.train import Settings, Steps, read_settings
 from reddog_experiments.studies.plan import Entrant, plan, read_study
 from reddog_experiments.studies.store import open_study
 
-if TYPE_CHECKING:
-    from reddog_experiments.reports.standings import Board
-
 MAX_JOBS = 1024
 STUDY_HELP = "A TOML file, quick or full. Default: quick, unless flags name agents or games."
-
-
-def _option(metavar: str, text: str, min: int | None = None, max: int | None = None) -> object:
-    return typer.Option(metavar=metavar, help=text, min=min, max=max)
 
 
 @with_game_flags()
 def benchmark(
     flags: GameFlags,
     study: Annotated[str | None, typer.Argument(help=STUDY_HELP)] = None,
-    agents: Annotated[str | None, _option("A,B,…", "Presets, or module:name.")] = None,
-    seeds: Annotated[int | None, _option("N", "Runs for each agent. Default 5.")] = None,
-    first_seed: Annotated[int | None, _option("S", "The first seed. Default 1000.")] = None,
+    agents: Annotated[str | None, option("A,B,…", "Presets, or module:name.")] = None,
+    seeds: Annotated[int | None, option("N", "Runs for each agent. Default 5.")] = None,
+    first_seed: Annotated[int | None, option("S", "The first seed. Default 1000.")] = None,
     steps: Steps = None,
     settings: Settings = None,
     jobs: Annotated[
-        int | None, _option("J", "Worker processes. Default: one a core.", min=1, max=MAX_JOBS)
+        int | None, option("J", "Worker processes. Default: one a core.", min=1, max=MAX_JOBS)
     ] = None,
-    scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask cluster.")] = None,
+    scheduler: Annotated[str | None, option("ADDRESS", "Run on this Dask cluster.")] = None,
     timeout: Annotated[
-        float | None, _option("SECONDS", "Fail a run that takes longer. Default: no limit.")
+        float | None, option("SECONDS", "Fail a run that takes longer. Default: no limit.")
     ] = None,
-    out: Annotated[Path | None, _option("DIR", "Default: a folder under studies/.")] = None,
+    out: Annotated[Path | None, option("DIR", "Default: a folder under studies/.")] = None,
     report_only: Annotated[
         bool, typer.Option("--report-only", help="Run nothing: report on what --out holds.")
     ] = False,
@@ -123,37 +116,19 @@ def _run(
 
 
 def _report(folder: Path, as_json: bool) -> None:
-    from reddog_experiments.reports import write_report
+    from reddog_experiments.reports import conclusions, write_report
 
     boards = write_report(folder)
     if as_json:
-        emit({"out": str(folder), "games": [_summary(board) for board in boards]})
+        emit({"out": str(folder), "games": [conclusions.as_dict(board) for board in boards]})
     else:
         for board in boards:
-            _show(board)
+            show(*conclusions.as_blocks(board))
+            for problem in board.problems:
+                console().print(f"Left out: {printable(problem)}", style="yellow")
         console().print(f"Charts, and what the columns mean: {folder / 'report.html'}")
     problems = [problem for board in boards for problem in board.problems]
     if problems:
         complain(f"not every run has a result; {problems[0]}")
     if not any(board.standings for board in boards):
         raise typer.Exit(BAD_INPUT)
-
-
-def _summary(board: "Board") -> dict[str, Any]:
-    from reddog_experiments.reports.verdicts import verdict_on
-
-    verdict = verdict_on(board.standings, board.by_hands).to_dict() if board.standings else None
-    return board.to_dict() | {"verdict": verdict}
-
-
-def _show(board: "Board") -> None:
-    from reddog_experiments.reports.conclusions import conclusion
-
-    grid = board.grid()
-    two_lines = ["\n".join(heading.rsplit(" ", 1)) for heading in grid.headings]
-    title = Text(f"{describe(board.game)}. {board.units * bool(grid.rows)}", is_title=True)
-    verdict = [Text(printable(sentence)) for sentence in conclusion(board)]
-    table = [grid._replace(headings=two_lines)] if grid.rows else []
-    show(title, *verdict[:1], *table, *verdict[1:], Text(""))
-    for problem in board.problems:
-        console().print(f"Left out: {printable(problem)}", style="yellow")

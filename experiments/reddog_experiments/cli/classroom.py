@@ -4,24 +4,20 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Annotated
 
-import typer
-
 from reddog_agents.files import write_file
 from reddog_agents.progress import progress_bar
 from reddog_agents.training.loop import run_recipe
 from reddog_agents.training.recipes import recipe_for
 from reddog_env.games import Hand, make_game
 from reddog_experiments.arguments import GameFlags
-from reddog_experiments.cli.common import Seed, console, with_game_flags
+from reddog_experiments.cli.common import Seed, console, option, with_game_flags
 from reddog_experiments.cli.train import Steps
 
 
 @with_game_flags("env", "penetration", "max_ante", "pot", "post")
 def classroom(
     flags: GameFlags,
-    out: Annotated[
-        Path, typer.Option(metavar="FILE", help="Default classroom.html.", show_default=False)
-    ] = Path("classroom.html"),
+    out: Annotated[Path, option("FILE", "Default classroom.html.")] = Path("classroom.html"),
     seed: Seed = 0,
     steps: Steps = None,
 ) -> None:

@@ -22,19 +22,17 @@ from reddog_experiments.arguments import GameFlags, read_decks
 FELL_SHORT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 _ROW_STYLES = {"favourable": "bold green", "current": "bold", "wrong": "yellow", None: None}
 
+
+def option(metavar: str, text: str, min: int | None = None, max: int | None = None) -> object:
+    """A flag that takes a value. Its `text` gives the default, where that needs saying."""
+    return typer.Option(metavar=metavar, help=text, min=min, max=max, show_default=False)
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
-Seed = Annotated[
-    int,
-    typer.Option(
-        metavar="S", show_default=False, help="The same seed gives the same result. Default 0."
-    ),
-]
+Seed = Annotated[int, option("S", "The same seed gives the same result. Default 0.")]
+Gamma = Annotated[float, option("X", "Discount later rewards. Default 1.")]
 Trust = Annotated[
     bool, typer.Option("--trust", help="Let a model file run its own code when it is opened.")
-]
-Gamma = Annotated[
-    float,
-    typer.Option(metavar="X", show_default=False, help="Discount later rewards. Default 1."),
 ]
 Statistics = Annotated[
     Path | None,
@@ -91,8 +89,8 @@ def with_game_flags(*left_out: str) -> Callable[[Callable[..., None]], Callable[
 def _parameter(name: str) -> inspect.Parameter:
     kind, metavar, text = _GAME_FLAGS[name]
     flag = "--" + name.replace("_", "-")
-    option = typer.Option(flag, metavar=metavar, help=text)
-    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+    declared = typer.Option(flag, metavar=metavar, help=text)
+    annotation = Annotated[kind | None, declared]  # type: ignore[valid-type]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

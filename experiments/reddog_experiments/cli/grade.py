@@ -40,6 +40,7 @@ from reddog_experiments.cli.common import (
     complain,
     console,
     emit,
+    option,
     show,
     with_game_flags,
 )
@@ -64,18 +65,14 @@ def grade(
     check: Annotated[
         bool, typer.Option("--check", help="Exit with status 1 if a policy's regret is above 0.")
     ] = False,
-    tolerance: Annotated[
-        float | None, typer.Option(metavar="X", help="The regret that --check lets pass.")
-    ] = None,
+    tolerance: Annotated[float | None, option("X", "The regret that --check lets pass.")] = None,
     episodes: Annotated[
-        int | None, typer.Option(metavar="N", help="Episodes to play, where a grade is estimated.")
+        int | None, option("N", "Episodes to play, where a grade is estimated.")
     ] = None,
     gamma: Gamma = 1,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw learned values against true ones.")
-    ] = None,
+    plot: Annotated[Path | None, option("FILE", "Draw learned values against true ones.")] = None,
     report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the ranking as a page to project.")
+        Path | None, option("FILE", "Write the ranking as a page to project.")
     ] = None,
     hide_names: Annotated[
         bool, typer.Option("--hide-names", help="Leave all names out of the --report page.")
@@ -84,15 +81,10 @@ def grade(
     trust: Trust = False,
     statistics: Statistics = None,
     as_json: Json = False,
-    names: Annotated[
-        str, typer.Option(metavar="WORDS", help="Words in the heading of a sheet's names.")
-    ] = "",
-    answers: Annotated[
-        str, typer.Option(metavar="WORDS", help="Words in every heading of a sheet's answers.")
-    ] = "",
+    names: Annotated[str, option("WORDS", "Words in the heading of a sheet's names.")] = "",
+    answers: Annotated[str, option("WORDS", "Words in every heading of a sheet's answers.")] = "",
     choice: Annotated[
-        list[str] | None,
-        typer.Option(metavar="ANSWER=RAISE", help="What an answer in a sheet means. Repeatable."),
+        list[str] | None, option("ANSWER=RAISE", "What an answer in a sheet means. Repeatable.")
     ] = None,
 ) -> None:
     """Grade policies against the answer key. Several make a leaderboard."""

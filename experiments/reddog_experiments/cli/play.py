@@ -6,7 +6,7 @@ import typer
 
 from reddog_env.policies import bind
 from reddog_experiments.arguments import GameFlags, blaming, open_policy, stored_game
-from reddog_experiments.cli.common import Statistics, Trust, with_game_flags
+from reddog_experiments.cli.common import Statistics, Trust, option, with_game_flags
 from reddog_experiments.cli.grade import POLICY_HELP
 from reddog_experiments.coach import Agent, Person, Screen, play_session
 from reddog_experiments.coach.per_game import commentary
@@ -18,21 +18,16 @@ DEALS_WATCHED = 20
 def play(
     flags: GameFlags,
     seed: Annotated[
-        int | None,
-        typer.Option(metavar="S", help="The same seed deals the same cards. Default: fresh."),
+        int | None, option("S", "The same seed deals the same cards. Default: fresh.")
     ] = None,
-    deals: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Stop after this many hands.")
-    ] = None,
+    deals: Annotated[int | None, option("N", "Stop after this many hands.", min=1)] = None,
     coach: Annotated[
         bool,
         typer.Option(help="Advise after each decision, or only at the end.", show_default=False),
     ] = True,
     watch: Annotated[
         str | None,
-        typer.Option(
-            metavar="POLICY", help=f"Let it play {DEALS_WATCHED} hands, or one visit: {POLICY_HELP}"
-        ),
+        option("POLICY", f"Let it play {DEALS_WATCHED} hands, or one visit: {POLICY_HELP}"),
     ] = None,
     trust: Trust = False,
     statistics: Statistics = None,

@@ -28,6 +28,7 @@ from reddog_experiments.cli.common import (
     complain,
     console,
     emit,
+    option,
     with_game_flags,
 )
 from reddog_experiments.cli.grade import show_grade
@@ -40,9 +41,7 @@ Settings = Annotated[
         help="Override a setting, such as learning_rate=0.01. May be repeated.",
     ),
 ]
-Steps = Annotated[
-    int | None, typer.Option(metavar="N", help="Steps to train on. Default: the preset's.")
-]
+Steps = Annotated[int | None, option("N", "Steps to train on. Default: the preset's.")]
 
 
 @with_game_flags()
@@ -56,9 +55,7 @@ def train(
     ] = "ppo",
     seed: Seed = 0,
     steps: Steps = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A new folder. Default: one under runs/.")
-    ] = None,
+    out: Annotated[Path | None, option("DIR", "A new folder. Default: one under runs/.")] = None,
     settings: Settings = None,
     as_json: Json = False,
 ) -> None:

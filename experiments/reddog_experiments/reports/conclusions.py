@@ -1,8 +1,11 @@
 """A leaderboard in sentences: who won, if anyone did, what each agent is, and what it was told."""
 
+from typing import Any
+
 from reddog_agents.runs.record import Record
 from reddog_agents.training.recipes import PRESETS
-from reddog_agents.wording import count, hands_in
+from reddog_agents.wording import count, describe, hands_in, printable
+from reddog_env.display.blocks import Block, Text
 from reddog_experiments.reports.standings import Board
 from reddog_experiments.reports.verdicts import verdict_on
 
@@ -55,6 +58,22 @@ def conclusion(board: Board) -> list[str]:
             "final regrets are not at equal cost. The charts compare them at equal hands."
         )
     return sentences
+
+
+def as_dict(board: Board) -> dict[str, Any]:
+    """The board with its verdict, fit for JSON."""
+    verdict = verdict_on(board.standings, board.by_hands).to_dict() if board.standings else None
+    return board.to_dict() | {"verdict": verdict}
+
+
+def as_blocks(board: Board) -> list[Block]:
+    """The board with its conclusion, for a terminal."""
+    if not board.standings:
+        return [Text(f"{describe(board.game)}.", is_title=True), Text("")]
+    title, grid = Text(f"{describe(board.game)}. {board.units}", is_title=True), board.grid()
+    two_lines = ["\n".join(heading.rsplit(" ", 1)) for heading in grid.headings]
+    headline, *rest = (Text(printable(sentence)) for sentence in conclusion(board))
+    return [title, headline, grid._replace(headings=two_lines), *rest, Text("")]
 
 
 def description(record: Record) -> str:
