@@ -13,7 +13,7 @@ from reddog_agents.runs.record import Record
 from reddog_agents.training.monitoring import Point
 from reddog_env import BankrollKey, HandKey, Odds
 from reddog_env.core.arrays import Floats
-from reddog_env.core.rules import CONSECUTIVE, MAY_RAISE, RANKS, SPREADS, spread, ways
+from reddog_env.core.rules import CONSECUTIVE, MAY_RAISE, RANKS, SPREADS, CardRules, spread, ways
 from reddog_env.games import Bankroll, InBetween
 from reddog_env.keys import InBetweenKey
 
@@ -69,20 +69,23 @@ def _odds(key: HandKey, odds: Odds) -> dict[str, Any]:
     }
 
 
-def _opening(key: HandKey, first: int, second: int) -> dict[str, Any]:
+def _two_cards(game: CardRules, first: int, second: int) -> dict[str, Any]:
     """The odds of the third card, after these two ranks."""
-    game, odds = key.game, key.odds[spread(first, second)]
-    count = ways((first, second), game.decks)
-    payoffs = {rank: game.payoff(first, second, rank) for rank in RANKS}
-    drawn = () if odds.spread == CONSECUTIVE else RANKS
+    seen, count = spread(first, second), ways((first, second), game.decks)
+    drawn = () if seen == CONSECUTIVE else RANKS
     return {
         "ranks": sorted((first, second)),
-        "spread": odds.spread,
+        "spread": seen,
         "ways": count,
         "left": [ways((first, second, rank), game.decks) // count for rank in drawn],
-        "payoffs": [float(payoffs[rank]) for rank in drawn],
-        "winners": [r for r in drawn if odds.win_probability and payoffs[r] == odds.payout],
+        "payoffs": [float(game.payoff(first, second, rank)) for rank in drawn],
     }
+
+
+def _opening(key: HandKey, first: int, second: int) -> dict[str, Any]:
+    game, odds = key.game, key.odds[spread(first, second)]
+    best = [rank for rank in RANKS if game.payoff(first, second, rank) == odds.payout]
+    return _two_cards(game, first, second) | {"winners": best if odds.win_probability else []}
 
 
 def _frame(key: HandKey, point: Point) -> dict[str, Any]:
@@ -131,20 +134,10 @@ def _worked_spread(key: InBetweenKey, seen: int) -> dict[str, Any]:
 
 
 def _offer(key: InBetweenKey, low: int, high: int) -> dict[str, Any]:
-    """The odds of the third card, after these two ranks."""
-    game, odds = key.game, key.odds[spread(low, high)]
-    count = ways((low, high), game.decks)
-    chances = dict(odds.outcomes)
-    return {
-        "ranks": [low, high],
-        "spread": odds.spread,
-        "ways": count,
-        "left": [ways((low, high, rank), game.decks) // count for rank in RANKS],
-        "payoffs": [float(game.payoff(low, high, rank)) for rank in RANKS],
-        "win": float(odds.win_probability),
-        "post": float(chances[-game.post]),
-        "miss": float(1 - odds.win_probability - chances[-game.post]),
-    }
+    odds = key.odds[spread(low, high)]
+    win, post = odds.win_probability, dict(odds.outcomes)[-key.game.post]
+    chances = {"win": float(win), "post": float(post), "miss": float(1 - win - post)}
+    return _two_cards(key.game, low, high) | chances
 
 
 def _crowd(key: InBetweenKey, good: list[int], bets: Floats) -> dict[str, Any]:

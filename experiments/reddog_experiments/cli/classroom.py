@@ -8,7 +8,6 @@ from reddog_agents.files import write_file
 from reddog_agents.progress import progress_bar
 from reddog_agents.training.loop import run_recipe
 from reddog_agents.training.recipes import recipe_for
-from reddog_env.games import Hand, make_game
 from reddog_experiments.arguments import GameFlags
 from reddog_experiments.cli.common import Seed, console, option, with_game_flags
 from reddog_experiments.cli.train import Steps
@@ -22,9 +21,9 @@ def classroom(
     steps: Steps = None,
 ) -> None:
     """Write a teaching page that works offline. Its replay is of a PPO run that is trained now."""
-    from reddog_experiments.classroom import check, page
+    from reddog_experiments.classroom import Lesson, page
 
-    check(flags.options)
+    game = Lesson.of(flags.options).hand
     if out.is_dir():
         raise IsADirectoryError(f"--out must name a file, and {out} is a folder")
     if out.exists() and not _is_classroom(out):
@@ -34,7 +33,6 @@ def classroom(
         TemporaryFile(dir=out.parent).close()
     except OSError as error:
         raise OSError(f"cannot write {out}: {error.strerror}") from error
-    game = make_game(**{k: v for k, v in flags.options.items() if k in Hand.option_names()})
     recipe = recipe_for("ppo", game, steps)
     with progress_bar("ppo", recipe.steps) as update:
         run = run_recipe(recipe, game, seed, update)

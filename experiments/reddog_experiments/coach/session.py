@@ -115,12 +115,11 @@ class Session:
         raises = np.array([raised, key.best_raise(state), worst])
         rows = np.transpose([raises, key.worth(state, raises), key.cost(state, raises)])
         chosen, best, worst = (Choice(*row) for row in rows.tolist())
-        slack = commentary(self.game).slack if best.raised else 0
+        words, before_deal = commentary(self.game).at(state), self.game.before_deal(state)
+        slack = words.slack if best.raised else 0
         mistake = chosen.cost > 0 and abs(raised - best.raised) > slack
-        had_choice, words = bool(self.game.max_raise(state)), commentary(self.game).at(state)
-        return Decision(
-            chosen, best, worst, had_choice, mistake, self.game.before_deal(state), words
-        )
+        had_choice = bool(self.game.max_raise(state))
+        return Decision(chosen, best, worst, had_choice, mistake, before_deal, words)
 
     def _next_scene(self, scene: Scene, settled: Settled) -> Scene:
         if self.game.keeps_shoe:

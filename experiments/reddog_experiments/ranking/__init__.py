@@ -44,9 +44,8 @@ class Luck:
 
     def usual_places(self, student: int) -> list[int]:
         """The 5th and 95th percentiles of a student's place."""
-        return [
-            int(one) for one in np.quantile(self.places[student], (0.05, 0.95), method="nearest")
-        ]
+        usual = np.quantile(self.places[student], (0.05, 0.95), method="nearest")
+        return list(map(int, usual))
 
     def share_won_by(self, students: list[int]) -> float:
         """The share of contests in which one of these students has or shares first place."""

@@ -100,11 +100,9 @@ class Standing:
         cells = {
             "Optimal seeds": (f"{self.optimal}/{self.runs}", f"{chance.low:.0%}–{chance.high:.0%}"),
             "Regret": (figure(regret.value), self._regret_note()),
-            "Sampled regret": (
-                "" if self.sampled_regret is None else figure(self.sampled_regret),
-                "",
-            ),
         }
+        if self.sampled_regret is not None:
+            cells["Sampled regret"] = figure(self.sampled_regret), ""
         if game.single_step and self.is_watched:
             cells["Hands to optimal"] = self._hands_to_optimal_cell()
         heading, gain = column(key_of(game)), self.median_counting_share

@@ -1,6 +1,7 @@
 """Summaries over seeds, with intervals that hold the truth at least 95% of the time."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -53,13 +54,8 @@ def iqm_with_interval(samples: Sequence[float]) -> Estimate:
 
 def settled_at(curve: Sequence[Point]) -> int | None:
     """The steps from which every check found the policy optimal; None if the last did not."""
-    settled = None
-    for point in curve:
-        if point.regret > 0:
-            settled = None
-        elif settled is None:
-            settled = point.steps
-    return settled
+    optimal = list(takewhile(lambda point: point.regret <= 0, reversed(curve)))
+    return optimal[-1].steps if optimal else None
 
 
 def hands_to_optimal(record: Record) -> int | None:
