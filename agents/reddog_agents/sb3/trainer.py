@@ -17,7 +17,7 @@ from reddog_agents.importing import is_reference, resolve
 from reddog_agents.sb3.callback import flush, log
 from reddog_agents.sb3.vec_env import RedDogVecEnv
 from reddog_agents.training.monitoring import OnUpdate, PlayerEnv, one_thread
-from reddog_agents.training.recipes import Recipe
+from reddog_agents.training.trainers import Trainer
 from reddog_env import Game, RecordVectorRegret
 from reddog_env.core import checks
 from reddog_env.games import Bankroll
@@ -34,22 +34,17 @@ CLASSES: dict[str, dict[str, Any]] = {
 torch.optim.SGD([torch.zeros(1)])
 
 
-class ModelTrainer:
-    def __init__(self, recipe: Recipe, game: Game, seed: int) -> None:
-        settings = deepcopy(recipe.settings)
-        env = RedDogVecEnv(game.id, settings.pop("n_envs"), **game.options)
+class ModelTrainer(Trainer):
+    def learn(self, on_update: OnUpdate) -> None:
+        settings = deepcopy(self.recipe.settings)
+        env = RedDogVecEnv(self.game.id, settings.pop("n_envs"), **self.game.options)
         self.recorder = RecordVectorRegret(env.batch)
         env.batch = PlayerEnv(self.recorder)
-        self.steps = recipe.steps
-        self.policy = _build(resolve(recipe.algorithm), env, seed, settings)
-
-    def learn(self, on_update: OnUpdate) -> None:
+        self.policy = _build(resolve(self.recipe.algorithm), env, self.seed, settings)
+        # Off-policy logs come every few episodes, which here is thousands of times a step.
+        interval = max(env.num_envs, 4) if hasattr(self.policy, "replay_buffer") else 1
         with one_thread():
-            # Off-policy logs come every few episodes, which here is thousands of times a step.
-            interval = (
-                max(self.recorder.num_envs, 4) if hasattr(self.policy, "replay_buffer") else 1
-            )
-            self.policy.learn(self.steps, _BetweenUpdates(on_update), log_interval=interval)
+            self.policy.learn(self.recipe.steps, _BetweenUpdates(on_update), log_interval=interval)
 
 
 class _BetweenUpdates(BaseCallback):
@@ -95,11 +90,10 @@ def _resolve_classes(policy_kwargs: dict[str, Any], game: Game) -> None:
     """Replace the names of classes in `policy_kwargs` with the classes."""
     for key, classes in CLASSES.items():
         name = policy_kwargs.get(key)
-        if isinstance(name, str):
-            known = not is_reference(name)
-            policy_kwargs[key] = (
-                classes[checks.known(key, name, classes)] if known else resolve(name)
-            )
+        if isinstance(name, str) and is_reference(name):
+            policy_kwargs[key] = resolve(name)
+        elif isinstance(name, str):
+            policy_kwargs[key] = classes[checks.known(key, name, classes)]
     if policy_kwargs.get("features_extractor_class") is BankrollFeatures:
         bankroll = cast(Bankroll, game)
         policy_kwargs["features_extractor_kwargs"].update(goal=bankroll.goal, hands=bankroll.hands)

@@ -1,6 +1,6 @@
 """Trains one agent on one game, and grades it as it learns.
 
-`train` and `reddog train` both make a recipe, pass it to `run_recipe`, and save with `save_run`.
+`train` and `reddog train` both make a recipe, and pass it to `run_recipe`.
 The steps are taken by a `Trainer`, of which each form of learner has its own.
 """
 
@@ -16,13 +16,13 @@ from typing import Any
 
 from reddog_agents.importing import explain, is_library, is_sb3, resolve
 from reddog_agents.progress import Update, progress_line
-from reddog_agents.runs.folders import RUNS
+from reddog_agents.runs.folders import RUNS, fill_spare
 from reddog_agents.runs.formats.decisions_npz import grade_and_record
 from reddog_agents.runs.playing import absent, is_q_network
 from reddog_agents.runs.record import Record, versions
-from reddog_agents.runs.run import Run, playable, save_run
+from reddog_agents.runs.run import Run, playable
 from reddog_agents.training.footprint import OverLimit, within_limit
-from reddog_agents.training.monitoring import Curve, OnUpdate, Point, check_finite, one_thread
+from reddog_agents.training.monitoring import Curve, Point, check_finite, one_thread
 from reddog_agents.training.recipes import Recipe, first_argument, recipe_for
 from reddog_agents.training.signals import catching
 from reddog_agents.training.trainers import FunctionTrainer, LearnerTrainer, Trainer
@@ -93,24 +93,23 @@ def run_stem(recipe: Recipe, game: Game) -> Path:
 
 
 def _save_unfinished(run: Run, recipe: Recipe, game: Game) -> str:
-    saved_in, _ = save_run(run, run_stem(recipe, game), "stem")
-    return f"The run so far is saved in {saved_in}"
+    return f"The run so far is saved in {fill_spare(run_stem(recipe, game), run.files())}"
 
 
 def run_recipe(recipe: Recipe, game: Game, seed: int, update: Update | None = None) -> Run:
     """Train and grade. A user's learner that cannot start on a game is given the game's twin."""
     training = _Training(recipe, game, checks.whole("seed", seed, 0, MAX_SEED), update)
     try:
-        return _finish(training)
+        return training.run()
     except TrainingError as error:
-        is_settled = training.policy is not None or isinstance(error.__cause__, OverLimit)
-        if is_settled or is_library(recipe.algorithm):
+        has_started = training.trainer.policy is not None
+        if has_started or isinstance(error.__cause__, OverLimit) or is_library(recipe.algorithm):
             raise
         twin = _Training(recipe, replace(game, flat=not game.flat), seed, update)
         try:
-            run = _finish(twin)
+            run = twin.run()
         except TrainingError as again:
-            if twin.policy is not None:
+            if twin.trainer.policy is not None:
                 raise
             if str(again) != str(error):
                 error.args = (f"{error}. On {twin.game.id} too, {again}",)
@@ -119,35 +118,22 @@ def run_recipe(recipe: Recipe, game: Game, seed: int, update: Update | None = No
         return run
 
 
-def _finish(training: "_Training") -> Run:
-    """Ctrl-C lets the grading finish, and marks the run as interrupted."""
-    with catching(fatal=False) as signals:
-        try:
-            try:
-                with signals.breakable():
-                    within_limit(training.learn)
-            except KeyboardInterrupt:
-                if training.policy is None:
-                    raise
-                return training.graded(interrupted=True)
-            run = training.graded(interrupted=False)
-        except (Exception, SystemExit) as error:
-            failure = training.failure(error)
-            if not signals.caught:
-                raise failure from error
-            warnings.warn(str(failure), stacklevel=2)  # The signal is what the caller must see.
-            if not failure.run:
-                raise KeyboardInterrupt from error
-            return failure.run
-    return replace(run, record=replace(run.record, interrupted=bool(signals.caught)))
-
-
-def run_unwatched(recipe: Recipe, game: Game, seed: int) -> PolicyLike:
+def run_unwatched(recipe: Recipe, game: Game, seed: int) -> Any:
     """Train, and return the policy ungraded."""
-    training = _Training(recipe, game, seed, None)
-    within_limit(lambda: training.learn(on_update=lambda policy: None))
-    assert training.policy is not None
-    return training.policy
+    trainer = _trainer_for(recipe, game, seed)
+    within_limit(lambda: trainer.learn(on_update=lambda policy: None))
+    return trainer.policy
+
+
+def _trainer_for(recipe: Recipe, game: Game, seed: int) -> Trainer:
+    """This loads torch if it is needed, which must come before `within_limit` starts measuring."""
+    algorithm = resolve(recipe.algorithm)
+    if is_sb3(algorithm):
+        from reddog_agents.sb3.trainer import ModelTrainer
+
+        return ModelTrainer(recipe, game, seed)
+    kind = FunctionTrainer if first_argument(algorithm) == "env_id" else LearnerTrainer
+    return kind(recipe, game, seed)
 
 
 class _Training:
@@ -155,51 +141,56 @@ class _Training:
 
     def __init__(self, recipe: Recipe, game: Game, seed: int, update: Update | None) -> None:
         self.recipe, self.game, self.seed, self.update = recipe, game, seed, update
+        self.trainer = _trainer_for(recipe, game, seed)
         self.curve, self.seconds = Curve(game, recipe.steps), 0.0
-        self.trainer: Trainer | None = None
-        self.trainer_class: Callable[[Recipe, Game, int], Trainer] = LearnerTrainer
-        # Resolved here, so that torch is already loaded when `within_limit` starts measuring.
-        if is_sb3(resolve(recipe.algorithm)):
-            from reddog_agents.sb3.trainer import ModelTrainer
 
-            self.trainer_class = ModelTrainer
-        elif first_argument(resolve(recipe.algorithm)) == "env_id":
-            self.trainer_class = FunctionTrainer
+    def run(self) -> Run:
+        """Ctrl-C lets the grading finish, and marks the run as interrupted."""
+        with catching(fatal=False) as signals:
+            try:
+                try:
+                    with signals.breakable():
+                        within_limit(self._learn)
+                except KeyboardInterrupt:
+                    if self.trainer.policy is None:
+                        raise
+                    return self._graded(interrupted=True)
+                run = self._graded(interrupted=False)
+            except (Exception, SystemExit) as error:
+                failure = self._failure(error)
+                if not signals.caught:
+                    raise failure from error
+                warnings.warn(str(failure), stacklevel=2)  # The signal is what the caller must see.
+                if not failure.run:
+                    raise KeyboardInterrupt from error
+                return failure.run
+        return replace(run, record=replace(run.record, interrupted=bool(signals.caught)))
 
-    @property
-    def policy(self) -> PolicyLike | None:
-        return self.trainer.policy if self.trainer else None
-
-    def learn(self, on_update: OnUpdate | None = None) -> None:
+    def _learn(self) -> None:
         start = time.perf_counter()
         try:
-            self.trainer = self.trainer_class(self.recipe, self.game, self.seed)
-            self.trainer.learn(on_update or self._extend_curve)
+            self.trainer.learn(self._extend_curve)
         finally:
             self.seconds = time.perf_counter() - start
 
     def _extend_curve(self, policy: PolicyLike) -> Point | None:
         """After each update: grade the policy if a point is due, and show the progress."""
-        assert self.trainer
-        recorder, point = self.trainer.recorder, None
-        if self.curve.due(recorder.steps):
+        steps, paid = self.trainer.played()
+        point = None
+        if self.curve.due(steps):
             check_finite(policy)
-            point = self.curve.add(
-                playable(policy, self.game, self.seed), recorder.steps, recorder.regret_paid
-            )
-        self._show_progress(recorder.steps, self.curve.points[-1].regret)
+            point = self.curve.add(playable(policy, self.game, self.seed), steps, paid)
+        self._show_progress(steps, self.curve.points[-1].regret)
         return point
 
     def _show_progress(self, steps: int, regret: float) -> None:
         if self.update:
             self.update(steps, f"regret {figure(regret)}")
 
-    def graded(self, interrupted: bool) -> Run:
+    def _graded(self, interrupted: bool) -> Run:
         """Grade the policy as it stands, and make the run."""
-        game, policy = self.game, self.policy
-        assert self.trainer
-        assert policy is not None
-        recorder = self.trainer.recorder
+        game, policy = self.game, self.trainer.policy
+        steps, paid = self.trainer.played()
         check_finite(policy)
         played, decisions = playable(policy, game, self.seed), None
         with one_thread():
@@ -209,15 +200,15 @@ class _Training:
                 grade, decisions = grade_and_record(game, policy)
             # A Q-network never samples.
             sampled_grade = grade if is_q_network(policy, game) else _sampled_grade(policy, game)
-        earlier = [point for point in self.curve.points if point.steps < recorder.steps]
-        curve = [*earlier, Point.of(grade, recorder.steps, recorder.regret_paid)]
+        earlier = [point for point in self.curve.points if point.steps < steps]
+        curve = [*earlier, Point.of(grade, steps, paid)]
         record = self._record(grade, sampled_grade, curve, interrupted)
         return Run(played, record, _decisions=decisions)
 
-    def failure(self, error: BaseException) -> TrainingError:
+    def _failure(self, error: BaseException) -> TrainingError:
         """The error, with as much of the run as is worth keeping."""
         try:
-            check_finite(self.policy)
+            check_finite(self.trainer.policy)
         except ValueError as divergence:  # Whatever was raised only followed from this.
             error = divergence
         # Algorithms raise all kinds of errors, and seldom say who they are.
@@ -226,7 +217,7 @@ class _Training:
         if not self.curve.grade or not (has_learned or isinstance(error, OverLimit)):
             return TrainingError(message)
         try:
-            run = self.graded(interrupted=True)
+            run = self._graded(interrupted=True)
         except (Exception, SystemExit):
             record = self._record(self.curve.grade, None, self.curve.points, interrupted=True)
             message += (

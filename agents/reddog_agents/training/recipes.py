@@ -55,14 +55,15 @@ def recipe_for(
         )
     algorithm, planned = preset.pop("algorithm"), preset.pop("steps", DEFAULT_STEPS)
     preset.pop("flat", None)  # It says which ids the preset suits, and is no setting.
-    if not callable(resolve(algorithm)):
+    target = resolve(algorithm)
+    if not callable(target):
         raise ValueError(f"{algorithm} is neither a Stable-Baselines3 class nor a learner")
-    ours = {} if first_argument(resolve(algorithm)) == "env_id" else {"n_envs": 1}
+    ours = {} if first_argument(target) == "env_id" else {"n_envs": 1}
     chosen = merged(ours | preset, settings or {})
     checks.whole("n_envs", chosen.get("n_envs", 1), 1, MAX_ENVS)
-    _check_settings(agent, resolve(algorithm), chosen, list(ours))
+    _check_settings(agent, target, chosen, list(ours))
     steps = checks.whole("steps", planned if steps is None else steps, 1, MAX_STEPS)
-    check_fit(resolve(algorithm), game, steps, chosen)
+    check_fit(target, game, steps, chosen)
     return Recipe(agent=agent, algorithm=algorithm, steps=steps, settings=chosen)
 
 
