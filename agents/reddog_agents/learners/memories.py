@@ -10,7 +10,10 @@ import torch
 from torch import Tensor, nn
 
 Hidden = Tensor | tuple[Tensor, ...] | None
-"""A hidden state, or an LSTM's pair of them. The last axis but one runs over envs."""
+"""A hidden state, or an LSTM's pair of them. The last axis but one runs over envs.
+
+None, with which an episode starts, must mean the same as zeros.
+"""
 
 
 class NoMemory(nn.Module):

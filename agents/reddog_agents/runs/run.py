@@ -6,7 +6,7 @@ import warnings
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from reddog_agents.importing import explain
 from reddog_agents.runs.folders import fill, fill_spare, reserved
@@ -63,7 +63,7 @@ class Run:
 
         If that cannot be done, the run is saved in a spare folder, which the error names.
         """
-        saved_in, error = save_run(self, Path(folder), "empty")
+        saved_in, error = save_run(self, Path(folder))
         if error:
             raise type(error)(f"{error}. The run is saved in {saved_in} instead") from error
 
@@ -96,20 +96,12 @@ class Run:
         return {PICTURE: file.getvalue()}
 
 
-def save_run(
-    run: Run, folder: Path, kind: Literal["empty", "reserved", "stem"]
-) -> tuple[Path, OSError | None]:
-    """Save a run, and return where it is, with the error that sent it to a spare folder, if any.
-
-    `kind` says what `folder` is: one that must be new or empty, one that the caller has reserved,
-    or a stem to which the first free number is added. Signals wait until the run is saved.
-    """
+def save_run(run: Run, folder: Path, *, is_reserved: bool = False) -> tuple[Path, OSError | None]:
+    """Where the run was saved, and the error that sent it to a spare folder, if one did."""
     with uninterrupted():
         files = run.files()
-        if kind == "stem":
-            return fill_spare(folder, files), None
         try:
-            with reserved(folder) if kind == "empty" else nullcontext():
+            with nullcontext() if is_reserved else reserved(folder):
                 fill(folder, files)
         except OSError as error:
             return fill_spare(folder, files), error

@@ -76,7 +76,7 @@ def train(
                 if error.run is None:
                     raise
                 run, failure = error.run, error
-            folder, save_error = save_run(run, folder, "reserved")
+            folder, save_error = save_run(run, folder, is_reserved=True)
     problems = [str(problem) for problem in (failure, save_error) if problem]
     record, game = run.record, run.record.make_game()
     if as_json:

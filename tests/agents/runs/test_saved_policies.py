@@ -143,6 +143,15 @@ def test_a_changed_network_file_is_refused(tmp_path, change, cause):
 
 
 @pytest.mark.parametrize("memory", MEMORIES)
+def test_a_loaded_network_has_the_values_that_it_had(tmp_path, memory):
+    game, path = make_game(MEMORY), tmp_path / "network.npz"
+    policy = untrained(game, memory)
+    save_network(path, policy, game)
+    seen = gym.make_vec(MEMORY, 3).reset(seed=0)[0]
+    assert np.array_equal(load_network(path).values(seen)[0], policy.values(seen)[0])
+
+
+@pytest.mark.parametrize("memory", MEMORIES)
 def test_tables_side_by_side_play_as_each_does_alone(memory):
     game, envs = make_game(MEMORY), gym.make_vec(MEMORY, 3)
     policy = playable(untrained(game, memory), game, 0)

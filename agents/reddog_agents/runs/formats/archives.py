@@ -37,8 +37,8 @@ def check_version(path: Path, found: object, version: int) -> None:
         )
 
 
-def check_archive(source: Path | IO[bytes], limit: int) -> None:
-    """zipfile never unpacks more than a member declares, so the declared sizes can be trusted."""
+def check_archive(source: Path | IO[bytes], limit: int) -> list[str]:
+    """Return its files' names. Declared sizes can be trusted: zipfile never unpacks more."""
     if isinstance(source, Path):
         check_size(source.stat().st_size, limit)
     try:
@@ -49,15 +49,12 @@ def check_archive(source: Path | IO[bytes], limit: int) -> None:
     if len(members) > MAX_MEMBERS:
         raise ValueError(f"the archive has {len(members):,} files; the limit is {MAX_MEMBERS:,}")
     check_size(sum(member.file_size for member in members), limit, "unpacked, the archive")
+    return [member.filename for member in members]
 
 
 def members_of(path: Path) -> list[str]:
     """The names of the files in an archive: an empty list if it is no archive."""
-    if not zipfile.is_zipfile(path):
-        return []
-    check_archive(path, MAX_MODEL_BYTES)
-    with zipfile.ZipFile(path) as archive:
-        return archive.namelist()
+    return check_archive(path, MAX_MODEL_BYTES) if zipfile.is_zipfile(path) else []
 
 
 def write_arrays(

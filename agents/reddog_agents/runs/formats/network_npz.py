@@ -8,7 +8,6 @@ from typing import IO, Any
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from torch import Tensor
 
 from reddog_agents.learners.memories import Hidden
 from reddog_agents.learners.neural_q import QPolicy
@@ -51,12 +50,8 @@ class PlayableNetwork(Playable):
         starts = np.asarray(episode_start, bool).reshape(-1)
         if len(starts) not in (1, envs):
             raise ValueError(f"episode_start has {len(starts)} entries for {envs} observations")
-        actions, hidden = self._source.predict(
-            seen, None if starts.all() else _checked(state, envs)
-        )
-        if state is not None and starts.any() and not starts.all():
-            first, fresh = self._source.predict(seen)
-            actions, hidden = np.where(starts, first, actions), _restarted(starts, fresh, hidden)
+        remembered = None if starts.all() else _cleared(state, starts, envs)
+        actions, hidden = self._source.predict(seen, remembered)
         return actions[0] if is_single else actions, hidden
 
     def beliefs(self, episodes: int) -> Iterator[tuple[State, Floats]]:
@@ -74,21 +69,15 @@ class PlayableNetwork(Playable):
             yield state, values[rows]
 
 
-def _checked(hidden: Hidden, envs: int) -> Hidden:
-    first = hidden[0] if isinstance(hidden, tuple) else hidden
-    if first is not None and first.shape[-2] != envs:
-        raise ValueError(f"state remembers {first.shape[-2]} tables, and {envs} were observed")
-    return hidden
-
-
-def _restarted(starts: Bools, fresh: Hidden, hidden: Hidden) -> Hidden:
-    """`fresh` for the envs whose episode starts, and `hidden` for the others."""
-    mask = torch.tensor(starts)[:, None]
-    if isinstance(fresh, Tensor) and isinstance(hidden, Tensor):
-        return torch.where(mask, fresh, hidden)
-    if fresh is None or hidden is None:
+def _cleared(hidden: Any, starts: Bools, envs: int) -> Any:
+    """Every memory starts as zeros, and so they are put where an episode starts."""
+    if hidden is None:
         return None
-    return tuple(torch.where(mask, new, old) for new, old in zip(fresh, hidden, strict=True))
+    if isinstance(hidden, tuple):
+        return tuple(_cleared(part, starts, envs) for part in hidden)
+    if hidden.shape[-2] != envs:
+        raise ValueError(f"state remembers {hidden.shape[-2]} tables, and {envs} were observed")
+    return hidden.masked_fill(torch.tensor(starts)[:, None], 0)
 
 
 def save_network(file: IO[bytes], policy: QPolicy, game: Game) -> None:
@@ -101,15 +90,12 @@ def load_network(path: Path) -> PlayableNetwork:
     with read_arrays(path, "network", FORMAT_VERSION) as (about, weights):
         game = make_game(about["game"], **about["options"])
         both_spaces: tuple[Any, Any] = game.observation_space(), game.actions.space()
-        # A tiny file could ask for a network that fills the memory. This one takes none.
+        # A tiny file could ask for a network that fills the memory. On "meta" it takes none.
         with torch.device("meta"):
-            outline = QPolicy(*both_spaces, **about["settings"]).network.state_dict()
-        if _shapes(outline) != _shapes(weights):
-            raise ValueError(f"the weights in {path} do not fit the network that it describes")
-        policy = QPolicy(*both_spaces, **about["settings"])
-        policy.network.load_state_dict({name: torch.tensor(one) for name, one in weights.items()})
+            policy = QPolicy(*both_spaces, **about["settings"])
+        tensors = {name: torch.tensor(one, dtype=torch.float32) for name, one in weights.items()}
+        try:
+            policy.network.load_state_dict(tensors, assign=True)
+        except RuntimeError:
+            raise ValueError(f"the weights in {path} do not fit its network") from None
     return PlayableNetwork(policy, game, 0)
-
-
-def _shapes(arrays: dict[str, Any]) -> dict[str, tuple[int, ...]]:
-    return {name: tuple(one.shape) for name, one in arrays.items()}

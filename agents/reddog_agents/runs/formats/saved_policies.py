@@ -2,7 +2,6 @@
 
 import io
 import math
-import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -53,11 +52,7 @@ def encode_policy(
     if not decisions:
         return {}
     file = io.BytesIO()
-    try:
-        decisions.save(file, game)
-    except ValueError as error:
-        warnings.warn(f"{DECISIONS} could not be saved: {error}", stacklevel=2)
-        return {}
+    decisions.save(file, game)
     return {DECISIONS: file.getvalue()}
 
 
