@@ -13,7 +13,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from reddog_agents.files import write_file
 from reddog_agents.runs.folders import names_in
 from reddog_agents.wording import escape_formula
-from reddog_experiments.homework.marker.marking import MEMORY_GB, TIMEOUT, Mark
+from reddog_experiments.homework.marker.child import MEMORY_GB
+from reddog_experiments.homework.marker.marking import TIMEOUT, Mark
 from reddog_experiments.homework.marker.parts import Assignment
 
 MARKER = "check.pyz"
@@ -79,20 +80,16 @@ def submissions_in(given: list[Path]) -> dict[str, Path]:
 def _is_submission(path: Path, folder: Path) -> bool:
     """A notebook counts, so that its author gets a reason and is not passed over."""
     is_hidden = any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-    return (
-        path.name.lower().endswith((".py", ".py.txt", ".ipynb"))
-        and path.is_file()
-        and not is_hidden
-    )
+    is_code = path.name.lower().endswith((".py", ".py.txt", ".ipynb"))
+    return is_code and path.is_file() and not is_hidden
 
 
 def marks_csv(marks: list[Mark]) -> str:
     """With a byte-order mark, by which Excel knows that names are in UTF-8."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(
-        ["name", "score", "max_score", *(one.name for one in marks[0].parts), "feedback"]
-    )
+    parts = [part.name for part in marks[0].parts]
+    writer.writerow(["name", "score", "max_score", *parts, "feedback"])
     for mark in marks:
         scores = mark.score, mark.max_score, *(part.score for part in mark.parts)
         writer.writerow([escape_formula(mark.name), *scores, escape_formula(mark.feedback)])

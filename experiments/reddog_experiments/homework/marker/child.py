@@ -22,6 +22,7 @@ from reddog_env.checklist.log import Log, Misuse
 from reddog_experiments.homework.marker.parts import ASSIGNMENTS, HOMEWORK_CHOICES, Assignment
 
 ENV_ID, SUBMISSION, RESULT = "Homework-v0", "submission.py", "result.json"
+MEMORY_GB = 2
 
 
 class Tally(Log):
@@ -81,10 +82,9 @@ def _seed_everything(seed: int) -> None:
 
 
 def _explained(error: BaseException) -> str:
-    frames = [
-        one for one in traceback.extract_tb(error.__traceback__) if one.filename == SUBMISSION
-    ]
-    place = f" at line {frames[-1].lineno}" if frames else ""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [one.lineno for one in frames if one.filename == SUBMISSION]
+    place = f" at line {lines[-1]}" if lines else ""
     if isinstance(error, SystemExit):
         return f"It exited{place}, before train had returned."
     if isinstance(error, MemoryError):
@@ -93,7 +93,7 @@ def _explained(error: BaseException) -> str:
 
 
 def main() -> None:
-    name, seed, memory = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+    name, seed, memory = sys.argv[1], int(sys.argv[2]), MEMORY_GB << 30
     del sys.argv[1:]
     with suppress(ImportError, ValueError):  # Windows and macOS have no such limit.
         import resource

@@ -22,7 +22,7 @@ import numpy as np
 from reddog_experiments.homework.marker import child
 from reddog_experiments.homework.marker.parts import ASSIGNMENTS, Assignment, Part, Work
 
-TIMEOUT, MEMORY_GB, OUTPUT_MB, SOURCE_MB = 60, 2, 20, 1
+TIMEOUT, OUTPUT_MB, SOURCE_MB = 60, 20, 1
 PRACTICE_SEED = -1
 """Of the students' own check, which therefore never deals the table that they are marked on."""
 
@@ -76,16 +76,13 @@ def mark(
         table_seed = zlib.crc32(f"{seed} {digest}".encode())
         result = _run(assignment, source, marker, table_seed, timeout, cancelled or Event())
         work = _work_of(assignment, result)
-        first, *others = (_scored(part, work) for part in assignment.parts)
-        if not first.score:
-            waived = f"It earns nothing until `{first.name}` passes."
-            others = [
-                one._replace(score=0, output=one.output * (not one.score) or waived)
-                for one in others
-            ]
-        return Mark(name, [first, *others])
     except UnmarkableError as error:
         return zero(assignment, name, str(error))
+    first, *others = (_scored(part, work) for part in assignment.parts)
+    if not first.score:
+        waived = f"It earns nothing until `{first.name}` passes."
+        others = [one._replace(score=0, output=waived) if one.score else one for one in others]
+    return Mark(name, [first, *others])
 
 
 def zero(assignment: Assignment, name: str, reason: str) -> Mark:
@@ -120,24 +117,18 @@ def _run(
 ) -> dict[str, Any]:
     steady = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     env = {**os.environ, **steady, "PYTHONPATH": str(marker.absolute()), "MPLBACKEND": "Agg"}
-    command = [
-        sys.executable,
-        "-m",
-        child.__name__,
-        assignment.name,
-        str(seed),
-        str(MEMORY_GB << 30),
-    ]
+    command = [sys.executable, "-m", child.__name__, assignment.name, str(seed)]
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         Path(folder, child.SUBMISSION).write_bytes(source)
         with Path(folder, "output").open("wb") as output:
-            streams: dict[str, Any] = {
-                "stdin": subprocess.DEVNULL,
-                "stdout": output,
-                "stderr": output,
-            }
             process = subprocess.Popen(
-                command, cwd=folder, env=env, start_new_session=True, **streams
+                command,
+                cwd=folder,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
             )
             try:
                 _wait(process, output.fileno(), timeout, cancelled)
@@ -189,11 +180,7 @@ def main() -> None:
     parser.add_argument("--gradescope", type=Path, metavar="RESULTS", help="write results.json")
     args = parser.parse_args()
     assignment, seed = ASSIGNMENTS[args.assignment], 0 if args.gradescope else PRACTICE_SEED
-    found = (
-        [one for one in args.file.rglob("*.py") if one.name[0] != "."]
-        if args.file.is_dir()
-        else [args.file]
-    )
+    found = list(args.file.rglob("[!.]*.py")) if args.file.is_dir() else [args.file]
     found = [one for one in found if one.name == assignment.file] or found
     if len(found) == 1:
         result = mark(assignment, found[0].stem, found[0], Path(sys.argv[0]), seed=seed)

@@ -77,10 +77,8 @@ def _chooses(better: str, worse: str, *choices: str) -> Callable[[Work], str]:
 
 def _explores(work: Work) -> str:
     choices = work.assignment.choices
-    tries = min(
-        work.tries[list(hands_of(choices, one))].min() for one in choices if one != OUTCOMES
-    )
-    return "" if tries else "In one state it never took one of the actions."
+    hands = np.array([hands_of(choices, one) for one in choices if one != OUTCOMES])
+    return "" if work.tries[hands].all() else "In one state it never took one of the actions."
 
 
 def _values(work: Work) -> str:
