@@ -122,16 +122,12 @@ class ProbeEnv:
             if not 0 <= number < space.n or number % 1:
                 self._misuse |= Misuse.OUT_OF_BOUNDS
             return float(number % 2 == 1)
-        shares = (np.asarray(action, float).reshape(space.shape) - space.low) / (
-            space.high - space.low
-        )
+        numbers = np.asarray(action, float).reshape(space.shape)
+        shares = (numbers - space.low) / (space.high - space.low)
         furthest = float(abs(shares - 0.5).max())
-        if not math.isfinite(furthest):
-            self._misuse |= Misuse.NOT_FINITE
-            return 0.5
-        if furthest > 0.5001:
+        if math.isnan(furthest) or furthest > 0.5001:
             self._misuse |= Misuse.OUT_OF_BOUNDS
-        return float(shares[0])
+        return float(shares[0]) if math.isfinite(furthest) else 0.5
 
     def _observe(self) -> Any:
         shown = self._shown[self._dealer.hand]

@@ -81,10 +81,8 @@ def _probe_for(real: Any, gym: Any) -> object:
         return real
     order = json.loads(os.environ[ORDER_VARIABLE])
     try:
-        shown, continuous = (
-            observations_in(real.observation_space),
-            is_continuous(real.action_space),
-        )
+        shown = observations_in(real.observation_space)
+        continuous = is_continuous(real.action_space)
     except ValueError as error:
         _report(order, {"refusal": f"{real.spec.id}: {error}"})
         raise
@@ -105,9 +103,8 @@ def _probe_for(real: Any, gym: Any) -> object:
     probe.metadata, probe.render_mode = real.metadata, real.render_mode
     probe.spec = copy.copy(real.spec)
     probe.spec.reward_threshold = NEVER_SOLVED
-    worker = (
-        multiprocessing.current_process().name
-    )  # Forked workers all count from the same number.
+    # Forked workers all count from the same number.
+    worker = multiprocessing.current_process().name
     dealer = Dealer(table, f"{order['seed']} {worker} {next(_envs_made)}")
     probe.set_table(dealer, shown, Log(_site()))
     return gym.wrappers.TimeLimit(probe, real.spec.max_episode_steps or 10**6)

@@ -23,9 +23,8 @@ class Misuse(IntFlag):
     AFTER_ENDING = 1
     SAME_SEED = 2
     OUT_OF_BOUNDS = 4
-    NOT_FINITE = 8
-    ALTERED = 16
-    ABANDONED = 32
+    ALTERED = 8
+    ABANDONED = 16
 
 
 class Log:

@@ -82,11 +82,7 @@ class ChecklistEnv(ProbeEnv, gym.Env[Any, Any]):
         self.render_mode = render_mode
         shown = unbatch(game.observe(game.showing(np.arange(len(game.hands)))))
         self.set_table(Dealer(game.choices, str(self.np_random.random())), shown, Log(site=1))
-
-    def reset(self, *, seed: int | None = None, options: object = None) -> tuple[Any, Any]:
-        if seed is not None:
-            self._seed = ""  # A seed alone decides the deals, as in any env.
-        return super().reset(seed=seed)
+        self._seed = ""  # A seed that `reset` is given decides the deals alone, as in any env.
 
     def state(self) -> State:
         return self.game.showing(self._dealer.hand)
@@ -102,9 +98,8 @@ class ChecklistTables(Tables):
         self.deals = np.zeros(len(streams), np.int64)
 
     def start(self, rows: Rows, cards: Cards = ()) -> None:
-        for dealer, number in zip(
-            self.dealers[rows], self.streams.next(rows).tolist(), strict=True
-        ):
+        numbers = self.streams.next(rows).tolist()
+        for dealer, number in zip(self.dealers[rows], numbers, strict=True):
             dealer.rng.seed(number)
             dealer.start()
 

@@ -120,11 +120,9 @@ class _Learner:
                 with patch.dict(os.environ, {LOG_VARIABLE: str(log)}):
                     raises, _ = self._trained(game, call)
                 history.log, history.trainings = read_steps(log), call + 1
-            history.readings.append(
-                read_policy(raises, history.log, game.choices, self.steps * 2**call)
-            )
-            results = {history.verdict_on(name) for name in history.readings[-1].tallies}
-            if "untested" not in results:
+            reading = read_policy(raises, history.log, game.choices, self.steps * 2**call)
+            history.readings.append(reading)
+            if "untested" not in map(history.verdict_on, reading.tallies):
                 break
         return history
 

@@ -38,10 +38,6 @@ class Reading(NamedTuple):
     is_random: bool = False
     """Whether its actions could be a coin's, which hides what it has learned, if anything."""
 
-    @property
-    def all_right(self) -> bool:
-        return all(tally.result == "right" for tally in self.tallies.values())
-
 
 def read_log(log: Steps, table: Table) -> Reading:
     """By the last quarter of its training; or by its evaluation, if it trains at random."""
@@ -59,10 +55,8 @@ def read_policy(positions: Floats, log: Steps, table: Table, steps: int) -> Read
 
     A hand that its training never reached says nothing, whatever the policy does there.
     """
-    visits = (
-        np.bincount(log["hand"], minlength=len(positions)) if len(log) else np.ones(len(positions))
-    )
-    plays = {hand: np.full(1000 * bool(visits[hand]), one) for hand, one in enumerate(positions)}
+    met = np.unique(log["hand"]) if len(log) else range(len(positions))
+    plays = [np.full(1000 if hand in met else 0, one) for hand, one in enumerate(positions)]
     return _tally(plays, table, steps)._replace(is_random=False)
 
 
@@ -96,10 +90,10 @@ def _changes_of_mind(log: Steps) -> float:
 
 def _read(log: Steps, table: Table, steps: int) -> Reading:
     hands = range(2 * len(table) + 2)
-    return _tally({hand: log["position"][log["hand"] == hand] for hand in hands}, table, steps)
+    return _tally([log["position"][log["hand"] == hand] for hand in hands], table, steps)
 
 
-def _tally(positions: dict[int, Floats], table: Table, steps: int) -> Reading:
+def _tally(positions: list[Floats], table: Table, steps: int) -> Reading:
     met = {name: [positions[one] for one in hands_of(table, name)] for name in table}
     tallies = {name: Tally("unmet", (0.5, 0.5)) for name in table if name in CHOICES}
     met = {name: met[name] for name in tallies if min(map(len, met[name])) >= LEAST_VISITS}
@@ -114,10 +108,8 @@ def _tally(positions: dict[int, Floats], table: Table, steps: int) -> Reading:
             (2 * share - 1) * len(way) ** 0.5 for share, way in zip(both, met[name], strict=True)
         ]
         surprise, leads = sum(each) / 2**0.5, [(2 * share - 1) / clearest for share in both]
-        is_right, is_wrong = (
-            surprise > 3 and min(leads) > CLEAR_LEAD,
-            surprise < -3 and max(leads) < 0,
-        )
+        is_right = surprise > 3 and min(leads) > CLEAR_LEAD
+        is_wrong = surprise < -3 and max(leads) < 0
         result: Result = "right" if is_right else "wrong" if is_wrong else "mixed"
         tallies[name] = Tally(result, both, sum(leads) / 2)
         surprises += each

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from reddog_agents.diagnosis.actions import Reading, Steps, Table, Tally, training_rows
+from reddog_agents.diagnosis.actions import Reading, Result, Steps, Table, Tally, training_rows
 from reddog_agents.diagnosis.findings import LONG_ENOUGH
 from reddog_env.checklist.choices import AIMS, LOPSIDED, hands_of
-from reddog_env.checklist.log import Misuse
+from reddog_env.checklist.log import STEP, Misuse
 
 LEAST_STEPS = 2000
 """Before so many, no choice is held against a learner."""
@@ -44,10 +44,7 @@ MISUSES = {
     "resets-after-ending": (Misuse.AFTER_ENDING, "came after an episode's end"),
     "varies-seeds": (Misuse.SAME_SEED, "began an episode on a used seed"),
     "finishes-episodes": (Misuse.ABANDONED, "came after a reset in mid-episode"),
-    "stays-in-bounds": (
-        Misuse.OUT_OF_BOUNDS | Misuse.NOT_FINITE,
-        "had an action outside the space",
-    ),
+    "stays-in-bounds": (Misuse.OUT_OF_BOUNDS, "had an action outside the space"),
     "leaves-observations-alone": (Misuse.ALTERED, "followed a write into an observation"),
 }
 NAMES = ["explores", *(name for name, _ in CHECKS.values()), *MISUSES, "values"]
@@ -59,7 +56,7 @@ class History:
 
     table: Table
     readings: list[Reading] = field(default_factory=list)
-    log: Steps | None = None
+    log: Steps = field(default_factory=lambda: np.empty(0, STEP))
     """Of the last training."""
     was_cut: bool = False
     """Whether we stopped the training, which may not have reached its own schedule's middle."""
@@ -68,41 +65,35 @@ class History:
     @property
     def is_settled(self) -> bool:
         """Whether the last two readings leave nothing for more training to show."""
-        if len(self.readings) < 2:
-            return False
-        before, last = self.readings[-2:]
-        return all(
-            before.tallies[name].result == tally.result
-            and (tally.result == "right" or self._is_surely_wrong(name))
-            for name, tally in last.tallies.items()
+        return len(self.readings) > 1 and all(
+            self._results(name) == {"right"} or self._is_surely_wrong(name)
+            for name in self.readings[-1].tallies
         )
 
     def verdict_on(self, name: str) -> Literal["pass", "fail", "untested"]:
         last = self.readings[-1]
         if last.tallies[name].result == "right":
             return "pass"
-        results = {one.tallies[name].result for one in self.readings[-2:]}
         # A run that we cut short may still have been in its opening spell of random actions.
         is_warming_up = last.is_random and self.was_cut
-        if len(self.readings) < 2 or results & {"right", "unmet"} or is_warming_up:
+        if len(self.readings) < 2 or self._results(name) & {"right", "unmet"} or is_warming_up:
             return "untested"
         gain = last.tallies[name].lead - self.readings[-2].tallies[name].lead
         has_stalled = last.steps >= LONG_ENOUGH and gain < STILL_LEARNING
         return "fail" if has_stalled or self._is_surely_wrong(name) else "untested"
 
+    def _results(self, name: str) -> set[Result]:
+        """In the last two readings."""
+        return {one.tallies[name].result for one in self.readings[-2:] if name in one.tallies}
+
     def _is_surely_wrong(self, name: str) -> bool:
-        last = self.readings[-1]
-        if last.steps < LEAST_STEPS or any(
-            one.tallies[name].result != "wrong" for one in self.readings[-2:]
-        ):
+        steps = self.readings[-1].steps
+        if steps < LEAST_STEPS or self._results(name) != {"wrong"}:
             return False
-        # The same rewards with no time limit show that its values have had time to pass back.
-        waits = all(
-            one.tallies.get("patience", Tally("unmet", (0, 0))).result == "right"
-            for one in self.readings[-2:]
-        )
-        is_late = name == "long shot" and last.steps >= LONG_ENOUGH
-        return name in NEVER_WRONG_EARLY or is_late or (name == "time limit" and waits)
+        if name == "time limit":
+            # The same rewards with no time limit show that its values have had time to pass back.
+            return self._results("patience") == {"right"}
+        return name in NEVER_WRONG_EARLY or (name == "long shot" and steps >= LONG_ENOUGH)
 
 
 @dataclass
@@ -115,21 +106,19 @@ class Checklist:
 
 
 def read_checks(histories: list[History], gamma: float | None) -> Checklist:
-    found = Checklist({}, set(), [])
+    found, wrong = {}, set()
     for history in histories:
         for choice, tally in history.readings[-1].tallies.items():
             name, right = CHECKS["lopsided" if history.table == LOPSIDED else choice]
-            result = history.verdict_on(choice)
-            found.checks[name] = Check(name, result, _evidence(choice, right, tally))
-            found.wrong |= {name} if result == "fail" and tally.result == "wrong" else set()
-            found.doubts += [name] * (result == "untested")
-    found.checks |= {check.name: check for check in _use_of_envs(histories)}
-    for name, why in _excuses(found, histories, gamma):
-        found.checks[name] = Check(name, "untested", why)
-        found.wrong.discard(name)
-        found.doubts = [one for one in found.doubts if one != name]
-    found.checks = {name: found.checks[name] for name in NAMES if name in found.checks}
-    return found
+            found[name] = Check(name, history.verdict_on(choice), _evidence(choice, right, tally))
+            if found[name].result == "fail" and tally.result == "wrong":
+                wrong.add(name)
+    excuses = dict(_excuses(found, histories, gamma))
+    doubts = [name for name in found if found[name].result == "untested" and name not in excuses]
+    found |= {name: Check(name, "untested", why) for name, why in excuses.items()}
+    found |= {check.name: check for check in _use_of_envs(histories)}
+    in_order = {name: found[name] for name in NAMES if name in found}
+    return Checklist(in_order, wrong - excuses.keys(), doubts)
 
 
 def _evidence(choice: str, right: str, tally: Tally) -> str:
@@ -143,46 +132,42 @@ def _evidence(choice: str, right: str, tally: Tally) -> str:
 
 
 def _excuses(
-    found: Checklist, histories: list[History], gamma: float | None
+    found: dict[str, Check], histories: list[History], gamma: float | None
 ) -> Iterator[tuple[str, str]]:
     """The checks that say nothing of this learner, each with the reason."""
     later = "waits-for-reward", "takes-best-branch", "looks-past-truncated"
-    if found.checks["learns"].result == "fail":
-        choices = (name for name, _ in CHECKS.values() if name in found.checks and name != "learns")
-        yield from ((name, "it fails the easiest choice") for name in choices)
+    if found["learns"].result == "fail":
+        yield from ((name, "it fails the easiest choice") for name in found if name != "learns")
     elif gamma is not None and gamma < 0.2:
         yield from ((name, f"with gamma={gamma:g} it is right not to wait") for name in later)
-    elif found.checks["waits-for-reward"].result == "fail":
+    elif found["waits-for-reward"].result == "fail":
         yield from ((name, "it does not wait for any reward") for name in later[1:])
-    if histories[-1].table == LOPSIDED and _ignores_bounds(histories[-1].log):
+    if _ignores_bounds(histories[-1].table, histories[-1].log):
         yield "scales-actions", "it kept to the usual bounds, as if they were written into it"
 
 
-def _ignores_bounds(log: Steps | None) -> bool:
+def _ignores_bounds(table: Table, log: Steps) -> bool:
     """Whether it fills the bounds of the env that it asked for, and not the lopsided ones."""
-    if log is None or not len(log):
+    if table != LOPSIDED or not len(log):
         return False
     return bool(-0.201 < log["position"].min() < 0.01 and 0.5 < log["position"].max() < 0.601)
 
 
 def _use_of_envs(histories: list[History]) -> Iterator[Check]:
-    seen = [one for one in histories if one.log is not None and len(one.log)]
-    logs = [(one.table, one.log[training_rows(one.log)]) for one in seen if one.log is not None]
+    logs = [(one.table, one.log[training_rows(one.log)]) for one in histories if len(one.log)]
     yield _explores(logs)
     if not any(log["site"].any() for _, log in logs):
         why = "our native batch does not watch for it" if logs else "its steps were not seen"
         yield from (Check(name, "untested", why) for name in MISUSES)
         return
+    kept = np.concatenate([log for table, log in logs if not _ignores_bounds(table, log)])
     for name, (misuse, words) in MISUSES.items():
-        kept = [log for table, log in logs if table != LOPSIDED or not _ignores_bounds(log)]
-        flags = np.concatenate([log["misuse"] for log in kept])
-        count = int(np.count_nonzero(flags & misuse))
+        count = int(np.count_nonzero(kept["misuse"] & misuse))
         # A checker or a last demonstration may misuse an env a few times.
         # A learner may also begin each rollout with a reset.
-        failed = count > max(10, len(flags) * (0.25 if misuse is Misuse.ABANDONED else 0.001))
-        yield Check(
-            name, "fail" if failed else "pass", f"{count:,} of {len(flags):,} steps {words}"
-        )
+        failed = count > max(10, len(kept) * (0.25 if misuse is Misuse.ABANDONED else 0.001))
+        evidence = f"{count:,} of {len(kept):,} steps {words}"
+        yield Check(name, "fail" if failed else "pass", evidence)
 
 
 def _explores(logs: list[tuple[Table, Steps]]) -> Check:

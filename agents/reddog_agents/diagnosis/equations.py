@@ -27,7 +27,7 @@ class Equation:
     after_truncated: Source = "last observation"
     """Whose value is added there."""
     dummy_weight: float = 0
-    """What a dummy step counts for beside a real one. A median lets the more frequent one win."""
+    """Beside a real step. A Huber loss favours the more frequent target, hence large weights."""
     dummy_bootstraps: bool = True
     clip: float = np.inf
     """The largest reward; 0 keeps only its sign."""
@@ -39,7 +39,7 @@ class Equation:
         mended = {
             "terminal-bootstrap": replace(self, after_terminated="nothing"),
             cut: replace(self, after_truncated="last observation"),
-            "autoreset-step": replace(self, dummy_weight=0, dummy_bootstraps=self.dummy_bootstraps),
+            "autoreset-step": replace(self, dummy_weight=0),
             "reward-clipping": replace(self, clip=np.inf),
         }
         return {fault: other for fault, other in mended.items() if other != self}

@@ -27,11 +27,8 @@ _QUIET = {"MPLBACKEND": "Agg", "SDL_VIDEODRIVER": "dummy", "WANDB_MODE": "disabl
 def stop_processes(mark: str) -> None:
     """Kill each process that has `mark` in its environment, even one that has left its parent."""
     while True:
-        marked = [
-            one
-            for one in psutil.process_iter(["environ"])
-            if (one.info["environ"] or {}).get(MARK_VARIABLE) == mark
-        ]
+        everyone = psutil.process_iter(["environ"], ad_value={})
+        marked = [one for one in everyone if one.info["environ"].get(MARK_VARIABLE) == mark]
         if not marked:
             return
         for process in marked:
@@ -131,7 +128,7 @@ def _for_scratch(command: list[str], scratch: Path) -> list[str]:
     for word in command[1:]:
         path = Path(word.rpartition("=")[2])
         is_file = os.path.isfile(path)  # noqa: PTH113  It takes words that are too long for a path.
-        if is_file and word == word.rpartition("=")[2] and path.suffix == ".py":
+        if is_file and "=" not in word and path.suffix == ".py":
             word = str(path.absolute())
         elif is_file and path.stat().st_size <= MAX_COPIED:
             copy = (scratch / path).resolve()

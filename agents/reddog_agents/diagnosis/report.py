@@ -80,6 +80,7 @@ class Diagnosis:
             accepted |= {"values"} if accepted.issuperset(values.faults) else set()
         is_faulty = any(name not in accepted for name in (*faults, *failed))
         fitted = values if values and not values.doubt else None
+        longest = max(one.readings[-1].steps for one in histories)
         return cls(
             verdict="faulty" if is_faulty else "inconclusive" if doubt else "healthy",
             faults=faults,
@@ -94,9 +95,7 @@ class Diagnosis:
             scale=fitted.scale if fitted and fitted.gamma is not None else None,
             stated_gamma=gamma,
             trainings=sum(one.trainings for one in histories) + (values.trainings if values else 0),
-            steps=max(
-                values.steps if values else 0, *(one.readings[-1].steps for one in histories)
-            ),
+            steps=max(longest, values.steps if values else 0),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -123,9 +122,8 @@ class Diagnosis:
             ring: dict[str, Any] = {"color": RED, "markersize": 12, "fillstyle": "none"}
             axes.plot(predicted, hands, "o", label="the fault predicts", **ring)
         axes.plot(learned, hands, "o", color=RED, label="learned")
-        axes.set(
-            title=self._headline(), xlabel="value" if self.has_values else "share of right actions"
-        )
+        measure = "value" if self.has_values else "share of right actions"
+        axes.set(title=self._headline(), xlabel=measure)
         figure.legend(loc="outside lower right", ncols=3, frameon=False)
         tidy(axes)
         return figure
@@ -137,19 +135,15 @@ class Diagnosis:
     def _unexplained(self) -> list[str]:
         """The failed checks that no named fault accounts for."""
         explained = {"values", *(name for fault in self.faults for name in FAULTS[fault].checks)}
-        return [
-            one.name for one in self.checks if one.result == "fail" and one.name not in explained
-        ]
+        failed = (check.name for check in self.checks if check.result == "fail")
+        return [name for name in failed if name not in explained]
 
     def _headline(self) -> str:
         found = [*self.faults, *self._unexplained]
-        against = [
-            name if name in FAULTS else f"fails {name}"
-            for name in found
-            if name not in self.allowed
-        ]
+        refused = (name for name in found if name not in self.allowed)
+        against = ", ".join(name if name in FAULTS else f"fails {name}" for name in refused)
         allowed = ", ".join(name for name in found if name in self.allowed)
-        headline = self.verdict.capitalize() + (f": {', '.join(against)}" if against else "")
+        headline = self.verdict.capitalize() + (f": {against}" if against else "")
         return headline + (f"; allowing {allowed}" if allowed else "")
 
     def _paragraphs(self) -> Iterator[str]:

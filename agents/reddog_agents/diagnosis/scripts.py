@@ -1,7 +1,6 @@
 """Diagnoses an unedited script: runs it at each table, and stops it once its choices are clear."""
 
 import os
-import re
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -69,7 +68,6 @@ class _Session:
     read_at: dict[int, int] = field(default_factory=dict)
     """The steps at which each running table was last read."""
     timed_out: bool = False
-    last_output: str = ""
 
     def run_all(self, jobs: int, update: Update | None) -> None:
         while self.waiting or self.running:
@@ -100,13 +98,12 @@ class _Session:
             return longer
         if steps >= LONG_ENOUGH:
             return f"Try training it for {4 * steps:,} steps."
-        stopped, wanted = f"It stopped by itself after {steps:,} steps", 2 * LONG_ENOUGH
-        if re.search(r"(?i)\bsolved\b", self.last_output):
-            return f"{stopped}, because it believes that its env is solved. Switch that test off."
+        wanted = 2 * LONG_ENOUGH
         return (
-            f"{stopped}. Switch off any test that stops it once it seems solved, and train it for "
-            f"{wanted:,} steps: the probe's episodes are short, so that is about {wanted // 3:,} "
-            f"episodes, or {wanted / max(steps, 1):,.0f} times as long."
+            f"It stopped by itself after {steps:,} steps. Switch off any test that stops it once "
+            f"it seems solved, and train it for {wanted:,} steps: the probe's episodes are short, "
+            f"so that is about {wanted // 3:,} episodes, or {wanted / max(steps, 1):,.0f} times "
+            "as long."
         )
 
     def _start(self, table: int) -> None:
@@ -122,11 +119,9 @@ class _Session:
             return True
         if status is None and not is_late:
             return False
-        self.last_output = run.last_output
         if status or not self.histories or not count_steps(run.log):
             raise TrainError(self._failure(run, status))
-        if is_late and status is None:
-            self.timed_out = True
+        self.timed_out |= status is None
         history, log = self.histories[table], read_steps(run.log)
         history.log, history.was_cut = log, status is None
         history.readings += [read_log(part, history.table) for part in (log[: len(log) // 2], log)]
@@ -159,7 +154,8 @@ class _Session:
         history = self.histories[table]
         history.trainings += 1
         last = history.readings[-1]
-        is_clear = last.all_right or history.is_settled or (last.is_random and history.was_cut)
+        all_right = all(tally.result == "right" for tally in last.tallies.values())
+        is_clear = all_right or history.is_settled or (last.is_random and history.was_cut)
         if history.trainings == 1 and not (is_clear or self.timed_out or last.steps < LEAST_STEPS):
             self.waiting.append(table)
 
@@ -168,10 +164,11 @@ class _Session:
         shown = output[max(output.rfind("Traceback (most recent call last)"), 0) :]
         lines = "\n".join(map(printable, shown.splitlines()[-TRACEBACK_LINES:]))
         if status:
-            is_missing = "No such file" in lines and not self.here
-            hint = "\nIt ran in a scratch folder: --here runs it in this one." * is_missing
-            hint += "\nA script's own arguments go after --." * ("usage:" in output)
-            return f"the script failed with exit status {status}:\n{lines}{hint}"
+            if "No such file" in lines and not self.here:
+                lines += "\nIt ran in a scratch folder: --here runs it in this one."
+            if "usage:" in output:
+                lines += "\nA script's own arguments go after --."
+            return f"the script failed with exit status {status}:\n{lines}"
         when = "ended" if status == 0 else f"reached the timeout of {self.timeout:g} s"
         if self.histories:
             return f"the script made an env, but {when} without taking a step in it"

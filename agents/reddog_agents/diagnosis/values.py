@@ -32,7 +32,7 @@ def read_values(
             steps=steps,
             faults=("broadcast",),
             untested=dict.fromkeys(FAULTS.keys() - {"broadcast"}, "all its values are the same"),
-            evidence=_evidence(key, values, level),
+            evidence=_evidence(backups, level),
             scale=float(values.mean()),
         )
     fit = min(map(backups.fit, EQUATIONS), key=_penalised)
@@ -40,7 +40,7 @@ def read_values(
     allowed = GOOD_FIT * (3 if fit.equation.after_terminated == "reset" else 1)
     if fit.misfit > allowed or not -NO_DISCOUNT < fit.gamma < 1.15:
         doubt = "its values fit neither the true equation nor a faulty one"
-        return Finding(steps=steps, doubt=doubt, evidence=_evidence(key, values, values * np.nan))
+        return Finding(steps=steps, doubt=doubt, evidence=_evidence(backups, values * np.nan))
     return _conclude(backups, fit, raises, gamma, steps)
 
 
@@ -79,25 +79,19 @@ def _conclude(
     elif wrong.any():
         untested["advantage-sign"] = "its policy gets some easy choices right and some wrong"
     predicted = predicted if "median-seeking" in sizes else fit.predicted
-    in_rewards = (
-        (lambda values: (values - fit.shift) / fit.scale) if _is_scaled(fit) else np.asarray
-    )
-    as_expected = abs(fit.gamma - (gamma or 1)) < 0.1 and (gamma is not None or not _is_scaled(fit))
+    is_scaled = abs(fit.scale - 1) > 0.15 or abs(fit.shift) > 0.5
+    as_expected = abs(fit.gamma - (gamma or 1)) < 0.1 and (gamma is not None or not is_scaled)
     return Finding(
         steps=steps,
         faults=tuple(sorted(sizes, key=sizes.__getitem__, reverse=True)),
         doubt=doubt,
         untested=untested,
-        evidence=_evidence(key, in_rewards(backups.values), in_rewards(predicted), backups),
+        evidence=_evidence(backups, predicted, fit if is_scaled else None),
         gamma=float(np.clip(fit.gamma, 0, 1)),
         scale=fit.scale,
         median_pull=pull,
         is_settled=as_expected and "median-seeking" not in untested,
     )
-
-
-def _is_scaled(fit: Fit) -> bool:
-    return abs(fit.scale - 1) > 0.15 or abs(fit.shift) > 0.5
 
 
 def _median_pull(backups: Backups, fit: Fit) -> tuple[float, Floats]:
@@ -133,14 +127,11 @@ def _is_broadcast(backups: Backups) -> bool:
     )
 
 
-def _evidence(
-    key: ProbeKey, learned: Floats, predicted: Floats, backups: Backups | None = None
-) -> tuple[Evidence, ...]:
-    backups = backups or Backups(key, learned)
-    rows = zip(key.game.names, learned, key.q_table.max(axis=1), predicted, strict=True)
-    shown = backups.is_sure | backups.is_gamble
-    return tuple(
-        Evidence(name, *map(float, figures))
-        for (name, *figures), show in zip(rows, shown, strict=True)
-        if show
-    )
+def _evidence(backups: Backups, predicted: Floats, undo: Fit | None = None) -> tuple[Evidence, ...]:
+    """`undo` has a scale and shift of rewards to take out of the figures."""
+    key, learned = backups.key, backups.values
+    if undo:
+        learned, predicted = ((one - undo.shift) / undo.scale for one in (learned, predicted))
+    figures = np.column_stack([learned, key.q_table.max(axis=1), predicted]).tolist()
+    shown = np.flatnonzero(backups.is_sure | backups.is_gamble)
+    return tuple(Evidence(key.game.names[hand], *figures[hand]) for hand in shown)

@@ -160,7 +160,7 @@ def test_actions_must_be_scaled_to_their_bounds(reddog, scaling, expected):
             "import gymnasium as gym\nenv = gym.make('CartPole-v1')\nenv.reset()\nenv.step(0)\n"
             "assert env.spec.reward_threshold > 1e6\nprint('Solved!')",
             1,
-            "believes that its env is solved",
+            "Switch off any test that stops it once it seems solved",
         ),
     ],
 )
