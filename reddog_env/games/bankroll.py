@@ -105,7 +105,7 @@ class Bankroll(RedDog):
         )
         return largest
 
-    def ending(self, chips: Any, hands_left: Any) -> tuple[Any, Any]:
+    def won_and_over(self, chips: Any, hands_left: Any) -> tuple[Any, Any]:
         """Whether a visit is won, and whether it is over; for ints or for arrays."""
         won = chips >= self.goal
         return won, won | (chips < self.ante) | (hands_left == 0)
@@ -140,7 +140,7 @@ class BankrollTable(HandTable):
         raised = min(raised, float(self.chips - ante)) if SPREAD_OF[deal] in SPREADS else 0.0
         self.chips += round((ante + raised) * self.payoffs[deal])
         self.hands_left -= 1
-        won, over = self.game.ending(self.chips, self.hands_left)
+        won, over = self.game.won_and_over(self.chips, self.hands_left)
         if not over:
             self.next_hand()
         return deal, raised, float(won), over, self.observe()
@@ -166,7 +166,7 @@ class BankrollTables(HandTables):
         chips = chips + np.rint((game.ante + raised) * payoffs).astype(np.int64)
         self.chips[rows] = chips
         self.hands_left[rows] -= 1
-        won, over = game.ending(chips, self.hands_left[rows])
+        won, over = game.won_and_over(chips, self.hands_left[rows])
         self.next_hands(among(rows, ~over))
         return deals, raised, won.astype(np.float64), over
 

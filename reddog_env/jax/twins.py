@@ -126,7 +126,7 @@ class BankrollEnv(Env):
         outcome, fresh = self._dealer.outcome(number, spread), self._first_hand(number)
         chips += look_up(self._key.moves, outcome, chips, spread, _action(self.game, raised))
         last = {"spread": spread, "chips": chips, "hands_left": parts["hands_left"] - 1}
-        won, over = self.game.ending(chips, last["hands_left"])
+        won, over = self.game.won_and_over(chips, last["hands_left"])
         return Played(won, over, last, last | {"spread": fresh["spread"]}, fresh)
 
     def _cost(self, parts: Parts, raised: Array) -> Array:

@@ -37,7 +37,7 @@ class BankrollKey(ExactKey):
         chips, spread = np.ogrid[: game.goal + 1, : len(odds)]
         largest = game.max_raise({"chips": chips, "spread": spread})
         stakes = game.ante + np.minimum(game.actions.raises, largest[..., None])
-        playing = ~game.ending(chips, game.hands)[1]
+        playing = ~game.won_and_over(chips, game.hands)[1]
         self.moves = np.rint(stakes * wins).astype(np.int32) * playing[..., None]
         self._playing: Bools = playing[:, 0]
         self.outcome_chances = chances
