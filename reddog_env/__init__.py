@@ -4,6 +4,7 @@ The names below are the public ones; the modules behind them may change.
 """
 
 from reddog_env import released as _released  # noqa: F401  It must come before what it serves.
+from reddog_env import text
 from reddog_env.audit.findings import EnvLike
 from reddog_env.display import notebooks as _notebooks  # noqa: F401  It registers what they show.
 from reddog_env.games.base import Game
@@ -55,5 +56,6 @@ __all__ = [
     "stateful",
     "stochastic",
     "table",
+    "text",
     "with_critic",
 ]

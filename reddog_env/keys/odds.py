@@ -8,7 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from reddog_env.core.arrays import Floats
-from reddog_env.core.rules import DEALS, PAIR, SPREADS, CardRules, spread, ways
+from reddog_env.core.rules import DEALS, PAIR, RANKS, SPREADS, CardRules, spread, ways
+from reddog_env.games import Game
 
 
 @dataclass(frozen=True)
@@ -68,3 +69,11 @@ def hand_odds(rules: CardRules) -> tuple[Odds, ...]:
         )
         for seen, tally in enumerate(tallies)
     )
+
+
+def hand_worths(game: Game, low: int, high: int, unseen: list[int]) -> Floats:
+    """The worth of each raise on two cards that offer one, if the third comes from `unseen`."""
+    wins = np.array([game.payoff(low, high, third) for third in RANKS], float)
+    rewards = game.utility(np.outer(game.base_stake + game.actions.raises, wins))
+    worths: Floats = rewards @ unseen / sum(unseen)
+    return worths

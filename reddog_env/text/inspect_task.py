@@ -1,0 +1,32 @@
+"""The questions as a task for Inspect AI: `inspect eval reddog_env/odds`."""
+
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import Score, Scorer, Target, grouped, mean, scorer, stderr
+from inspect_ai.solver import TaskState
+
+from reddog_env.text.posing import questions
+from reddog_env.text.scoring import COLUMNS, mark
+
+
+@task
+def odds(n: int = 300, seed: int = 0) -> Task:
+    """Asks `questions(n, seed=seed)`, and scores them as `grade` does."""
+    samples = [
+        Sample(one["prompt"], id=number, metadata=dict(one))
+        for number, one in enumerate(questions(n, seed=seed), 1)
+    ]
+    return Task(samples, scorer=exact_regret())
+
+
+@scorer({"regret": [grouped(mean(), "game"), stderr()], "unanswered": [mean()]})
+def exact_regret() -> Scorer:
+    async def score(state: TaskState, target: Target) -> Score:
+        marked = mark(state.output.completion, *(state.metadata[name] for name in COLUMNS))
+        return Score(
+            value={"regret": marked.regret, "unanswered": float(marked.chosen is None)},
+            answer=None if marked.chosen is None else f"{marked.chosen:g}",
+            explanation=f"The best answer is {marked.best:g}.",
+        )
+
+    return score

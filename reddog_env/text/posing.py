@@ -1,0 +1,140 @@
+"""Draws the situations that questions pose, and values each answer."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import cycle, islice
+from typing import NamedTuple, TypedDict
+
+from reddog_env.core import checks
+from reddog_env.core.arrays import Floats
+from reddog_env.core.rules import RANKS, spread
+from reddog_env.games import Bankroll, Game, Hand, InBetween, make_game
+from reddog_env.keys import BankrollKey
+from reddog_env.keys.odds import hand_worths
+from reddog_env.text import wording
+from reddog_env.text.draws import Draws
+
+MAX_QUESTIONS = 1_000_000
+MOST_LEFT = 36
+TABLES = [(low, high) for low in RANKS for high in RANKS if high - low > 1]
+"""The two cards of each hand that offers a decision."""
+
+PAYOUTS = (5, 8, 10, 12, 15), (4, 5, 6, 8), (2, 3, 4), (2, 3), (1, 1.5, 2), (1, 1.5), (0.5, 1)
+"""What spreads 1 to 6, and the wider ones, may pay."""
+WHOLE_PAYOUTS = (5, 4, 2, 1), (5, 6, 4, 1), (8, 4, 3, 2, 1), (10, 5, 3, 2), (3, 2, 1), (6, 3, 1)
+
+
+class Question(TypedDict):
+    prompt: str
+    game: str
+    low: int
+    high: int
+    unseen: list[int]
+    payouts: list[float]
+    choices: list[float]
+    values: list[float]
+
+
+class Situation(NamedTuple):
+    game: Game
+    payouts: tuple[float, ...]
+    unseen: list[int]
+    values: Floats
+    describe: Callable[[Draws], str]
+
+
+def _red_dog(draws: Draws, low: int, high: int) -> Situation:
+    payouts = tuple(sorted(map(draws.pick, PAYOUTS), reverse=True))
+    game = _game("RedDog-v0", decks=draws.pick((1, 2)), payouts=payouts)
+    fair = 1 / float(game.payout(spread(low, high)))
+    unseen = _cards_left(draws, game, low, high, fair * draws.pick(range(3, 21)) / 10)
+    describe = partial(wording.red_dog, game, low, high, unseen)
+    return Situation(game, payouts, unseen, hand_worths(game, low, high, unseen), describe)
+
+
+def _in_between(draws: Draws, low: int, high: int) -> Situation:
+    pot, post = draws.pick(((0.8, 1), (0.6, 1.5), (0.45, 2), (0.4, 2), (0.3, 2), (0.3, 3)))
+    game = _game("InBetween-v0", decks=draws.pick((1, 2)), pot=pot, post=post)
+    unseen = _cards_left(draws, game, low, high, draws.pick((0.5, 0.8, 1, 1.5, 2, 3, 4, 6, 9)))
+    describe = partial(wording.in_between, game, low, high, unseen)
+    return Situation(game, (1,), unseen, hand_worths(game, low, high, unseen), describe)
+
+
+def _bankroll(draws: Draws, low: int, high: int) -> Situation:
+    payouts, goal = draws.pick(WHOLE_PAYOUTS), draws.pick(range(16, 41, 3))
+    key = _bankroll_key(payouts, goal)
+    game, hands = key.game, draws.pick(range(1, key.game.hands + 1))
+    chips = draws.pick(range(game.chips, goal))
+    values = key.q_table[hands, chips, spread(low, high)]
+    describe = partial(wording.bankroll, game, low, high, chips, hands)
+    return Situation(game, payouts, _full_shoe(game, low, high), values, describe)
+
+
+_game = cache(make_game)
+
+
+@cache
+def _bankroll_key(payouts: tuple[int, ...], goal: int) -> BankrollKey:
+    """Few enough hands to reason through, and chips enough for every raise."""
+    return BankrollKey(_game("RedDogBankroll-v0", payouts=payouts, goal=goal, chips=8, hands=3))
+
+
+def _full_shoe(game: Game, low: int, high: int) -> list[int]:
+    return [4 * (game.decks or 1) - (rank in (low, high)) for rank in RANKS]
+
+
+def _cards_left(draws: Draws, game: Game, low: int, high: int, odds: float) -> list[int]:
+    """About `odds` winning cards for each losing one, whatever the spread."""
+    shoe = [rank for rank, count in enumerate(_full_shoe(game, low, high), 2) for _ in range(count)]
+    winners = [rank for rank in shoe if low < rank < high]
+    losers = [rank for rank in shoe if not low < rank < high]
+    most = max(1, int(min(len(losers), len(winners) / odds, MOST_LEFT / (1 + odds))))
+    losing = draws.pick(range(most // 2 + 1, most + 1))
+    left = draws.sample(losers, losing) + draws.sample(winners, round(losing * odds))
+    return [left.count(rank) for rank in RANKS]
+
+
+class Kind(NamedTuple):
+    rules: type[Game]
+    draw: Callable[[Draws, int, int], Situation]
+    scale: float
+    """The most that an answer can cost. It is set so that a guess costs alike in every game."""
+
+
+KINDS = {
+    "red-dog": Kind(Hand, _red_dog, 0.7),
+    "in-between": Kind(InBetween, _in_between, 0.2),
+    "bankroll": Kind(Bankroll, _bankroll, 0.2),
+}
+
+
+def questions(n: int, *, seed: int = 0) -> list[Question]:
+    """`n` questions, from each game in turn. A seed's first ones are the same for any `n`."""
+    n, draws = checks.whole("n", n, 0, MAX_QUESTIONS), Draws(seed)
+    return [_question(draws, name) for name in islice(cycle(KINDS), n)]
+
+
+def _question(draws: Draws, name: str) -> Question:
+    kind, best_is_large = KINDS[name], draws.pick((False, True))
+    while True:
+        low, high = draws.pick(TABLES)
+        game, payouts, unseen, values, describe = kind.draw(draws, low, high)
+        worths = values.round(12).tolist()  # Equal worths may differ by rounding.
+        if _is_telling([(max(worths) - worth) / kind.scale for worth in worths], best_is_large):
+            break
+    return Question(
+        prompt=f"{describe(draws)}\n\n{wording.request(game, draws)}",
+        game=name,
+        low=low,
+        high=high,
+        unseen=unseen,
+        payouts=[float(payout) for payout in payouts],
+        choices=game.actions.raises.round(12).tolist(),
+        values=worths,
+    )
+
+
+def _is_telling(regrets: list[float], best_is_large: bool) -> bool:
+    """The choice matters, and is as often large as small, so that no habit serves."""
+    is_large = regrets.index(0) > len(regrets) / 2
+    return is_large == best_is_large and 0.1 <= max(regrets) <= 1

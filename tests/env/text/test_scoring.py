@@ -1,0 +1,180 @@
+import time
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reddog_env import text
+
+QUARTERS = [0, 0.25, 0.5, 0.75, 1]
+NO_ANSWER = -2
+
+
+def read(reply, game="red-dog", choices=QUARTERS):
+    """The choice whose reward a reply gets."""
+    values = [0, -0.01, -0.02, -0.03, -0.04]
+    replies = [reply, *(f"Answer: {choice}" for choice in choices)]
+    own, *plain = text.reward(replies, game=[game] * 6, choices=[choices] * 6, values=[values] * 6)
+    assert plain == sorted(set(plain), reverse=True)
+    return None if own == NO_ANSWER else choices[plain.index(own)]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "0.5",
+        "answer: .50",
+        "**Answer: 0.5**",
+        "**Answer:** 0.5 antes.",
+        "__Final Answer__: `0.5`",
+        "Answer: 50%",
+        "Answer: 50 percent of the ante",
+        "Answer: 1/2",
+        "Answer: ½",
+        "Answer: half an ante",
+        "Answer: 0.5 (50%)",
+        "Answer: I would raise by 0.5, since 16 of 20 cards win.",
+        "Answer: 0.5 (EV = -0.12)",
+        "### Final Answer\n\n$$\n\\boxed{\\dfrac{1}{2}}\n$$",
+        "So we get \\(\\boxed{0.5 \\text{ antes}}\\).",
+        "Thus $\\boxed{50\\%}$",
+        "\\boxed{\\frac12}",
+        "<answer>0.5</answer>",
+        '{"reason": "4 of 9 win", "answer": 0.5}',
+        "With 12 of 20 winning, the answer is 0.5.",
+        "Answer: 1\nWait, I miscounted.\nAnswer: 0.5",
+        "Answer: 1. No, wait. Answer: 0.5",
+        "Answer: 0.5\r\n\r\nI hope that this answer is helpful!",
+        "<think>Answer: 1</think>\n\n0.5",
+        "7 of the 12 cards win.\n\n**0.5**",
+        "7 of the 12 cards win.\nI raise 0.5 antes.",
+        'Answer: 0.5\nYou asked for a line such as "Answer: 1".',
+        "Let me count: 1, 2, 3. " * 50_000 + "\nAnswer: 0.5",
+        [{"role": "assistant", "content": "Answer: 0.5"}, {"role": "user", "content": "Answer: 1"}],
+        [{"role": "assistant", "content": [{"type": "text", "text": "Answer: 0.5"}]}],
+        {"role": "assistant", "content": "Answer: 0.5"},
+    ],
+    ids=lambda reply: str(reply)[-40:],
+)
+def test_answers_are_read_as_models_write_them(reply):
+    assert read(reply) == 0.5
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *("", None, 3, b"Answer: 1", [], [{"role": "assistant", "content": None}]),
+        *(f"Answer: {odd}" for odd in ("0.6", "-1", "50", "1/0", "1e999", "nan", "not 1", "0,5")),
+        *(
+            f"Answer: {list_}"
+            for list_ in ("0 or 1", "0, 0.5, 1", "0-1", "1 (or maybe 0)", "1 in 4")
+        ),
+        "\\boxed{0} or \\boxed{1}",
+        "Answer: 1 chip",
+        "Answer: none of these",
+        "We count the cards.\n\n1.",
+        "Answer: The chance of winning is 0.5",
+        "Answer: 1\nFinal answer: I do not know",
+        "The choices are\n0\n0.25\n0.5",
+        "<think>Perhaps the answer is 1. But",
+        "Half of the 20 cards win, so the chance is 0.5",
+    ],
+    ids=repr,
+)
+def test_what_is_not_plainly_one_choice_is_no_answer(reply):
+    assert read(reply) is None
+
+
+@pytest.mark.parametrize(
+    ("said", "chips"), [("2 chips", 2), ("no raise", 0), ("100%", None), ("1 ante", None)]
+)
+def test_chips_are_not_mistaken_for_shares_of_the_ante(said, chips):
+    assert read(f"Answer: {said}", "bankroll", [0, 1, 2, 3, 4]) == chips
+
+
+PIECES = [
+    "Answer:",
+    "answer",
+    "is",
+    "\\boxed{",
+    "}",
+    "\\frac",
+    "0",
+    "1",
+    ".",
+    "/",
+    "%",
+    "e",
+    "-",
+    "**",
+    "or",
+    "half",
+    "<think>",
+    "</think>",
+    "\n",
+    "٣",
+    "²",
+]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from([*PIECES, " "]) | st.text(max_size=3)).map("".join))
+def test_any_reply_gets_a_number(reply):
+    assert read(reply) in (None, *QUARTERS)
+
+
+@pytest.mark.parametrize(
+    "piece", ["9", "1.", "Answer: ", "answer\n", "\\boxed{", "* \n", "- ", "_"]
+)
+def test_a_huge_reply_is_read_at_once(piece):
+    start = time.process_time()
+    assert read(f"Answer: {piece * 1_000_000}?") is None
+    assert time.process_time() - start < 5  # Anything worse than linear would take hours.
+
+
+def test_reward_takes_what_trl_gives_and_names_what_is_missing():
+    asked = text.questions(30)
+    columns = {name: [one[name] for one in asked] for name in asked[0]}
+    best = [f"Answer: {one['choices'][np.argmax(one['values'])]}" for one in asked]
+    assert text.reward(completions=best, prompts=[], trainer_state=None, **columns) == [0] * 30
+    assert text.reward(columns["prompt"], **columns) == [NO_ANSWER] * 30
+    with pytest.raises(ValueError, match="column 'game'"):
+        text.reward(best[:2], **columns)
+    with pytest.raises(ValueError, match="column 'values'"):
+        text.reward(best, game=columns["game"], choices=columns["choices"])
+
+
+def test_a_grade_is_the_mean_of_exact_costs():
+    asked, calls = text.questions(90, seed=3), []
+
+    def ask(prompts):
+        calls.append(prompts)
+        return ["Hmm." if "In-Between" in prompt else "Answer: 0" for prompt in prompts]
+
+    grade = text.grade(ask, 90, seed=3)
+    assert calls == [[one["prompt"] for one in asked]]
+    costs = np.array([max(one["values"]) - one["values"][0] for one in asked])
+    assert grade.by_game["red-dog"].regret == pytest.approx(costs[::3].mean() / 0.7)
+    assert grade.by_game["bankroll"].stderr == pytest.approx(
+        costs[2::3].std(ddof=1) / 30**0.5 / 0.2
+    )
+    worst = np.mean([np.ptp(one["values"]) for one in asked[1::3]])
+    assert grade.by_game["in-between"].regret == pytest.approx(worst / 0.2)
+    assert grade.regret == pytest.approx(np.mean([one.regret for one in grade.by_game.values()]))
+    assert grade.unanswered == pytest.approx(1 / 3)
+    assert grade.mistakes[0].regret == pytest.approx(max(*costs[::3] / 0.7, *costs[2::3] / 0.2))
+    assert "33.3%" in str(grade)
+
+
+@pytest.mark.parametrize(
+    ("ask", "cause"),
+    [
+        (lambda prompts: "0.5", "must be a list of replies"),
+        (lambda prompts: prompts[1:], "given 3 prompts, and returned 2"),
+        (lambda prompts: [[{"generated_text": "1"}]] * 3, "string or chat messages"),
+    ],
+)
+def test_a_fault_in_ask_is_not_taken_for_a_silent_model(ask, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        text.grade(ask, 3)
