@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Protocol, cast
+from typing import IO, TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 from matplotlib import colormaps
@@ -32,8 +32,6 @@ if TYPE_CHECKING:
 Panel = Callable[[Axes], None]
 
 STEPS, POINTS, CLOSE = 30_000, 4000, 0.3
-DECADES = 4
-"""How far below the largest regret a chart still tells regrets apart."""
 _TRUE_EDGE = "true edge, given the unseen cards"
 
 
@@ -55,33 +53,31 @@ def draw_run(run: FinishedRun, file: Path | IO[bytes]) -> None:
 def picture_of(run: FinishedRun) -> Figure:
     record, game = run.record, run.record.make_game()
     key = key_of(game)
-    figure = picture(key, run) if run._has_policy else _with_history(key, run)
+    figure = _PICTURES[picture(key) if run._has_policy else "history"](run, key)
     title = f"{record.agent} on {describe(game)}, after {count(hands_in(record.steps, game))} hands"
     figure.suptitle(f"{title}\n{verdict(record.grade, game)}", parse_math=False)
     return figure
 
 
-@ByClass
-def picture(key: Key, run: FinishedRun) -> Figure:
-    """The figure that suits a key's game, without its title."""
-    return _with_history(key, run)
+def _with_history(run: FinishedRun, key: Key) -> Figure:
+    figure, [middle] = _panels(run.record, key.game, 1)
+    _history(middle, run.record, key.game)
+    return figure
 
 
-def _with_history(key: Key, run: FinishedRun) -> Figure:
-    return _figure(run.record, key.game, [partial(_history, run.record, key.game)])
+def _with_edges(run: FinishedRun, key: ShoeKey) -> Figure:
+    panels = counting_panels(run.policy, key)
+    figure, empty = _panels(run.record, key.game, len(panels))
+    for draw, axes in zip(panels, empty, strict=True):
+        draw(axes)
+    return figure
 
 
-@picture.register(ShoeKey)
-def _with_edges(key: ShoeKey, run: FinishedRun) -> Figure:
-    return _figure(run.record, key.game, counting_panels(run.policy, key))
-
-
-@picture.register(BankrollKey)
-def _with_maps(key: BankrollKey, run: FinishedRun) -> Figure:
+def _with_maps(run: FinishedRun, key: BankrollKey) -> Figure:
     figure = new_figure(12, 5.6)
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1, 2.3])[0]
     curve = left.subplots()
-    _curve(run.record, key.game, curve)
+    _curve(curve, run.record, key.game)
     # With so many states, regret falls smoothly and never reaches 0.
     largest = max(point.regret for point in run.record.curve)
     curve.set(yscale="linear", ylim=(0, 1.1 * max(largest, 1e-3)))
@@ -89,24 +85,41 @@ def _with_maps(key: BankrollKey, run: FinishedRun) -> Figure:
     return figure
 
 
-def _figure(record: Record, game: Game, middle: list[Panel]) -> Figure:
-    """The curve, the final play, and some panels between them."""
-    panels: list[Panel] = [partial(_curve, record, game), *middle, partial(_bars, record, game)]
-    rows = 1 if len(middle) == 1 else 2
+_PICTURES: dict[str, Callable[[FinishedRun, Any], Figure]] = {
+    "history": _with_history,
+    "edges": _with_edges,
+    "maps": _with_maps,
+}
+
+
+@ByClass
+def picture(key: Key) -> str:
+    """Which of `_PICTURES` suits a key's game."""
+    return "history"
+
+
+picture.register(ShoeKey, lambda key: "edges")
+picture.register(BankrollKey, lambda key: "maps")
+
+
+def _panels(record: Record, game: Game, more: int) -> tuple[Figure, list[Axes]]:
+    """The curve, the final play, and `more` empty panels between them."""
+    rows = 1 if more == 1 else 2
     figure = new_figure(12, 4.4 if rows == 1 else 8)
-    for draw, axes in zip(panels, figure.subplots(rows, len(panels) // rows).flat, strict=True):
-        draw(axes)
-    return figure
+    first, *middle, last = figure.subplots(rows, (more + 2) // rows).flat
+    _curve(first, record, game)
+    _bars(last, record, game)
+    return figure, middle
 
 
-def _curve(record: Record, game: Game, axes: Axes) -> None:
+def _curve(axes: Axes, record: Record, game: Game) -> None:
     steps, regrets = zip(*((point.steps, point.regret) for point in record.curve), strict=True)
     axes.plot(hands_in(np.array(steps), game), regrets, color=RED, marker=".", clip_on=False)
     regret_axes(axes, game, regrets)
     axes.set_title("Exact regret" if record.grade.exact else "Estimated regret")
 
 
-def _history(record: Record, game: Game, axes: Axes) -> None:
+def _history(axes: Axes, record: Record, game: Game) -> None:
     full = game.actions.raises[-1]
     edges = [hands_in(point.steps, game) for point in record.curve]
     raises = np.transpose([point.raises for point in record.curve])
@@ -123,7 +136,7 @@ def _history(record: Record, game: Game, axes: Axes) -> None:
     axes.xaxis.set_major_formatter(lambda hands, _: count(hands))
 
 
-def _bars(record: Record, game: Game, axes: Axes) -> None:
+def _bars(axes: Axes, record: Record, game: Game) -> None:
     rows = record.grade.spreads
     best, learned = [row.best for row in rows], [row.chosen for row in rows]
     axes.bar(SPREADS, best, color=PALE, edgecolor=INK, linewidth=0.6, label="best")
@@ -216,6 +229,10 @@ def _bets(key: ShoeKey, kind: int, states: State, choices: Choices, axes: Axes) 
     axes.set(title="Close decisions" if name == game.bet else f"{name.capitalize()}s made")
     axes.set(xlabel=_TRUE_EDGE, ylabel=mean_bet(game, name))
     axes.legend(frameon=False)
+
+
+DECADES = 4
+"""How far below the largest regret a chart still tells regrets apart."""
 
 
 def mean_bet(game: Game, name: str) -> str:
