@@ -38,8 +38,9 @@ lint: .venv/.dev node_modules/.package-lock.json  ## Python, and the classroom p
 package: .venv/.dev  ## Install the wheel and the git URL into new venvs, and train there
 	$(BIN)/pytest tests/packaged
 
-interop: .venv-interop/.ready .venv-oldest/.ready  ## Other RL libraries, and the oldest versions
-	OMP_NUM_THREADS=1 .venv-interop/bin/pytest tests/interop
+interop: .venv-interop/.ready .venv-text/.ready .venv-oldest/.ready  ## Other libraries, old versions
+	.venv-interop/bin/pytest tests/interop --ignore tests/interop/test_text.py
+	.venv-text/bin/pytest tests/interop/test_text.py
 	.venv-oldest/bin/pytest tests/env/test_conformance.py tests/env/test_vector.py \
 		tests/agents/sb3 tests/agents/training tests/test_stored.py
 
@@ -58,6 +59,10 @@ bench: .venv/.run  ## Speed and memory; `make bench PEERS=1` installs the peers 
 
 .venv-interop/.ready: pyproject.toml tests/interop/newest.txt
 	$(call install,.venv-interop,[interop],tests/interop/newest.txt)
+	touch $@
+
+.venv-text/.ready: pyproject.toml tests/interop/text.txt
+	$(call install,.venv-text,[interop-text],tests/interop/text.txt)
 	touch $@
 
 .venv-oldest/.ready: pyproject.toml tests/interop/oldest.txt

@@ -95,7 +95,7 @@ figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained"
 SPREADS, hands = np.arange(1, 12), HANDS * np.arange(1, UPDATES + 1) / 1000
 left.bar(SPREADS, key.best_raises[SPREADS], 0.8, color="gainsboro", label="a raise is best")
 for (name, seeds), colour, shift in zip(
-    runs.items(), ("firebrick", "seagreen"), (-0.15, 0.15), strict=True
+    runs.items(), ("firebrick", "steelblue"), (-0.15, 0.15), strict=True
 ):
     dots = left.plot(SPREADS + shift, seeds[:, -1, SPREADS].T, "o", color=colour, markersize=4)
     dots[0].set_label(name)
@@ -129,5 +129,5 @@ casino = {"raise_steps": 1}
 usual = regret(grpo(1000, divide=True, rules=casino)[-1], casino)
 print(f"2. The regret is {usual:.4f}. Its long shots are bad bets, so refusing them is right.")
 
-larger = regret(grpo(1000, divide=True, size=64)[-1])
-print(f"3. The regret is {larger:.4f}. A large group's deviation hardly depends on its luck.")
+at_2, at_3 = grpo(1000, divide=True, size=64)[-1, 2:4]
+print(f"3. Only in part. It raises {at_3:.0%} of the time at spread 3, but {at_2:.0%} at spread 2.")

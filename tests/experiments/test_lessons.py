@@ -102,3 +102,15 @@ def test_gradient(lesson):
     gain = truth.value(lambda spread: spread == 7) - truth.value(lambda spread: False)
     for words in ("The slope is", "the gradient says"):
         assert number_after(words, out) == pytest.approx(float(gain) / 4, abs=1e-6)
+
+
+def test_groups(lesson):
+    out = lesson("lesson6_groups")
+    payouts = (5, 6, 4, 1)
+    backs = truth.value(lambda spread: spread in (2, 3) or spread >= 7, payouts=payouts)
+    cost = f"{float(backs - truth.value(lambda spread: spread >= 7, payouts=payouts)):.4f}"
+    assert f"When dividing, five seeds end at regret {' '.join([cost] * 5)}" in out
+    assert "When not dividing, five seeds end at regret" + " 0.0000" * 5 in out
+    assert f"1. {cost} antes" in out
+    assert "2. The regret is 0.0000" in out
+    assert number_after("It raises", out) > 50 > number_after("but", out)
