@@ -308,7 +308,7 @@ def infos_of(dealt: Ints, *parts: tuple[Hands | None, Bools]) -> list[Info]:
     """An info for each pair of hands (None for none) and mask. `dealt` has each deal's cards.
 
     Their numbers lie side by side in one new block, which spares a large batch page faults
-    (docs/performance.md says how).
+    (`Streams` says how).
     """
     size = len(parts[0][1])
     block, infos = np.empty((len(parts), 5 * size), np.int64), []

@@ -40,11 +40,10 @@ def solve(**options: int) -> str:
     return f"{time.perf_counter() - start:.3f} s"
 
 
-def train(agent: str, steps: int | None = None) -> str:
+def train(agent: str) -> str:
     import reddog_agents
 
-    record = reddog_agents.train(agent, steps=steps, seed=1000).record
-    return f"{record.seconds:.1f} s, {record.steps / record.seconds:,.0f} hands a second"
+    return f"{reddog_agents.train(agent, seed=1000).record.steps:,} hands"
 
 
 def study(agents: str, seeds: int, jobs: int) -> float:
@@ -66,7 +65,6 @@ MEASURES: dict[str, Callable[[], str]] = {
     "Solve the default bankroll": solve,
     "Solve 200 → 400 chips in 200 hands": partial(solve, chips=200, goal=400, hands=200),
     "Solve twice that": partial(solve, chips=200, goal=400, hands=400),
-    "Stock PPO on one env": partial(train, "stable_baselines3:PPO", 10_000),
     **{f"The {agent} preset": partial(train, agent) for agent in ("ppo", "a2c", "dqn")},
 }
 

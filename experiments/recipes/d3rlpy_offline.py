@@ -1,4 +1,4 @@
-"""d3rlpy's Double DQN, offline, from a log of random play. See docs/recipes.md."""
+"""d3rlpy's Double DQN, offline, from a log of random play. See docs/libraries.md."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""DQN as one plain loop, in CleanRL's manner. See docs/recipes.md."""
+"""DQN as one plain loop, in CleanRL's manner. See docs/libraries.md."""
 
 import copy
 from typing import Any

@@ -1,4 +1,4 @@
-"""Tianshou's Double DQN. See docs/recipes.md."""
+"""Tianshou's Double DQN. See docs/libraries.md."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""TorchRL's PPO, on a batch of envs. See docs/recipes.md."""
+"""TorchRL's PPO, on a batch of envs. See docs/libraries.md."""
 
 from typing import Any
 

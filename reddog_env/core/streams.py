@@ -101,7 +101,8 @@ class Streams:
     """The numbers of many tables.
 
     While its tables keep in step, a batch draws for several steps in one block. That spares a small
-    batch calls to NumPy, and a large one page faults (docs/performance.md says how).
+    batch calls to NumPy, and a large one page faults: glibc hands freed memory back once it exceeds
+    twice the largest block freed so far, up to 32 MB, and fetching it again takes longer than play.
     """
 
     def __init__(self, seeds: Numbers) -> None:

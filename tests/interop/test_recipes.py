@@ -1,13 +1,14 @@
-"""Runs the scripts of docs/recipes.md against the real libraries. See `make interop`."""
+"""Runs the scripts of docs/libraries.md against the real libraries. See `make interop`."""
 
 import runpy
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from torchrl.envs import GymEnv, check_env_specs
 
 import reddog_env
-from snippets import ROOT, run_page
+from snippets import ROOT
 
 NAMES = "d3rlpy_offline", "plain_dqn", "tianshou_dqn", "torchrl_ppo"
 SCRIPTS = [ROOT / f"experiments/recipes/{name}.py" for name in NAMES]
@@ -58,4 +59,6 @@ def test_it_bootstraps_at_a_time_limit_and_not_at_an_ending(script, monkeypatch)
 
 
 def test_torchrl_opens_an_id_with_gym_env():
-    assert run_page(ROOT / "docs/recipes.md", None, "needs TorchRL")
+    env = GymEnv("reddog_env:RedDogFlat-v0", categorical_action_encoding=True)
+    check_env_specs(env)
+    assert len(env.rollout(100, break_when_any_done=False)) == 100
