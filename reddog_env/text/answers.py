@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from reddog_env.text.wording import UNITS
 
@@ -44,7 +45,7 @@ def text_of(reply: object) -> str | None:
     """A reply's text, from a string or chat messages. Anything else gives None."""
     if isinstance(reply, str):
         return reply
-    messages = reply if isinstance(reply, Sequence) else [reply]
+    messages: Sequence[Any] = reply if isinstance(reply, Sequence) else [reply]
     if not all(isinstance(one, Mapping) and {"role", "content"} & set(one) for one in messages):
         return None
     own = [one.get("content") for one in messages if one.get("role", "assistant") == "assistant"]
@@ -59,7 +60,7 @@ def read_answer(text: str, choices: Sequence[float], unit: str) -> int | None:
     clause = _final_clause(_plain(text))
     if any(other in clause for other in UNITS if other != unit):
         return None
-    given = {_number(*parts, is_share=max(choices) <= 1) for parts in NUMBER.findall(clause)}
+    given = {_number(max(choices) <= 1, *parts) for parts in NUMBER.findall(clause)}
     if len(given) != 1:
         return None
     [number] = given
@@ -94,7 +95,7 @@ def _last_line(text: str) -> str:
     return "" if follows_item or numbers_item or OTHER_WORD.search(last) else last
 
 
-def _number(top: str, bottom: str, percent: str, is_share: bool) -> float:
+def _number(is_share: bool, top: str, bottom: str, percent: str) -> float:
     """A percentage of a count of chips could mean two things, and so matches no choice."""
     divisor = float(bottom or 1) * (100 if percent else 1)
     return float(top) / divisor if divisor and (is_share or not percent) else math.nan

@@ -1,6 +1,7 @@
 """Draws the situations that questions pose, and values each answer."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cache, partial
 from itertools import cycle, islice
 from typing import NamedTuple, TypedDict
@@ -8,7 +9,7 @@ from typing import NamedTuple, TypedDict
 from reddog_env.core import checks
 from reddog_env.core.arrays import Floats
 from reddog_env.core.rules import RANKS, spread
-from reddog_env.games import Bankroll, Game, Hand, InBetween, make_game
+from reddog_env.games import Bankroll, Game, Hand, InBetween
 from reddog_env.keys import BankrollKey
 from reddog_env.keys.odds import hand_worths
 from reddog_env.text import wording
@@ -45,7 +46,7 @@ class Situation(NamedTuple):
 
 def _red_dog(draws: Draws, low: int, high: int) -> Situation:
     payouts = tuple(sorted(map(draws.pick, PAYOUTS), reverse=True))
-    game = _game("RedDog-v0", decks=draws.pick((1, 2)), payouts=payouts)
+    game = _hand(decks=draws.pick((1, 2)), payouts=payouts)
     fair = 1 / float(game.payout(spread(low, high)))
     unseen = _cards_left(draws, game, low, high, fair * draws.pick(range(3, 21)) / 10)
     describe = partial(wording.red_dog, game, low, high, unseen)
@@ -54,7 +55,7 @@ def _red_dog(draws: Draws, low: int, high: int) -> Situation:
 
 def _in_between(draws: Draws, low: int, high: int) -> Situation:
     pot, post = draws.pick(((0.8, 1), (0.6, 1.5), (0.45, 2), (0.4, 2), (0.3, 2), (0.3, 3)))
-    game = _game("InBetween-v0", decks=draws.pick((1, 2)), pot=pot, post=post)
+    game = _pot(decks=draws.pick((1, 2)), pot=pot, post=post)
     unseen = _cards_left(draws, game, low, high, draws.pick((0.5, 0.8, 1, 1.5, 2, 3, 4, 6, 9)))
     describe = partial(wording.in_between, game, low, high, unseen)
     return Situation(game, (1,), unseen, hand_worths(game, low, high, unseen), describe)
@@ -70,13 +71,13 @@ def _bankroll(draws: Draws, low: int, high: int) -> Situation:
     return Situation(game, payouts, _full_shoe(game, low, high), values, describe)
 
 
-_game = cache(make_game)
+_hand, _pot = cache(Hand), cache(InBetween)
 
 
 @cache
 def _bankroll_key(payouts: tuple[int, ...], goal: int) -> BankrollKey:
     """Few enough hands to reason through, and chips enough for every raise."""
-    return BankrollKey(_game("RedDogBankroll-v0", payouts=payouts, goal=goal, chips=8, hands=3))
+    return BankrollKey(Bankroll(payouts=tuple(map(Fraction, payouts)), goal=goal, chips=8, hands=3))
 
 
 def _full_shoe(game: Game, low: int, high: int) -> list[int]:
