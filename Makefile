@@ -23,6 +23,7 @@ test: .venv/.dev
 
 end-to-end: .venv/.dev  ## Browsers, new processes, whole trainings, the docs and the lessons
 	$(PYTEST) -m end_to_end
+	$(PYTEST) tests/jitted  # Apart, since a process that has run JAX cannot fork safely.
 
 mutants: .venv/.dev  ## The share of planted faults that the tests find; SEED=3 draws others
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[mutants]"

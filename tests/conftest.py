@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import runpy
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,6 +53,14 @@ def reddog(capsys, monkeypatch, tmp_path):
         return Outcome(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def recipe(tmp_path, monkeypatch):
+    """Runs a recipe as a script in an empty folder, and gives the names that it leaves."""
+    monkeypatch.chdir(tmp_path)
+    folder = Path(__file__).parents[1] / "experiments/recipes"
+    return lambda name: runpy.run_path(f"{folder}/{name}.py", run_name="__main__")
 
 
 @pytest.fixture
