@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from reddog_env.core import checks
@@ -26,6 +27,11 @@ class Marked(NamedTuple):
 
 def mark(reply: object, game: str, choices: Sequence[float], values: Sequence[float]) -> Marked:
     """A reply with no usable answer costs what the worst answer does."""
+    if len(choices) != len(values) or not all(low < high for low, high in pairwise(choices)):
+        raise ValueError(
+            "a question's choices and values must be two lists of numbers, unpadded and in their "
+            f"own order, not {choices!r:.100} and {values!r:.100}"
+        )
     kind, values = KINDS[checks.known("game", game, KINDS)], [float(value) for value in values]
     at = read_answer(text_of(reply) or "", choices, kind.rules.unit)
     cost = max(values) - (min(values) if at is None else values[at])
@@ -42,7 +48,7 @@ def reward(completions: Iterable[object], **columns: Any) -> list[float]:
     for name in COLUMNS:
         if isinstance(columns.get(name, ""), str) or len(columns[name]) != len(completions):
             raise ValueError(
-                f"reward needs the column {name!r}: a list with an entry for each reply"
+                f"reward needs the column {name!r}: a list of {len(completions)}, one a reply"
             )
     marks = map(mark, completions, *(columns[name] for name in COLUMNS))
     return [NO_ANSWER if one.chosen is None else 0 - one.regret for one in marks]
@@ -90,8 +96,8 @@ class TextGrade(Score):
         for mistake in self.mistakes[:3]:
             game = mistake.question["game"]
             lines.append(
-                f"  {game}: {mistake.chosen:g} where {mistake.best:g} is best, which costs "
-                f"{mistake.cost:.3f} in {KINDS[game].rules.value_unit}"
+                f"  {mistake.regret:.3f}  {game}: {mistake.chosen:g} where {mistake.best:g} is "
+                f"best, which costs {mistake.cost:.3f} in {KINDS[game].rules.value_unit}"
             )
         return "\n".join(lines)
 

@@ -25,12 +25,13 @@ def red_dog(game: RedDog, low: int, high: int, unseen: list[int], draws: Draws) 
 
 def in_between(game: InBetween, low: int, high: int, unseen: list[int], draws: Draws) -> str:
     chips = draws.pick((100, 200, 500, 1000))
+    times = "" if game.post == 1 else f"{amount(float(game.post))} times "
     aim = draws.pick(("Maximise", "For the fastest growth in the long run, maximise"))
     return (
         f"{_opening('In-Between', draws)} You bet a share of the pot, and then a third card is "
         "drawn at random. If its rank is strictly between those of the two cards on the table, you "
         "win as much as you bet. If it is outside them, you lose the bet. If it matches either, "
-        f"you lose {amount(float(game.post))} times the bet.\n\n"
+        f"you lose {times}the bet.\n\n"
         f"{_table(low, high, draws)} {_shoe(game, low, high, unseen, draws)}\n\n"
         f"You have {chips} chips, and the pot holds {amount(float(game.pot * chips))}. "
         f"{aim} the expected logarithm of your chips after this hand."

@@ -61,9 +61,9 @@ def red_dog(prompt, third, raised):
 
 def in_between(prompt, third, bet):
     chips, pot = map(float, found(r"have (\d+) chips, and the pot holds (\d+)\.", prompt))
-    [post] = found(r"lose ([\d.]+) times the bet", prompt)
+    [post] = found(r"either, you lose (?:([\d.]+) times )?the bet", prompt)
     low, high = table_in(prompt)
-    won = -float(post) if third in (low, high) else 1 if low < third < high else -1
+    won = -float(post or 1) if third in (low, high) else 1 if low < third < high else -1
     return log(chips + won * bet * pot) - log(chips)
 
 
@@ -134,7 +134,7 @@ def test_questions_differ_and_fit_one_dataset():
 def test_a_seed_always_gives_the_same_questions():
     assert text.questions(20, seed=1) == many()[:20] != text.questions(20, seed=2)
     prompts = "".join(one["prompt"] for one in many())
-    assert hashlib.sha256(prompts.encode()).hexdigest()[:12] == "4a88f26f9cfc"
+    assert hashlib.sha256(prompts.encode()).hexdigest()[:12] == "7c6e3b1045d5"
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,16 @@ def read(reply, game="red-dog", choices=QUARTERS):
         "7 of the 12 cards win.\n\n**0.5**",
         "7 of the 12 cards win.\nI raise 0.5 antes.",
         'Answer: 0.5\nYou asked for a line such as "Answer: 1".',
+        "Answer: one half",
+        "Answer: about 0.5 (2 chips, in effect)",
+        "Answer (in antes): <b>0.5</b><|im_end|>",
+        "To find the answer: weigh the cards, which gives \\boxed{0.5}",
+        "Answer: 0.5\nIf the payout were lower, the answer would be 0.",
+        "Answer: 0.5\nThe EV is \\boxed{0.25}",
+        "Answer: 0.5\nThe ante is 1.",
+        "Answer: 1\nWait, that is too much.\n\n**0.5**",
+        "**Answer:**\n\n1. Count the cards.\n2. Weigh them.\n\nThe best raise is 0.5.",
+        [{"role": "model", "content": "Answer: 0.5"}],
         "Let me count: 1, 2, 3. " * 50_000 + "\nAnswer: 0.5",
         [{"role": "assistant", "content": "Answer: 0.5"}, {"role": "user", "content": "Answer: 1"}],
         [{"role": "assistant", "content": [{"type": "text", "text": "Answer: 0.5"}]}],
@@ -71,6 +81,16 @@ def test_answers_are_read_as_models_write_them(reply):
             for list_ in ("0 or 1", "0, 0.5, 1", "0-1", "1 (or maybe 0)", "1 in 4")
         ),
         "\\boxed{0} or \\boxed{1}",
+        *(f"Answer: {bound}" for bound in ("<1", "> 0", "1?", "0/1", "1 to 1", "1 over 2")),
+        *(f"Answer: {hedge}" for hedge in ("1 if it pays, else 0", "0, but maybe 1", "1... no, 0")),
+        *(f"Answer: {words}" for words in ("one third", "1 card wins, so 0", "half of my stack")),
+        "Answer: 0 or Answer: 1",
+        "Answer:\n0\n0.25\n0.5",
+        "Answer: 1\nSo the answer is 0 after all that",
+        "**Step-by-step answer:**\n\n1. Count the winners",
+        "I don't think the answer is 1.",
+        "[THINK]Answer: 1[/THINK] I cannot say.",
+        [{"role": "assistant", "content": [{"type": "reasoning", "text": "Answer: 1"}]}],
         "Answer: 1 chip",
         "Answer: none of these",
         "We count the cards.\n\n1.",
@@ -125,7 +145,8 @@ def test_any_reply_gets_a_number(reply):
 
 
 @pytest.mark.parametrize(
-    "piece", ["9", "1.", "Answer: ", "answer\n", "\\boxed{", "* \n", "- ", "_"]
+    "piece",
+    ["9", "1.", "Answer: ", "answer\n", "\\boxed{", "* \n", "- ", "_", "the answer is a ", "1\n"],
 )
 def test_a_huge_reply_is_read_at_once(piece):
     start = time.process_time()
@@ -143,6 +164,15 @@ def test_reward_takes_what_trl_gives_and_names_what_is_missing():
         text.reward(best[:2], **columns)
     with pytest.raises(ValueError, match="column 'values'"):
         text.reward(best, game=columns["game"], choices=columns["choices"])
+
+
+@pytest.mark.parametrize("spoil", [lambda row: [*row, 0, 0], str], ids=["padded", "from a CSV"])
+def test_spoilt_columns_are_refused(spoil):
+    [one] = text.questions(1)
+    with pytest.raises(ValueError, match="two lists of numbers"):
+        text.reward(
+            ["0"], game=["red-dog"], choices=[spoil(one["choices"])], values=[spoil(one["values"])]
+        )
 
 
 def test_a_grade_is_the_mean_of_exact_costs():
