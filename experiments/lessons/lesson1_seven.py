@@ -108,6 +108,7 @@ for cards in ([2, 14, 14], [7, 9, 8]):
 # ## Answers
 
 # %%
+print("\nAnswers to the exercises at the end of the script:")
 for payout in range(5, 20):
     if reddog_env.solve(payouts=(payout, 4, 2, 1)).odds[1].best_raise:
         print(f"1. {payout}:1, the first whole number above the fair {float(fair[1]):g}.")

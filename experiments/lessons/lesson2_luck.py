@@ -128,6 +128,7 @@ figure.savefig("lesson2_luck.png", dpi=150)
 # ## Answers
 
 # %%
+print("\nAnswers to the exercises at the end of the script:")
 print(f"1. {hands_to_tell(lead(raising_from(6))):,.0f} hands.")
 
 early, late = (30 * np.mean(reckless[hands - 1] > 0) for hands in (20, 1000))

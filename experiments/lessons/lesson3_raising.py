@@ -149,6 +149,7 @@ figure.savefig("lesson3_raising.png", dpi=150)
 # ## Answers
 
 # %%
+print("\nAnswers to the exercises at the end of the script:")
 print(f"1. Above {1 / kelly_share(7):.1f} antes; in full from {2 / kelly_share(7):.1f}.")
 
 chances = visit.q({"spread": 4, "chips": 34, "hands_left": 1})

@@ -124,6 +124,7 @@ figure.savefig("lesson4_learning.png", dpi=150)
 # ## Answers
 
 # %%
+print("\nAnswers to the exercises at the end of the script:")
 for number, spread in (("1.", 6), ("  ", 1)):
     slip = reddog_env.table({s: int(should_raise[s] or s == spread) for s in SPREADS})
     print(f"{number} Raising at spread {spread} costs {reddog_env.grade(slip).regret:.4f} a hand.")

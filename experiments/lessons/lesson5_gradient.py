@@ -186,6 +186,7 @@ figure.savefig("lesson5_gradient.png", dpi=150)
 # ## Answers
 
 # %%
+print("\nAnswers to the exercises at the end of the script:")
 nudged = coin.copy()
 nudged[7, 1] += 1e-4
 slope = (reddog_env.evaluate(as_policy(nudged), raise_steps=1).value - exact.value) / 1e-4

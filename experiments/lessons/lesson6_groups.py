@@ -122,6 +122,7 @@ figure.savefig("lesson6_groups.png", dpi=150)
 # ## Answers
 
 # %%
+print("\nAnswers to the exercises at the end of the script:")
 cost = sum(key.odds[spread].probability * key.odds[spread].edge for spread in (2, 3))
 print(f"1. {float(cost):.4f} antes a hand: each spread's chance, times what its raise gains.")
 

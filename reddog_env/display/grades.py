@@ -57,11 +57,9 @@ def remarks(grade: Grade, game: Game) -> Iterator[str]:
     if grade.q_error is not None:
         yield f"Its Q-values are at most {grade.q_error:.3g} from the true ones."
     if grade.critic_bias is not None:
-        subject = "Its Q-values" if grade.q_error is not None else "Its values"
-        errors = (
-            f"{grade.critic_bias:+.3g} on average, and {grade.critic_rmse:.3g} root-mean-square"
-        )
-        yield f"{subject} minus the true ones, where it plays: {errors}."
+        subject = "its Q-values" if grade.q_error is not None else "its value estimates"
+        errors = f"{grade.critic_rmse:.3g} (root mean square), with bias {grade.critic_bias:+.3g}"
+        yield f"Where it plays, {subject} are off by {errors}."
     if grade.critic_note:
         yield grade.critic_note
 
