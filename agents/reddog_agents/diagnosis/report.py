@@ -196,7 +196,7 @@ def _advice_on(name: str) -> Iterator[str]:
     yield f"  Usually:  {fault.looks_like}"
     yield from (f"  To mend:  {line}" for line in fault.mend.splitlines())
     if fault.trade_off:
-        yield f"  Or not:   {fault.trade_off} a known trade-off. --allow {name} accepts it."
+        yield f"  If meant: {fault.trade_off} a known trade-off. --allow {name} accepts it."
 
 
 def _accepted(allow: list[str]) -> set[str]:

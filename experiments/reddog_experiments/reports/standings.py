@@ -123,8 +123,7 @@ class Standing:
     def _regret_note(self) -> str:
         _, low, high = self.regret
         label, (low, high) = ("range ", self.regret_range) if low is None else ("", (low, high))
-        dash = " to " if low < 0 or "e" in f"{low:.2g}" else "–"
-        return "" if low == high else f"{label}{low:.2g}{dash}{high:.2g}"
+        return "" if low == high else f"{label}{low:.2g} to {high:.2g}"
 
     def _hands_to_optimal_cell(self) -> tuple[str, str]:
         half, most = self.hands_to_optimal, self.hands_to_optimal_95
@@ -164,7 +163,7 @@ class Board:
         for standing in self.standings:
             wrong = runs_of([at for at, seeds in enumerate(standing.wrong_by_spread, 1) if seeds])
             cells = standing.cells() | {
-                "Agent": (printable(standing.name), wrong and f"wrong at {wrong}")
+                "Agent": (printable(standing.name), wrong and f"wrong at spreads {wrong}")
             }
             shown = [cells.get(name, ("", "")) for name in ("Agent", *headings)]
             figures, notes = zip(*shown, strict=True)

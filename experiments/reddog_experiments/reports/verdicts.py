@@ -46,7 +46,7 @@ class Verdict:
                 f"that failed are left out: {failed} of {failed + self.leader.runs}."
             )
         if not self.gaps:
-            return f"{name} has no rival here. On {self.measure}, it has {score}."
+            return f"{name} has no rival here. It has {score}{' to optimal play' * self.by_hands}."
         if self.is_won:
             return f"{name} wins on {self.measure}, with {score}."
         if all(behind.on_every_seed for _, behind in self.gaps):
@@ -82,7 +82,7 @@ class Verdict:
         if not (self.by_hands or behind.typical):
             said = "typically ends with the same regret"
         elif not self.by_hands:
-            said = f"ends with {size} {'less' if behind.typical < 0 else 'more'} regret"
+            said = f"typically ends with {size} {'less' if behind.typical < 0 else 'more'} regret"
         elif rival.hands_to_optimal is None:
             played = count(hands_in(rival.steps, rival.results.game))
             said = f"is not optimal after {played} hands on {rival.runs - rival.optimal} of "
