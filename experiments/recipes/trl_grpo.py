@@ -44,7 +44,8 @@ def train(model: Any, tokenizer: Any, steps: int, seed: int) -> Any:
             folder,
             max_steps=steps,
             num_generations=GROUP,
-            per_device_train_batch_size=GROUP,
+            per_device_train_batch_size=2,  # Few at a time, to save memory.
+            gradient_accumulation_steps=GROUP // 2,
             max_completion_length=TOKENS,
             learning_rate=3e-5,
             scale_rewards="none",  # A costly mistake should weigh more than a cheap one.
