@@ -13,13 +13,19 @@ from reddog_env import text
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STEPS, GROUP, TOKENS, BATCH = 30, 8, 8, 10
 TRAINING_SEED, GRADING_SEED, QUESTIONS = 0, 1000, 150
+START = "Answer:"
+"""So small a model seldom reaches an answer by itself, so each reply is begun for it."""
 
 
 def begun(prompt: str, tokenizer: Any) -> str:
-    """So small a model seldom reaches an answer by itself, and then no reply beats another."""
     chat = [{"role": "user", "content": prompt}]
     opening = tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False)
-    return f"{opening}Answer:"
+    return f"{opening}{START}"
+
+
+def whole_reward(completions: list[str], **columns: Any) -> list[float]:
+    """A model that writes all of its reply needs only `text.reward`."""
+    return text.reward([START + rest for rest in completions], **columns)
 
 
 def ask(model: Any, tokenizer: Any, prompts: list[str]) -> list[str]:
@@ -32,10 +38,10 @@ def ask(model: Any, tokenizer: Any, prompts: list[str]) -> list[str]:
         whole = model.eval().generate(**given, max_new_tokens=TOKENS, do_sample=False)
         written = whole[:, given["input_ids"].shape[1] :]
         replies += tokenizer.batch_decode(written, skip_special_tokens=True)
-    return replies
+    return [START + rest for rest in replies]
 
 
-def train(model: Any, tokenizer: Any, steps: int, seed: int) -> Any:
+def train(model: Any, tokenizer: Any, reward: Any, steps: int, seed: int) -> Any:
     """Each step samples a group of replies to one question."""
     dataset = Dataset.from_list(text.questions(steps, seed=seed))
     dataset = dataset.map(lambda question: {"prompt": begun(question["prompt"], tokenizer)})
@@ -56,7 +62,7 @@ def train(model: Any, tokenizer: Any, steps: int, seed: int) -> Any:
             bf16=False,
             activation_checkpointing=False,
         )
-        trainer = GRPOTrainer(model, text.reward, settings, dataset, processing_class=tokenizer)
+        trainer = GRPOTrainer(model, reward, settings, dataset, processing_class=tokenizer)
         trainer.train()
     return trainer
 
@@ -66,5 +72,5 @@ if __name__ == "__main__":
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
     grade = partial(text.grade, partial(ask, model, tokenizer), QUESTIONS, seed=GRADING_SEED)
     print("Before training", grade(), sep="\n")
-    train(model, tokenizer, STEPS, TRAINING_SEED)
+    train(model, tokenizer, whole_reward, STEPS, TRAINING_SEED)
     print("After training", grade(), sep="\n")

@@ -67,7 +67,10 @@ def babbler():
 def test_the_recipe_trains_on_the_reward_as_it_is():
     model, tokenizer = babbler()
     before = model.lm_head.weight.clone()
-    trainer = RECIPE["train"](model, tokenizer, 5, 0)
+    trainer = RECIPE["train"](model, tokenizer, text.reward, 5, 0)
     assert -2 < trainer.state.log_history[0]["rewards/reward/mean"] < 0
     assert not before.equal(model.lm_head.weight)
     assert text.grade(partial(RECIPE["ask"], model, tokenizer), 12).questions == 12
+    [one] = text.questions(1)
+    columns = {name: [value] for name, value in one.items()}
+    assert RECIPE["whole_reward"]([" 1\nThe"], **columns) == text.reward(["1"], **columns) != [-2]
