@@ -177,7 +177,8 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any]):
         return self._renderer.render_many(self._scenes)
 
     def close_extras(self, **kwargs: object) -> None:
-        self._renderer.close()
+        if hasattr(self, "_renderer"):  # Gymnasium 1.1 closes even an env that was refused.
+            self._renderer.close()
 
     def _quick_settlements(self) -> Settlements | None:
         """For `_step_and_deal`, where it would do all that `step` must."""
