@@ -179,7 +179,7 @@ def test_a_bankrolls_q_table_with_a_discount_and_a_picture(reddog):
         "q.csv", rows, "%.17g", ",", header="Hands left,chips,spread,a0,a1,a2,a3,a4", comments=""
     )
     out = reddog(f"grade q.csv --env {BANKROLL} --hands 2 --gamma 0.9 --plot q.png").out
-    assert ("-0.5 on average" in out, "gamma=0.9" in out) == (True, True)
+    assert ("with bias -0.5" in out, "gamma=0.9" in out) == (True, True)
     assert Path("q.png").read_bytes().startswith(b"\x89PNG")
 
 
