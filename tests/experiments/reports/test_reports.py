@@ -117,7 +117,7 @@ def test_the_page_in_a_browser(summary, tmp_path, page):  # noqa: F811
     conclusion = page.locator(".conclusion").inner_text()
     assert conclusion == "model-based wins on final regret, with regret 0."
     gaps = page.locator(".gaps").inner_text()
-    assert gaps.startswith(f"{NAME} ends with 0.")
+    assert gaps.startswith(f"{NAME} typically ends with 0.")
     assert "model-based is told that a raise multiplies the result" in gaps
     assert "512 to 100k hands" in gaps
     assert "A bandit" in page.locator(".agents").inner_text()
