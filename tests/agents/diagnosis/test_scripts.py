@@ -176,7 +176,14 @@ def test_no_process_is_left_behind(tmp_path, stop):
     pids = tmp_path / "pids"
     timeout = ["--timeout", "60" if stop else "5"]
     command = [sys.executable, "-m", "reddog_experiments", "diagnose", "train.py", *timeout]
-    ours = subprocess.Popen([*command, "--", pids], cwd=tmp_path, stdout=subprocess.PIPE, text=True)
+    ours = subprocess.Popen(
+        [*command, "--", pids],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        text=True,
+        # A background job inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     while ours.poll() is None and not (pids.exists() and pids.read_text()):
         time.sleep(0.05)
     if stop:
