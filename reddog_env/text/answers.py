@@ -42,12 +42,12 @@ SENTENCE_BREAK = re.compile(r"(?<=[.!?]) |\n")
 MARKER = re.compile(
     r"(?P<asked>^[ >-]*(final )?answer( \(in \w+\))? ?:)|answer ?([:=]|is\b|would be)|\\boxed"
 )
-ASIDE = re.compile(
-    r"\b(if|whether|unless|suppose|maybe|perhaps)\b|(n.t|not) (think|sure)"
-    r"|\b(ev|value|chance|probability) (is|=) $"
-)
+DOUBT = r"\b(if|whether|unless|suppose|maybe|perhaps|as long as)\b"
+ASIDE = re.compile(rf"{DOUBT}|(n.t|not) (think|sure)|\b(ev|value|chance|probability) (is|=) $")
 """After these words, a marker gives no answer."""
-REASON = re.compile(r"\b(because|since|as|which)\b|\((?! ?(or|maybe|if)\b)| [-\u2013\u2014] (?!\d)")
+REASON = re.compile(
+    rf"(?!{DOUBT})\b(because|since|as|which)\b|\((?! ?(or\b|{DOUBT}))| [-\u2013\u2014] (?!\d)"
+)
 NUMBER = re.compile(r"(-?\d*\.?\d+(?:e[+-]?\d+)?)(?: ?/ ?(\d*\.?\d+))?( ?%)?")
 BEFORE_NUMBER = re.compile(
     r"([ ,:=≈]|\\boxed|\b(i|you|we|my|a|the|is|be|should|would|will|so|thus|therefore|about|final"

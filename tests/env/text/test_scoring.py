@@ -84,6 +84,8 @@ def test_answers_are_read_as_models_write_them(reply):
         *(f"Answer: {bound}" for bound in ("<1", "> 0", "1?", "0/1", "1 to 1", "1 over 2")),
         *(f"Answer: {hedge}" for hedge in ("1 if it pays, else 0", "0, but maybe 1", "1... no, 0")),
         *(f"Answer: {words}" for words in ("one third", "1 card wins, so 0", "half of my stack")),
+        "Answer: 1 (unless I erred, then 0)",
+        "Answer: 1 as long as it pays, else 0",
         "Answer: 0 or Answer: 1",
         "Answer:\n0\n0.25\n0.5",
         "Answer: 1\nSo the answer is 0 after all that",
