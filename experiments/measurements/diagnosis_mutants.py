@@ -2,7 +2,8 @@
 
 A mutant has one mechanical change to a script's learning code. It is harmful if it runs and, on
 each of two seeds, gains under half of what the sound script gains over a policy that has learned
-nothing. Only expected SARSA's mutants were used to tune the diagnosis.
+nothing. Expected SARSA's mutants, and the first 26 of each other learner, were used to tune
+the diagnosis.
 """
 
 import argparse
@@ -22,7 +23,7 @@ from reddog_agents.diagnosis.scripts import diagnose_script
 TUNING = ["expected_sarsa"]
 HELD_OUT = [learner for learner in FLOORS if learner not in TUNING]
 SETTINGS = ["", "--gamma 0.95", "--gamma 0.99", "--steps 32000"]
-SOUND = "sound"
+SOUND, SEEN = "sound", 26
 
 
 class Case(NamedTuple):
@@ -42,10 +43,10 @@ class Result(NamedTuple):
 
 
 def cases_of(learner: str, args: argparse.Namespace) -> list[Case]:
-    first = 0 if args.tuning else 1000
+    first, seen = (0, 0) if args.tuning else (2000, SEEN)
     source = path_of(learner).read_text()
     settings = enumerate(islice(cycle(SETTINGS), args.sound), first)
-    found = harmful(learner, args.mutants, args.cache) if args.mutants else []
+    found = harmful(learner, seen + args.mutants, args.cache)[seen:] if args.mutants else []
     return [
         *(Case(learner, SOUND, source, seed, words) for seed, words in settings),
         *(Case(*mutant, seed) for seed, mutant in enumerate(found, first)),
@@ -98,8 +99,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true", help="the tuning learner, seeds from 0")
     parser.add_argument("--learners", nargs="+", choices=FLOORS, help="only these learners")
-    parser.add_argument("--mutants", type=int, default=26, help="harmful mutants of each learner")
-    parser.add_argument("--sound", type=int, default=4, help="sound runs of each learner")
+    parser.add_argument("--mutants", type=int, default=42, help="the most of each learner")
+    parser.add_argument("--sound", type=int, default=2, help="sound runs of each learner")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument(
         "--cache",

@@ -18,9 +18,10 @@ from reddog_agents.diagnosis.checks import History, read_checks
 from reddog_agents.diagnosis.findings import LONG_ENOUGH, Finding, conclusion
 from reddog_agents.diagnosis.games import LopsidedGame, ProbeGame, ValueGame
 from reddog_agents.diagnosis.probe.log import LOG_VARIABLE, read_steps
-from reddog_agents.diagnosis.report import Diagnosis, TrainError, check_allowed
+from reddog_agents.diagnosis.report import Diagnosis, TrainError
 from reddog_agents.diagnosis.subjects import subject_for
 from reddog_agents.diagnosis.values import read_values
+from reddog_agents.diagnosis.verdict import check_allowed, judge
 from reddog_agents.importing import is_ours
 from reddog_agents.processes.overlay import SCRATCH_VARIABLE
 from reddog_env import PolicyLike
@@ -95,7 +96,7 @@ def diagnose(
     longer = max(4 * max(one.readings[-1].steps for one in histories), LONG_ENOUGH)
     advice = f"Try steps={longer}; then, if it is noisy, larger batches or a falling learning rate."
     found = read_checks(histories, learner.gamma)
-    return Diagnosis.of(histories, found, values, learner.gamma, allowed, advice, strict=strict)
+    return judge(histories, found, values, learner.gamma, allowed, advice, strict=strict)
 
 
 @dataclass

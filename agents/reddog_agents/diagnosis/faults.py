@@ -164,7 +164,12 @@ FAILED_CHECKS = {
     "learns": Advice(
         "does not learn to take the better action",
         hints=(
-            ("The update never runs, as when a warm-up never ends, or epsilon stays at 1.",),
+            (
+                "It is never greedy: epsilon stays at 1, or its test is reversed.",
+                TABLE,
+                NETWORK,
+            ),
+            ("The update never runs, as when a warm-up never ends.",),
             ("The update gets the wrong state or action, as when `state` is never advanced.",),
             _BROADCAST,
             ("No zero_grad() or step(), or a loss cut off from the weights.", NETWORK, GRADIENT),

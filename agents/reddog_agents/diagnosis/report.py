@@ -1,18 +1,16 @@
 """What a diagnosis says: as fields, as text and as a picture."""
 
 import math
-from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from textwrap import fill
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
-from reddog_agents.diagnosis.checks import CHECKS, NAMES, Check, Checklist, History
-from reddog_agents.diagnosis.faults import ADVICE, FAILED_CHECKS, FAULTS
-from reddog_agents.diagnosis.findings import Evidence, Finding
-from reddog_agents.diagnosis.naming import name_faults
+from reddog_agents.diagnosis.checks import Check
+from reddog_agents.diagnosis.faults import FAILED_CHECKS
+from reddog_agents.diagnosis.findings import Evidence
 from reddog_agents.diagnosis.task import Task
-from reddog_agents.diagnosis.weighing import Problem, cannot_matter, solves, weigh
-from reddog_env.core import checks
+from reddog_agents.diagnosis.weighing import Problem
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,11 +20,6 @@ WIDTH, ROWS_SHOWN, NOTABLE = 80, 4, 0.25
 
 class TrainError(ValueError):
     """The user's code raised an error, or gave nothing that can be diagnosed."""
-
-
-def check_allowed(allow: Collection[str]) -> list[str]:
-    names = allow.split(",") if isinstance(allow, str) else allow
-    return [checks.known("finding", name.strip(), [*ADVICE]) for name in names]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -58,53 +51,6 @@ class Diagnosis:
     trainings: int
     steps: int
     """Of the longest training."""
-
-    @classmethod
-    def of(
-        cls,
-        histories: list[History],
-        checklist: Checklist,
-        values: Finding | None,
-        gamma: float | None,
-        allow: list[str],
-        advice: str,
-        task: Task | None = None,
-        strict: bool = False,
-    ) -> Self:
-        """`advice` says what to try, should the training turn out too short."""
-        checklist = replace(checklist, checks=checklist.checks | _failed_on(task))
-        named, untested = name_faults(checklist, values)
-        findings = weigh(named, checklist, task, values is not None, strict)
-        if task and _ends_badly(task) and not any(one.is_fault for one in findings):
-            bad = Check("learns", "fail", f"on {task.env_id} it ends far below random play")
-            checklist = replace(checklist, checks=checklist.checks | {"learns": bad})
-            findings = weigh(named, checklist, task, values is not None, strict)
-        accepted = _accepted(allow, named)
-        failed = [name for name in NAMES if name in checklist.failed]
-        explained = {check for name in named for check in ADVICE[name].checks}
-        doubt = _doubt(checklist, accepted | explained, values, task, advice)
-        is_faulty = any(one.is_fault and one.name not in accepted for one in findings)
-        fitted = values if values and not values.doubt else None
-        longest = max(one.readings[-1].steps for one in histories)
-        return cls(
-            verdict="faulty" if is_faulty else "inconclusive" if doubt else "healthy",
-            faults=[one.name for one in findings if one.is_fault and one.name in named],
-            notes=[one.name for one in findings if not one.is_fault],
-            findings=tuple(findings),
-            task=task,
-            checks=(*checklist.checks.values(), _check_of(values)),
-            allowed=tuple(name for name in (*named, *failed) if name in accepted),
-            gamma=fitted.gamma if fitted else None,
-            ruled_out=[name for name in FAULTS if name not in (*named, *untested)],
-            untested={name: untested[name] for name in FAULTS if name in untested.keys() - named},
-            evidence=values.evidence if values else tuple(_shares(histories, checklist)),
-            doubt=doubt,
-            has_values=values is not None,
-            scale=fitted.scale if fitted and fitted.gamma is not None else None,
-            stated_gamma=gamma,
-            trainings=sum(one.trainings for one in histories) + (values.trainings if values else 0),
-            steps=max(longest, values.steps if values else 0),
-        )
 
     def to_dict(self) -> dict[str, Any]:
         rows = [
@@ -173,7 +119,8 @@ class Diagnosis:
     def _opening(self) -> Iterator[str]:
         if task := self.task:
             learns = "did not learn" if task.is_over else "has not yet learned"
-            learns = "learns" if task.learns else learns
+            if task.learns:
+                learns = "learned only a little of" if task.falls_short else "learns"
             returns = "No episode ended."
             if task.late_return is not None:
                 returns = f"Its return was {task.late_return:.3g} by the end"
@@ -234,73 +181,3 @@ def _wrapped(line: str, indent: int = 0) -> str:
 
 def _label(finding: Problem) -> str:
     return f"fails {finding.name}" if finding.name in FAILED_CHECKS else finding.name
-
-
-def _failed_on(task: Task | None) -> dict[str, Check]:
-    """The checks that the real task fails, whatever the probes show."""
-    failed = []
-    if task and task.missed_reward and not task.learns:
-        failed += [("explores", f"on {task.env_id} it never got a reward that random play finds")]
-    if task and task.acts_at_random:
-        failed += [("learns", f"on {task.env_id} it acted at random for its whole run")]
-    return {name: Check(name, "fail", evidence) for name, evidence in failed}
-
-
-def _ends_badly(task: Task) -> bool:
-    """Too short a training may leave an agent no better than random play, but not far worse."""
-    late, chance = task.late_return, task.random_return
-    if late is None or chance is None:
-        return False
-    return task.is_over and not task.sparse_rewards and late < chance - max(abs(chance) / 3, 1)
-
-
-def _accepted(allow: list[str], named: list[str]) -> set[str]:
-    """To allow a fault is to allow the checks that it fails, and the other way round."""
-    faults = [name for name in named if {name, *ADVICE[name].checks[:1]} & {*allow}]
-    return {one for name in (*allow, *faults) for one in (name, *ADVICE[name].checks)}
-
-
-def _doubt(
-    checklist: Checklist, accepted: set[str], values: Finding | None, task: Task | None, advice: str
-) -> str:
-    """Why it cannot be called healthy, even with no fault."""
-    unsettled = [name for name in checklist.doubts if name not in accepted | checklist.failed]
-    # What could only turn out to be a note leaves the verdict in no doubt.
-    unsettled = [name for name in unsettled if not (task and cannot_matter(name, task))]
-    if task and task.learns:
-        if solves(task) or "learns" in checklist.passed | accepted:
-            return ""
-        if "learns" in checklist.failed:
-            return (
-                "It learns its own task but not the probes, so they cannot judge it. That happens "
-                "if a script computes its own rewards, or uses only part of the observation."
-            )
-    doubts = [f"Its choices do not yet settle {', '.join(unsettled)}."] if unsettled else []
-    if values and values.doubt:
-        doubts.append(f"Its values cannot be judged, since {values.doubt}.")
-    if task and task.is_over and not task.learns and not doubts:
-        return (
-            f"No check explains why it did not learn {task.env_id}. Look at the learning rate, the "
-            "exploration, the length of the training and how it reads the observations."
-        )
-    return " ".join([*doubts, advice]) if doubts else ""
-
-
-def _check_of(values: Finding | None) -> Check:
-    if values is None:
-        return Check("values", "untested", "it gave no values that can be read")
-    if values.doubt:
-        return Check("values", "untested", values.doubt)
-    if values.faults:
-        return Check("values", "fail", f"they fit {' with '.join(values.faults)}")
-    return Check("values", "pass", "they fit the true Bellman equation")
-
-
-def _shares(histories: list[History], checklist: Checklist) -> Iterator[Evidence]:
-    for history in histories:
-        for name, (result, (first, second), _) in history.readings[-1].tallies.items():
-            if name != "aim" and result != "unmet":
-                check = CHECKS[name][0]
-                predicted = float(check not in checklist.wrong)
-                yield Evidence(check, first, 1, predicted)
-                yield Evidence(f"{check}, swapped", second, 1, predicted)

@@ -13,18 +13,20 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from reddog_agents.diagnosis.actions import read_log
-from reddog_agents.diagnosis.checks import LEAST_STEPS, History, read_checks
+from reddog_agents.diagnosis.checks import CHECKS, LEAST_STEPS, History, read_checks
 from reddog_agents.diagnosis.findings import LONG_ENOUGH
 from reddog_agents.diagnosis.probe.log import read_steps
 from reddog_agents.diagnosis.processes import Script, ScriptRun, as_command, install_probe
-from reddog_agents.diagnosis.report import Diagnosis, check_allowed
+from reddog_agents.diagnosis.report import Diagnosis
 from reddog_agents.diagnosis.task import ENDLESS, Task, read_task
 from reddog_agents.diagnosis.training import first_learner
+from reddog_agents.diagnosis.verdict import check_allowed, judge
+from reddog_agents.diagnosis.weighing import SHORT_SIGHTED
 from reddog_agents.progress import Update, progress_bar
 from reddog_env.core import checks
 
 MOST_STEPS, TIMEOUT = 64_000, 600
-FIRST_READING, USUAL_STEPS, SLOW_SECONDS = 2000, 16_000, 30
+FIRST_READING, USUAL_STEPS, SLOW_SECONDS = 2000, 16_000, 20
 """A run is read whenever its steps have doubled. Only a slow one stops before the usual steps."""
 TASK_SECONDS, CHEAP_SECONDS, POLL_SECONDS = 90, 15, 0.03
 
@@ -79,7 +81,7 @@ def diagnose_script(
     if task and not histories[0].readings[-1].is_random:
         task = replace(task, acts_at_random=False)  # It does learn, where rewards guide it.
     checklist, advice = read_checks(histories, gamma), session.advice(histories)
-    return Diagnosis.of(histories, checklist, None, gamma, allowed, advice, task, strict)
+    return judge(histories, checklist, None, gamma, allowed, advice, task, strict)
 
 
 @dataclass
@@ -95,6 +97,8 @@ class _Session:
     is_stopping: threading.Event = field(default_factory=threading.Event)
     timed_out: bool = False
     counts_steps: bool = False
+    learns_task: bool = False
+    is_slow: bool = False
 
     def run_all(self, jobs: int, update: Update | None) -> tuple[list[History], Task | None]:
         with ThreadPoolExecutor(jobs) as pool:
@@ -160,7 +164,9 @@ class _Session:
                 # A table takes many steps to learn, but it takes them quickly.
                 is_cheap = run.seconds < CHEAP_SECONDS and self.most_steps >= MOST_STEPS
                 most = ENDLESS if is_cheap else min(2 * USUAL_STEPS, self.most_steps)
-                is_enough = task.learns or due >= most
+                self.learns_task = task.learns
+                # Beating random play is a low bar, so a fast script shows how far it gets.
+                is_enough = task.solves or (task.learns and not is_cheap) or due >= most
                 is_suspect = self.most_steps >= MOST_STEPS and due < ENDLESS
                 if is_suspect:
                     if_ended = read_task(run.log, due, has_ended=True)
@@ -183,11 +189,20 @@ class _Session:
         # Luck may lock a correct learner into a wrong choice, so it gets a second run.
         verdicts = {history.verdict_on(name) for name in history.readings[-1].tallies}
         is_final = _is_clear(history) or (history.rounds > 1 and "fail" not in verdicts)
-        if is_final or self.timed_out or not LEAST_STEPS <= len(history.log) < self.most_steps:
+        is_final = is_final or self.timed_out or self._has_seen_enough(history)
+        if is_final or not LEAST_STEPS <= len(history.log) < self.most_steps:
             return history
         again = self._train(number, 1, history.rounds)
         again.readings[:0], again.trainings = history.readings, 2
         return again
+
+    def _has_seen_enough(self, history: History) -> bool:
+        """A slow script that learns its own task is not kept running for what would be notes."""
+        tallies = history.readings[-1].tallies
+        results = {CHECKS[name][0]: one.result for name, one in tallies.items()}
+        is_short_sighted = any(results.get(name) == "wrong" for name in SHORT_SIGHTED)
+        is_fine = results.get("learns", "right") == "right" and not is_short_sighted
+        return self.is_slow and self.learns_task and is_fine
 
     def _train(self, number: int, attempt: int, rounds: int) -> History:
         with self._started(number, 1000 * (self.seed + attempt) + number, rounds) as run:
@@ -200,8 +215,10 @@ class _Session:
                 if len(history.log) < due:
                     break
                 history.readings.append(read_log(history.log, history.table))
-                may_stop = due >= USUAL_STEPS or (run.seconds > SLOW_SECONDS and _is_right(history))
-                if due == self.most_steps or (may_stop and history.is_settled):
+                self.is_slow |= run.seconds > SLOW_SECONDS
+                may_stop = due >= USUAL_STEPS or (self.is_slow and _is_right(history))
+                is_done = (may_stop and history.is_settled) or self._has_seen_enough(history)
+                if due == self.most_steps or is_done:
                     history.was_cut = True
                     return history
                 due = min(2 * due, self.most_steps)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,7 +18,7 @@ Steps = NDArray[Any]
 """Records of the recorder's `REAL_STEP`."""
 ENDLESS = 512_000
 """Steps. No warm-up lasts this long, so a run that gets here is judged as if it had ended."""
-OFTEN, SURELY_FOUND = 0.1, 10
+OFTEN, SURELY_FOUND, LITTLE_PROGRESS = 0.1, 10, 0.2
 
 
 @dataclass(frozen=True)
@@ -27,19 +28,18 @@ class Task:
     env_id: str
     steps: int
     random_return: float | None
-    early_return: float | None
     late_return: float | None
     """Each return is a mean over episodes, or None if no episode ended."""
     learns: bool
     """By the end it clearly beats random play."""
-    is_long: bool
-    """The run was long enough for a learner to have begun."""
     is_over: bool
     """The run was long, and more time would not help: it ended by itself, or seemed endless."""
     acts_at_random: bool
     """For the whole of a long run, which the script ended by itself."""
     missed_reward: bool
     """Random play finds a reward that the script never saw."""
+    ends_episodes: bool
+    """It resets now and then, and always when an episode has terminated."""
     often_truncated: bool
     random_rewards: bool
     """An action's outcome is noisy, by its reward or by its move."""
@@ -48,6 +48,44 @@ class Task:
     """Some are beyond 1 in size."""
     terminal_seen_mid_episode: bool
     """True for continuous observations too, since a network carries values over to them."""
+
+    @property
+    def solves(self) -> bool:
+        """Whether its return is at least half of what Gymnasium counts as solving the task."""
+        goal = self._goal
+        if goal is None or self.late_return is None:
+            return False
+        return self.learns and self.late_return >= min(goal, goal / 2)
+
+    @property
+    def falls_short(self) -> bool:
+        """Whether its whole run took it only a little of the way from random play to solving."""
+        goal, late, chance = self._goal, self.late_return, self.random_return
+        if goal is None or late is None or chance is None:
+            return False
+        return self.is_over and late - chance < LITTLE_PROGRESS * (goal - chance)
+
+    @property
+    def failed_checks(self) -> dict[str, str]:
+        """The checks that it fails here, whatever the probes show, each with the evidence."""
+        failed = {}
+        if self.missed_reward and not self.learns:
+            failed["explores"] = f"on {self.env_id} it never got a reward that random play finds"
+        if self.acts_at_random:
+            failed["learns"] = f"on {self.env_id} it acted at random for its whole run"
+        return failed
+
+    @property
+    def ends_far_below_chance(self) -> bool:
+        """Too short a training may leave an agent no better than random play, but not far worse."""
+        late, chance = self.late_return, self.random_return
+        if late is None or chance is None:
+            return False
+        return self.is_over and not self.sparse_rewards and late < chance - max(abs(chance) / 3, 1)
+
+    @property
+    def _goal(self) -> float | None:
+        return gym.registry[self.env_id].reward_threshold if self.env_id in gym.registry else None
 
 
 def read_task(path: Path, steps: int, has_ended: bool) -> Task:
@@ -69,7 +107,6 @@ def read_task(path: Path, steps: int, has_ended: bool) -> Task:
     random = np.concatenate([random[:1], *random_episodes])
     chance, returns = _returns(random_episodes), _returns(episodes)
     ends = np.cumsum([len(one) for one in episodes])
-    early = returns[: np.searchsorted(ends, len(log) / 10) + 1]
     late = returns[np.searchsorted(ends, 0.75 * ends[-1]) :] if episodes else returns
     # Exploration may hide what it has learned, which its evaluation then shows.
     evaluated = _returns(_episodes(first[~trains & is_same_task & is_late]))
@@ -84,18 +121,18 @@ def read_task(path: Path, steps: int, has_ended: bool) -> Task:
     is_over = steps >= ENDLESS or (has_ended and steps >= LONG_ENOUGH)
     is_random = all(_is_uniform(one, about["bins"]) for one in (whole[-steps // 4 :], whole[-500:]))
     is_missed = _expected_finds(random, whole) >= SURELY_FOUND
+    overruns = any(one["terminated"][:-1].any() for one in episodes)
     outcomes = np.unique(both[["move", "after", "reward"]])
     return Task(
         env_id=about["id"],
         steps=len(log),
         random_return=_mean(chance),
-        early_return=_mean(early),
         late_return=_mean(late),
         learns=learns,
-        is_long=steps >= LONG_ENOUGH,
         is_over=is_over,
         acts_at_random=is_over and is_random and not learns,
         missed_reward=is_missed and (has_ended or steps >= ENDLESS),
+        ends_episodes=len(episodes) > 1 and not overruns,
         often_truncated=len(cut) > OFTEN * len(episodes),
         random_rewards=len(outcomes) > 1.01 * len(np.unique(both["move"])),
         sparse_rewards=bool(np.mean(random["reward"] != 0) < 0.05),

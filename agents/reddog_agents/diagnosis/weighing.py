@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import gymnasium as gym
-
 from reddog_agents.diagnosis.checks import Checklist
 from reddog_agents.diagnosis.faults import (
     ADVICE,
@@ -93,17 +91,19 @@ def _fitting(hints: tuple[tuple[str, ...], ...], checklist: Checklist) -> tuple[
     return tuple(text for text, *kinds in hints if not kinds or checklist.kinds & {*kinds})
 
 
-def solves(task: Task) -> bool:
-    """Whether its return is at least half of what Gymnasium counts as solving the task."""
-    goal = gym.registry[task.env_id].reward_threshold if task.env_id in gym.registry else None
-    if goal is None or task.late_return is None:
-        return False
-    return task.learns and task.late_return >= min(goal, goal / 2)
-
-
 def cannot_matter(name: str, task: Task) -> bool:
     """Whether the task lacks what this shortcut would get wrong."""
     return name in SHORTCUTS and not getattr(task, SHORTCUTS[name][0])
+
+
+def has_own_endings(checklist: Checklist, task: Task) -> bool:
+    """Whether it resets on its own task but not on the probes, as `while reward != 20` does."""
+    steps_on = "resets-after-ending" in checklist.failed and "learns" not in checklist.passed
+    return steps_on and task.ends_episodes
+
+
+def _is_mostly_unlearned(checklist: Checklist) -> bool:
+    return len(checklist.unlearned) > len(checklist.tallies) / 2
 
 
 def _is_minor(name: str) -> bool:
@@ -133,15 +133,23 @@ def _excuse(name: str, checklist: Checklist, task: Task) -> str:
     """Why the finding is no fault on this task, if it is none."""
     if name == "skipped-last-step" and (task.large_rewards or task.sparse_rewards):
         return ""
+    if name == "resets-after-ending" and not (task.ends_episodes or task.solves):
+        return ""
+    is_about_probes = name == "resets-after-ending" or not task.failed_checks
+    if is_about_probes and has_own_endings(checklist, task):
+        return f"it ends episodes by a test that works on {task.env_id}, but not on the probes"
     if name in ("resets-after-ending", "finishes-episodes") and "learns" not in checklist.passed:
         return ""  # It misses true endings too, so its returns on the real task mean nothing.
     if cannot_matter(name, task):
         return f"{task.env_id} {SHORTCUTS[name][1]}"
-    if task.learns:
-        is_serious = name in SHORT_SIGHTED - checklist.unlearned and not solves(task)
+    if task.learns and not task.falls_short:
+        is_serious = name in SHORT_SIGHTED - checklist.unlearned
         if name == "keeps-episodes-apart" and "stops-at-terminated" in checklist.wrong:
             is_serious = False  # It may only turn the last reward into a penalty.
-        return "" if is_serious else f"your agent learns {task.env_id} in spite of it"
+        is_serious |= name in checklist.unlearned and _is_mostly_unlearned(checklist)
+        if task.solves or not is_serious:
+            return f"your agent learns {task.env_id} in spite of it"
+        return ""
     is_weak = name in OFTEN_HARMLESS or name in checklist.unlearned - {"learns", *SHORT_SIGHTED}
     if is_weak and not task.is_over:
         return "it is often harmless, and the run on the real task was too short to show harm"

@@ -12,8 +12,8 @@ from reddog_agents.diagnosis.checks import History, read_checks
 from reddog_agents.diagnosis.faults import ADVICE
 from reddog_agents.diagnosis.probe.choices import TIME_LIMIT, Dealer, hands_of, tables_for
 from reddog_agents.diagnosis.probe.log import STEP
-from reddog_agents.diagnosis.report import Diagnosis
 from reddog_agents.diagnosis.task import Task
+from reddog_agents.diagnosis.verdict import judge as decide
 
 (TABLE,) = tables_for(30, continuous=False)
 WRONG, CHANCE, FIRST_ACTION = (0.05, 0.05), (0.5, 0.5), (0.05, 0.95)
@@ -21,13 +21,12 @@ STUCK = Task(
     env_id="CartPole-v1",
     steps=32_000,
     random_return=22,
-    early_return=22,
     late_return=20,
     learns=False,
-    is_long=True,
     is_over=False,
     acts_at_random=False,
     missed_reward=False,
+    ends_episodes=True,
     often_truncated=False,
     random_rewards=False,
     sparse_rewards=False,
@@ -56,7 +55,7 @@ def judged(shares, task=None, samples=False, earlier=None, **options):
     readings = [read_log(part, TABLE) for part in (log if earlier is None else earlier, log)]
     histories = [History(TABLE, readings, log, was_cut=True, trainings=1)]
     options = {"allow": [], "advice": "Train it for longer."} | options
-    return Diagnosis.of(histories, read_checks(histories, None), None, None, task=task, **options)
+    return decide(histories, read_checks(histories, None), None, None, task=task, **options)
 
 
 def text(found):
@@ -83,6 +82,21 @@ def test_a_shortcut_is_a_fault_only_where_it_matters(choice, name, condition):
 def test_beating_random_play_does_not_excuse_a_short_sighted_agent():
     shares = {"patience": WRONG, "time limit": WRONG, "fork": WRONG}
     assert judged(shares, LEARNS).faults == ["no-bootstrap"]
+    assert judged(shares, SOLVES).verdict == "healthy"
+
+
+def test_a_whole_run_that_gets_nowhere_near_solving_excuses_nothing():
+    ended, shares = replace(LEARNS, is_over=True), {"leak": CHANCE}
+    assert judged(shares, LEARNS).verdict == "healthy"  # It may yet improve.
+    assert judged(shares, ended).verdict == "faulty"
+    assert judged(shares, replace(ended, late_return=150)).verdict == "healthy"
+    assert judged({}, ended).verdict == "inconclusive"
+    assert "learned only a little of CartPole-v1" in text(judged({}, ended))
+
+
+def test_beating_random_play_does_not_excuse_leaving_most_choices_to_chance():
+    shares = {name: CHANCE for name in TABLE if name not in ("easy", "patience")}
+    assert judged(shares, LEARNS).verdict == "faulty"
     assert judged(shares, SOLVES).verdict == "healthy"
 
 

@@ -211,14 +211,10 @@ def test_envs_are_followed_into_workers_and_a_run_stops_at_its_steps(reddog):
     assert "Try --steps" in found.json["doubt"]
 
 
-def test_a_script_with_its_own_class_that_counts_episodes(monkeypatch, tmp_path):
-    tasks, judge = [], reddog_agents.Diagnosis.of
-    monkeypatch.setattr(
-        reddog_agents.Diagnosis, "of", lambda *given: tasks.append(given[6]) or judge(*given)
-    )
+def test_a_script_with_its_own_class_that_counts_episodes(tmp_path):
     (tmp_path / "train.py").write_text(EPISODES)
     found = reddog_agents.diagnose_script(tmp_path / "train.py", 400, env="train:Walk")
-    (task,) = tasks
+    task = found.task
     assert (found.verdict, task.env_id, task.learns) == ("healthy", "Walk", True), str(found)
     assert task.random_return == pytest.approx(0.5, abs=0.04)  # A fair walk from the middle.
     assert not any([task.random_rewards, task.large_rewards, task.terminal_seen_mid_episode])
