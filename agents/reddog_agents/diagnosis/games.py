@@ -137,10 +137,15 @@ class _Dealers(Tables):
             dealer.rng.seed(seed)
             dealer.start()
 
+    def step(self, starting: Bools, raised: Floats) -> Outcomes:
+        """Only a vector env calls this, so a callback's grading is not taken for training."""
+        for dealer, one in zip(self.dealers[~starting], raised[~starting].tolist(), strict=True):
+            self.log.note(dealer.hand, one)
+        return super().step(starting, raised)
+
     def play(self, rows: Rows, raised: Floats) -> Outcomes:
         rewards, ends = np.zeros(len(raised)), np.zeros(len(raised), bool)
         for row, (dealer, one) in enumerate(zip(self.dealers[rows], raised.tolist(), strict=True)):
-            self.log.note(dealer.hand, one)
             rewards[row], ends[row] = dealer.play(one)
         return self.deals[rows].copy(), raised, rewards, ends
 

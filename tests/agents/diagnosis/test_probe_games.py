@@ -91,3 +91,4 @@ def test_a_function_may_use_our_vec_env_and_callback(continuous):
 
     found = reddog_agents.diagnose(train, steps=5, continuous=continuous, here=True)
     assert found.has_values
+    assert not any(one.result == "fail" for one in found.checks)  # Grading is not training.
