@@ -13,6 +13,7 @@ from reddog_env.games import Game
 if TYPE_CHECKING:
     from reddog_env import text
     from reddog_env.grading import Evaluation, Grade, Mistake, SpreadGrade, evaluate, grade
+    from reddog_env.grading.collecting import Dataset, collect
     from reddog_env.keys import (
         MDP,
         BankrollKey,
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
         InBetweenKey,
         Key,
         Odds,
+        PaytablesKey,
         ShoeKey,
         solve,
     )
@@ -43,7 +45,8 @@ __version__ = "0.2.0"
 
 _NAMES = {
     "grading": "grade evaluate Grade Evaluation Mistake SpreadGrade",
-    "keys": "solve Key HandKey ShoeKey BankrollKey InBetweenKey Counting MDP Odds",
+    "grading.collecting": "collect Dataset",
+    "keys": "solve Key HandKey ShoeKey BankrollKey InBetweenKey PaytablesKey Counting MDP Odds",
     "policies": "Adapter PolicyLike batched memoryless q_values sampled stateful stochastic table "
     "with_critic",
     "unwrapping": "EnvLike",

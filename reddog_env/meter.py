@@ -24,7 +24,7 @@ class RegretMeter:
         """Tells meters apart, even when a worker process sends only copies of them."""
 
     def charge(self, state: State, raised: float) -> None:
-        if self.game.single_step and not self.game.actions.continuous:
+        if self.game.by_spread_alone and not self.game.actions.continuous:
             self.regret += self._costs[state["spread"]][raised]
         else:
             self.regret += self._key.cost(state, np.array([raised])).item()

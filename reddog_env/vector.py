@@ -109,7 +109,7 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any], Metered):
         self._cards = np.array([(*cards, NO_CARD) for cards in self.game.cards_dealt])
         self._over: Bools = np.zeros(self.num_envs, bool)
         self._steps = np.zeros(self.num_envs if max_episode_steps else 0, np.int64)
-        self._ends_at_zero = self.game.single_step and not self.game.flat
+        self._ends_at_zero = self.game.by_spread_alone and not self.game.flat
         self._everyone = ~self._over
         self._dealt = False
         self._shown: Hands | None = None

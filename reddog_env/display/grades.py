@@ -7,7 +7,7 @@ from reddog_env.core.dispatch import ByClass
 from reddog_env.display.blocks import Block, Grid, Row, Text, facts, figure, title, with_error
 from reddog_env.games import Bankroll, Game
 from reddog_env.grading import Grade, SpreadGrade
-from reddog_env.keys import BankrollKey, Key, ShoeKey, listed_key_of
+from reddog_env.keys import BankrollKey, BankrollPaytablesKey, Key, ShoeKey, listed_key_of
 from reddog_env.keys.counting import Counting
 
 MISTAKES_IN_TERMINAL, MISTAKES_IN_NOTEBOOK = 6, 5
@@ -42,6 +42,10 @@ def remarks(grade: Grade, game: Game) -> Iterator[str]:
     if share is not None and share > 0:
         about = "" if grade.exact else "about "
         yield f"It wins {about}{percent(share)} of the best value."
+    if grade.by_paytable and len(grade.by_paytable) > 1 and grade.regret:
+        number, regret = max(grade.by_paytable.items(), key=lambda pair: pair[1])
+        worst = f"the worst is number {number}, with {figure(regret)}"
+        yield f"The regret is the mean over {len(grade.by_paytable):,} paytables; {worst}."
     if len(kinds) > 1:
         parts = (f"{kind} {figure(regret)}" for kind, regret in kinds.items())
         yield f"Regret by decision: {', '.join(parts)}."
@@ -99,7 +103,7 @@ def column(key: Key) -> str:
 
 
 column.register(ShoeKey, lambda key: "Gain won")
-column.register(BankrollKey, lambda key: "Goal")
+column.register(BankrollKey | BankrollPaytablesKey, lambda key: "Goal")
 
 
 def runs_of(spreads: list[int]) -> str:
@@ -139,7 +143,7 @@ def share_cell(share: float | None) -> str:
 
 def decision_blocks(grade: Grade, game: Game, heading: str) -> Iterator[Block]:
     """The policy's choices beside the best ones. `heading` names the policy's column."""
-    mean, places = "" if game.single_step else " (mean)", 4 if game.actions.continuous else 2
+    mean, places = "" if game.by_spread_alone else " (mean)", 4 if game.actions.continuous else 2
     rows = []
     for one in grade.spreads:
         sizes = [f"{size:.{places}f}" for size in (one.chosen, one.best)]
@@ -149,7 +153,7 @@ def decision_blocks(grade: Grade, game: Game, heading: str) -> Iterator[Block]:
     yield Grid(["Spread", heading + mean, "Best" + mean, "Regret", ""], rows)
 
     raises = [one for one in grade.mistakes if one.situation][:MISTAKES_IN_TERMINAL]
-    if raises and not game.single_step:
+    if raises and not game.by_spread_alone:
         names = [name.replace("_", " ").capitalize() for name in raises[0].situation]
         rows = []
         for wrong in raises:
@@ -168,8 +172,8 @@ def _mark(row: SpreadGrade, grade: Grade, game: Game) -> str:
     if not (cost or grade.gamma or game.single_step or grade.is_optimal):
         return ""  # Its mistakes after the first step cost nothing here.
     if cost > 0:
-        # In a longer game a spread holds many situations, and few of them may be wrong.
-        return "wrong" if game.single_step else ""
+        # In other games a spread holds many situations, and few of them may be wrong.
+        return "wrong" if game.by_spread_alone else ""
     return "beats the steps" if cost else "ok"
 
 

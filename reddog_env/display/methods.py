@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from reddog_env.core.arrays import select, unbatch
 from reddog_env.display import summaries
 from reddog_env.display.blocks import Block, Grid, Row, Text, facts, figure, html, plain_text, title
 from reddog_env.display.grades import decision_blocks, grade_blocks, in_words, remarks, verdict
@@ -49,11 +50,10 @@ def evaluation_html(evaluation: Evaluation) -> str:
     game = evaluation._game
     visits, (returns, chances) = evaluation.visits, evaluation.returns
     shown = np.sort(np.argsort(-visits, kind="stable")[:MAX_STATES])
-    states = game.state_of(evaluation.observations)
+    states = game.state_of(select(evaluation.observations, shown))
     rows = []
-    for at in shown:
-        state = in_words({name: column[at] for name, column in states.items()})
-        rows.append(Row([state, figure(visits[at]), figure(evaluation.v[at])]))
+    for at, state in zip(shown, unbatch(states), strict=True):
+        rows.append(Row([in_words(state), figure(visits[at]), figure(evaluation.v[at])]))
     deviation = np.sqrt(chances @ (returns - chances @ returns) ** 2)
     named = {
         "Value": figure(evaluation.value),

@@ -12,6 +12,7 @@ from reddog_env.games.base import Continuous, Game, Prize, Stepped
 from reddog_env.games.counter import Counter, CounterMemory
 from reddog_env.games.hand import OneHand
 from reddog_env.games.in_between import ContinuousInBetween, InBetween, InBetweenRules
+from reddog_env.games.paytables import BankrollPaytables, HandPaytables, Paytables
 from reddog_env.games.red_dog import ContinuousHand, Hand, RedDog
 from reddog_env.games.shoe import Memory, Shoe
 
@@ -58,7 +59,7 @@ def _register(game: Game, env_id: str | None = None, entry_point: str = _SINGLE_
 
 
 _RED_DOG = Hand, ContinuousHand, Shoe, Memory, Counter, CounterMemory, Bankroll
-for _kind in (*_RED_DOG, InBetween, ContinuousInBetween):
+for _kind in (*_RED_DOG, InBetween, ContinuousInBetween, HandPaytables, BankrollPaytables):
     register_game(_kind)
 
 

@@ -139,7 +139,7 @@ class BankrollTable(HandTable):
     def play(self, raised: float) -> Outcome:
         deal, ante = self.deal, self.game.ante
         raised = min(raised, float(self.chips - ante)) if SPREAD_OF[deal] in SPREADS else 0.0
-        self.chips += round((ante + raised) * self.payoffs[deal])
+        self.chips += round((ante + raised) * self.payoff(deal))
         self.hands_left -= 1
         won, over = self.game.won_and_over(self.chips, self.hands_left)
         if not over:
@@ -162,7 +162,7 @@ class BankrollTables(HandTables):
 
     def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
         deals, chips, game = self.deals[rows].copy(), self.chips[rows], self.game
-        spreads, payoffs = SPREAD_TABLE[deals], self.payoffs[deals]
+        spreads, payoffs = SPREAD_TABLE[deals], self.payoffs_of(rows, deals)
         raised = np.minimum(raised, game.max_raise({"spread": spreads, "chips": chips}))
         chips = chips + np.rint((game.ante + raised) * payoffs).astype(np.int64)
         self.chips[rows] = chips

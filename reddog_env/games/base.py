@@ -148,6 +148,8 @@ class Game(CardRules, ABC):
     """What values and regret are counted in."""
     single_step: ClassVar[bool] = False
     """Whether every episode is one decision."""
+    by_spread_alone: ClassVar[bool] = False
+    """Whether the spread is all that there is to see, so that a strategy is a table of 13 rows."""
     keeps_shoe: ClassVar[bool] = False
     """Whether the cards of a hand stay out until the episode ends."""
     time_limit: ClassVar[int | None] = None
@@ -204,6 +206,15 @@ class Game(CardRules, ABC):
         """One hand under these rules, from a fresh shuffle: its value gives the house edge."""
         return self
 
+    @property
+    def paytable_numbers(self) -> range:
+        """The paytables that an episode may draw. Empty if the options fix the payouts."""
+        return range(0)
+
+    def in_force(self, state: State) -> "Game":
+        """The game with the payouts that apply in one table's state."""
+        return self
+
     def utility(self, win: Amount) -> Amount:
         """The reward for a hand's net win, or for an array of them."""
         return win
@@ -235,7 +246,7 @@ class Game(CardRules, ABC):
 
     @classmethod
     def option_names(cls) -> list[str]:
-        return [option.name for option in fields(cls) if option.name != "flat"]
+        return [option.name for option in fields(cls) if option.init and option.name != "flat"]
 
     @property
     def options(self) -> dict[str, Any]:

@@ -35,7 +35,7 @@ of objects, with one constant. That is three times faster than filling it table 
 
 @dataclass(frozen=True, kw_only=True)
 class OneHand(Game):
-    single_step = True
+    single_step = by_spread_alone = True
 
     @property
     def length(self) -> int:
@@ -75,8 +75,11 @@ class HandTable(Table):
     def play(self, raised: float) -> Outcome:
         deal, self.deal = self.deal, _CLEARED
         raised *= _RAISE_OF[deal]
-        reward = self.utility((self.ante + raised) * self.payoffs[deal])
+        reward = self.utility((self.ante + raised) * self.payoff(deal))
         return deal, raised, reward, True, CONSECUTIVE
+
+    def payoff(self, deal: int) -> float:
+        return self.payoffs[deal]
 
     def observe(self) -> Observation:
         return SPREAD_OF[self.deal]
@@ -112,8 +115,11 @@ class HandTables(Tables):
         else:
             deals = self.deals[rows]
         self.deals[rows] = _CLEARED
-        raised, wins = settle(deals, raised, self.ante, self.payoffs)
+        raised, wins = settle(deals, raised, self.ante, self.payoffs_of(rows, deals))
         return deals, raised, self.utility(wins), self.all_over[rows].copy()
+
+    def payoffs_of(self, rows: Rows, deals: Ints) -> Floats:
+        return self.payoffs[deals]
 
     def state(self, rows: Rows = ALL) -> State:
         return {"spread": SPREAD_TABLE[self.deals[rows]]}
@@ -126,7 +132,7 @@ class Settlements:
         raises, self._steps = steps.raises, steps
         deals = np.arange(len(game.payoffs)).repeat(len(raises))
         asked = np.tile(raises, len(game.payoffs))
-        self.raised, wins = settle(deals, asked, float(game.base_stake), game.payoffs)
+        self.raised, wins = settle(deals, asked, float(game.base_stake), game.payoffs[deals])
         self.rewards: Floats = game.utility(wins)
         self._width = np.array(len(raises))
 
@@ -143,5 +149,5 @@ def settle(
     """The raises that the rules allow (written over `raised`), and the net wins."""
     raised *= _RAISE_TABLE[deals]
     wins = raised + ante
-    wins *= payoffs[deals]
+    wins *= payoffs
     return raised, wins

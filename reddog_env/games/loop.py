@@ -50,4 +50,5 @@ class TableLoop:
 
 
 def _stack(states: list[State]) -> State:
-    return {name: np.array([state[name] for state in states], np.int64) for name in states[0]}
+    kinds = {name: getattr(part, "dtype", np.int64) for name, part in states[0].items()}
+    return {name: np.array([state[name] for state in states], kinds[name]) for name in kinds}

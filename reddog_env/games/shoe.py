@@ -184,7 +184,7 @@ class ShoeTables(Tables):
         over = self.left[rows] <= self.cut
         going = among(rows, ~over)
         self.deals[going] = deal_of(self._draw(going), self._draw(going), 0)
-        return deals, *settle(deals, raised, 1.0, self.payoffs), over
+        return deals, *settle(deals, raised, 1.0, self.payoffs[deals]), over
 
     def state(self, rows: Rows = ALL) -> State:
         return self._parts(rows, ("last", "unseen"))

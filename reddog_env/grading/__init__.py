@@ -7,7 +7,6 @@ the grade, or else estimates it by playing.
 from typing import Any
 
 from reddog_env.core import checks
-from reddog_env.core.actions import Choices
 from reddog_env.core.streams import check_seed
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.grading.estimating import estimate
@@ -125,22 +124,23 @@ def grade_in(
 
 def compute(policy: Policy, key: ExactKey, progress: Progress) -> Grade:
     """The exact grade of a policy without a memory, in a game whose states can be listed."""
-    ledger, errors, regret, stages = Ledger(key), CriticErrors(policy, key), 0.0, []
-    for stage in key.walk(policy.choose_afresh):
+    ledger, errors, regret = Ledger(key), CriticErrors(policy, key), 0.0
+    numbers = key.game.paytable_numbers
+    by_paytable = dict.fromkeys(numbers, 0.0)
+    for stage in key.walk(policy.choose_afresh, valued=bool(errors.policy.values.critic)):
         # `met` is how often each state comes up, and `visits` is the same with the discount.
         regrets = ledger.add(stage.states, stage.choices, stage.met, stage.visits)
-        # This sum equals best - value, but unlike that difference it is exactly 0 when optimal.
-        regret += float(stage.visits @ regrets)
+        # These add up to best - value, but unlike that difference they are exactly 0 when optimal.
+        lost = float(stage.visits @ regrets)
+        regret += lost
+        if numbers:  # A stage has one paytable, which episodes draw with a chance of 1 in so many.
+            by_paytable[int(stage.states["paytable"][0])] += lost * len(numbers)
         ledger.keep_costliest()
         errors.add_q_values(stage.states, stage.met)
-        if policy.values.critic:  # The true V is computed backwards, from the whole policy.
-            stages.append(stage)
+        if stage.own_values is not None:
+            errors.add_critic(stage.states, stage.own_values, stage.met)
         value = stage.value
         progress(stage.progress)
-    if stages:
-        v, _ = key.own_values(Choices.concatenate([one.choices for one in reversed(stages)]))
-        for one in stages:
-            errors.add_critic(one.states, v[key.index(one.states)], one.met)
     return Grade(
         env_id=key.game.id,
         options=key.game.options,
@@ -150,6 +150,7 @@ def compute(policy: Policy, key: ExactKey, progress: Progress) -> Grade:
         gamma=key.gamma,
         exact=True,
         stderr=0.0,
+        by_paytable=by_paytable or None,
         **ledger.fields(1),
         **errors.fields(exact=True),
     )

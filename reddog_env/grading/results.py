@@ -85,6 +85,8 @@ class Grade:
     """The values behind them, for `plot`. They are not stored."""
     regret_by_decision: dict[str, float] | None = None
     """The regret, split among the game's kinds of decision. Early stored runs lack it."""
+    by_paytable: dict[int, float] | None = None
+    """For an exact grade in a game of many paytables: the regret under each, by its number."""
 
     @property
     def game(self) -> Game | None:
@@ -116,11 +118,13 @@ class Grade:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Grade":
-        nested = {
+        nested: dict[str, Any] = {
             "mistakes": tuple(revived(Mistake, one) for one in fields["mistakes"]),
             "spreads": tuple(revived(SpreadGrade, one) for one in fields["spreads"]),
             "counting": fields["counting"] and revived(Counting, fields["counting"]),
         }
+        if regrets := fields.get("by_paytable"):  # JSON turns the numbers into text.
+            nested["by_paytable"] = {int(number): one for number, one in regrets.items()}
         return revived(cls, fields | nested)
 
 

@@ -11,6 +11,7 @@ from reddog_env.keys.base import MDP, ExactKey, Key
 from reddog_env.keys.counting import Counting
 from reddog_env.keys.hand import HandKey, InBetweenKey, OneHandKey
 from reddog_env.keys.odds import Odds
+from reddog_env.keys.paytables import BankrollPaytablesKey, HandPaytablesKey, PaytablesKey
 from reddog_env.keys.shoe import CounterKey, ShoeKey
 
 _KEYS: dict[type[Game], type[Key]] = {
@@ -21,6 +22,8 @@ _KEYS: dict[type[Game], type[Key]] = {
     games.Counter: CounterKey,
     games.CounterMemory: CounterKey,
     games.Bankroll: BankrollKey,
+    games.HandPaytables: HandPaytablesKey,
+    games.BankrollPaytables: BankrollPaytablesKey,
     games.InBetween: InBetweenKey,
     games.ContinuousInBetween: InBetweenKey,
 }
@@ -33,6 +36,12 @@ def register_key(game: type[Game], key: type[Key]) -> None:
 
 _HandId = Literal["RedDog-v0", "RedDogFlat-v0", "RedDogContinuous-v0", "RedDogContinuousFlat-v0"]
 _BankrollId = Literal["RedDogBankroll-v0", "RedDogBankrollFlat-v0"]
+_PaytablesId = Literal[
+    "RedDogPaytables-v0",
+    "RedDogPaytablesFlat-v0",
+    "RedDogBankrollPaytables-v0",
+    "RedDogBankrollPaytablesFlat-v0",
+]
 _InBetweenId = Literal[
     "InBetween-v0", "InBetweenFlat-v0", "InBetweenContinuous-v0", "InBetweenContinuousFlat-v0"
 ]
@@ -44,6 +53,8 @@ def solve(env_id: _HandId = ..., *, gamma: float = ..., **options: object) -> Ha
 def solve(env_id: _BankrollId, *, gamma: float = ..., **options: object) -> BankrollKey: ...
 @overload
 def solve(env_id: _InBetweenId, *, gamma: float = ..., **options: object) -> InBetweenKey: ...
+@overload
+def solve(env_id: _PaytablesId, *, gamma: float = ..., **options: object) -> PaytablesKey: ...
 @overload
 def solve(env_id: str, *, gamma: float = ..., **options: object) -> Key: ...
 def solve(env_id: str = DEFAULT_ID, *, gamma: float = 1, **options: object) -> Key:

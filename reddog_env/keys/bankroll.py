@@ -9,7 +9,7 @@ from reddog_env.core.actions import Choices
 from reddog_env.core.arrays import Bools, Floats, Ints, State
 from reddog_env.games import Bankroll
 from reddog_env.keys.base import MAX_MOVES, MDP, ExactKey, Returns, Stage, build_mdp
-from reddog_env.keys.odds import hand_odds, outcome_table
+from reddog_env.keys.odds import Odds, hand_odds, outcome_table
 
 TIE = 1e-13
 """Raises whose values differ by less than this fraction differ only by rounding."""
@@ -28,9 +28,9 @@ class BankrollKey(ExactKey):
     situation = ("spread", "chips", "hands_left")
     looks_ahead = True
 
-    def __init__(self, game: Bankroll, gamma: float = 1) -> None:
+    def __init__(self, game: Bankroll, gamma: float = 1, odds: tuple[Odds, ...] = ()) -> None:
         super().__init__(game, gamma)
-        odds = hand_odds(game)
+        odds = odds or hand_odds(game)
         self._spread_chances = np.array([one.probability for one in odds], float)
         # By outcome, chips, spread and raise, as are the arrays below.
         wins, chances = (one.T[:, None, :, None] for one in outcome_table(odds))
@@ -80,7 +80,7 @@ class BankrollKey(ExactKey):
     def value_before_deal(self, state: State) -> float:
         return float(self.chances[state["hands_left"], min(state["chips"], self.game.goal)])
 
-    def walk(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
+    def _walk(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
         holding, hands, value = self._start(), self.game.hands, 0.0
         span = max(STAGE_SIZE // self.q_table[0].size, 1)
         for first in range(hands, 0, -span):
@@ -99,9 +99,9 @@ class BankrollKey(ExactKey):
             visits = met * self.gamma ** (hands - states["hands_left"])
             yield Stage(states, choices, met, visits, value, 1 - (last - 1) / hands)
 
-    def index(self, state: State) -> Ints:
-        places: Ints = self._places[state["hands_left"], state["chips"]] + state["spread"]
-        return places
+    def rows(self, state: State) -> Ints:
+        moment = state["hands_left"], np.minimum(state["chips"], self.game.goal)
+        return np.where(self._reachable[moment], self._places[moment] + state["spread"], -1)
 
     def own_values(self, choices: Choices) -> tuple[Floats, Floats]:
         policy, q = self._policy_array(choices, self._reachable), np.zeros(self.q_table.shape)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import Action, Floats, Ints, Observation, Observations, State
+from reddog_env.core.arrays import Action, Floats, Ints, Observation, Observations, State, select
 from reddog_env.core.dispatch import display
 from reddog_env.games import Game
 from reddog_env.keys.counting import Counting, Moments
@@ -65,6 +65,8 @@ class Stage(NamedTuple):
     value: float
     """The expected reward of this stage and those before it."""
     progress: float
+    own_values: Floats | None = None
+    """The policy's V in each state, if it was asked for."""
 
 
 class Returns(NamedTuple):
@@ -191,9 +193,18 @@ class ExactKey(Key):
     def states(self) -> State:
         """Every state that play can reach."""
 
-    @abstractmethod
-    def walk(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
+    def walk(self, policy: Callable[[State], Choices], valued: bool = False) -> Iterator[Stage]:
         """Compute how often a policy visits `states`, in stages that fit in memory."""
+        if not valued:
+            yield from self._walk(policy)
+            return
+        stages = list(self._walk(policy))  # V is computed backwards, from the whole policy.
+        v, _ = self.own_values(Choices.concatenate([one.choices for one in reversed(stages)]))
+        yield from (one._replace(own_values=v[self.rows(one.states)]) for one in stages)
+
+    def _walk(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
+        """The stages, from the last rows of `states` to the first."""
+        raise NotImplementedError
 
     @property
     @abstractmethod
@@ -208,9 +219,20 @@ class ExactKey(Key):
         """Every state that play can reach, as one batch of the id that was solved."""
         return self.game.observe({name: part.copy() for name, part in self.states.items()})
 
+    def index(self, observation: Observation) -> Any:
+        """An observation's row in `observations`, or the rows of a batch."""
+        state = self._read(observation)
+        is_one = not state["spread"].shape
+        rows = self.rows(select(state, None) if is_one else state)
+        if (rows < 0).any():
+            missing = state if is_one else select(state, int(rows.argmin()))
+            parts = ", ".join(f"{name} {missing[name]}" for name in self.situation)
+            raise ValueError(f"{parts} has no row: the episode is over, or play cannot reach it")
+        return int(rows[0]) if is_one else rows
+
     @abstractmethod
-    def index(self, state: State) -> Ints:
-        """The index in `states` of each state in a batch."""
+    def rows(self, state: State) -> Ints:
+        """The row in `states` of each state in a batch, or -1 if it has none."""
 
     @abstractmethod
     def own_values(self, choices: Choices) -> tuple[Floats, Floats]:
@@ -226,8 +248,8 @@ class ExactKey(Key):
     def visits(self, choices: Choices) -> tuple[float, Floats]:
         """For a policy's choices in `states`: its value, and how often it visits each state."""
         visits = np.zeros(len(choices.chances))
-        for stage in self.walk(lambda states: choices.select(self.index(states))):
-            visits[self.index(stage.states)] = stage.visits
+        for stage in self.walk(lambda states: choices.select(self.rows(states))):
+            visits[self.rows(stage.states)] = stage.visits
         return stage.value, visits
 
     def evaluate(self, probabilities: Floats) -> tuple[float, Floats]:

@@ -19,9 +19,9 @@ ROUNDING = 1e-14
 class OneHandKey(ExactKey):
     """Solves any one-hand game with stepped actions, from its `payoff` and its `utility`."""
 
-    def __init__(self, game: Game, gamma: float = 1) -> None:
+    def __init__(self, game: Game, gamma: float = 1, odds: tuple[Odds, ...] = ()) -> None:
         super().__init__(game, gamma)
-        self.odds = hand_odds(game)
+        self.odds = odds or hand_odds(game)
         self._wins, self._chances = outcome_table(self.odds)
         self._visits = np.array([odds.probability for odds in self.odds], float)
 
@@ -60,13 +60,13 @@ class OneHandKey(ExactKey):
     def value_before_deal(self, state: State) -> float:
         return float(self.value)
 
-    def walk(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
+    def _walk(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
         choices = policy(self.states)
         regret = self._visits @ choices.mean(self.cost(self.states, choices.raises))
         value = float(self.value - regret)
         yield Stage(self.states, choices, self._visits, self._visits, value, 1.0)
 
-    def index(self, state: State) -> Ints:
+    def rows(self, state: State) -> Ints:
         spreads: Ints = state["spread"]
         return spreads
 
@@ -130,8 +130,8 @@ class HandKey(OneHandKey):
     In the continuous game `q_table` has two columns, for no raise and a full one.
     """
 
-    def __init__(self, game: Game, gamma: float = 1) -> None:
-        super().__init__(game, gamma)
+    def __init__(self, game: Game, gamma: float = 1, odds: tuple[Odds, ...] = ()) -> None:
+        super().__init__(game, gamma, odds)
         # In antes, even for a game whose ante is several chips.
         self.q_table = [
             [stake * odds.edge for stake in self._stakes(odds, 1)] for odds in self.odds
@@ -140,7 +140,7 @@ class HandKey(OneHandKey):
         self._edges = np.array([odds.edge for odds in self.odds], float)
         self._slopes = MAY_RAISE * self._edges
 
-    @property
+    @cached_property
     def value(self) -> Fraction:
         return sum((o.probability * max(self.q_table[o.spread]) for o in self.odds), Fraction(0))
 

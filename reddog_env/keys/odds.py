@@ -1,9 +1,10 @@
 """The odds of one hand from a fresh shuffle, in exact fractions."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class Odds:
     def payout(self) -> Fraction:
         return self._best_outcome[0]
 
-    @property
+    @cached_property
     def edge(self) -> Fraction:
         """The expected net win for each unit staked."""
         return sum((win * chance for win, chance in self.outcomes), Fraction(0))
@@ -75,6 +76,16 @@ def hand_odds(rules: CardRules) -> tuple[Odds, ...]:
         )
         for seen, tally in enumerate(tallies)
     )
+
+
+def with_payouts(odds: tuple[Odds, ...], payout: Callable[[int], Fraction]) -> tuple[Odds, ...]:
+    """Red Dog's odds under another paytable, which changes no chance: no deal is counted again."""
+
+    def paying(one: Odds) -> Odds:
+        loss, (_, chance) = one.outcomes
+        return replace(one, outcomes=(loss, (payout(one.spread), chance)))
+
+    return tuple(paying(one) if one.spread in SPREADS else one for one in odds)
 
 
 def raise_values_in_shoe(game: Game, low: int, high: int, unseen: list[int]) -> Floats:

@@ -124,7 +124,7 @@ def _cached(ask: Callable[[State], Floats], game: Game) -> Callable[[State], Flo
     answers: dict[bytes, bytes] = {}
 
     def look_up(state: State) -> Floats:
-        seen = np.column_stack([state[name] for name in game.features()]).astype(np.int32)
+        seen = np.column_stack([state[name] for name in game.features()]).astype(np.float32)
         keys = [row.tobytes() for row in seen]
         new = {key: row for row, key in enumerate(keys) if key not in answers}
         if new:

@@ -42,6 +42,18 @@ def rollout(
     return _replay(game, seeds, *episodes)
 
 
+def record(
+    policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator
+) -> RecordedEpisodes:
+    """The decisions of a whole `rollout`."""
+    if isinstance(policy, Recording):
+        return policy.episodes(seeds)
+    kept: list[RecordedEpisodes] = []
+    for _ in rollout(policy, game, seeds, rng, lambda _, episodes: kept.append(episodes)):
+        pass
+    return kept[0]
+
+
 def sample_play(policy: Policy, game: Game, episodes: int) -> tuple[State, Choices]:
     """The states and choices of some episodes, one whole episode after another."""
     return by_episode(rollout(policy, game, split_seed(0, episodes), np.random.default_rng(0)))

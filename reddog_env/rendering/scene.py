@@ -69,7 +69,7 @@ def settled_of(game: Game, state: State, info: dict[str, Any]) -> Settled | None
     ante = game.last_ante(state)
     # Where the player chooses the ante, `info` gives the raise as a share of the ante.
     raised = float(info["raise"]) * (ante / game.base_stake if ante else 1)
-    win = (ante + raised) * float(game.payoff(first, second, third or RANKS[0]))
+    win = (ante + raised) * float(game.in_force(state).payoff(first, second, third or RANKS[0]))
     return Settled(first, second, third, raised, win, ante)
 
 
@@ -77,4 +77,5 @@ def scene_of(game: Game, state: State, deal: int, settled: Settled | None, over:
     face_down = game.before_deal(state)
     seen = {name: state[name] for name in game.features()}
     waiting = None if over or face_down else DEALS[deal][:2]
-    return Scene(game, seen, waiting, settled, bool(over), face_down, game.last_ante(state))
+    ante = game.last_ante(state)
+    return Scene(game.in_force(state), seen, waiting, settled, bool(over), face_down, ante)

@@ -38,6 +38,7 @@ def same(a, b):
 def test_the_ids():
     games = [f"RedDog{game}" for game in ("", "Continuous", "Shoe", "Memory", "Bankroll")]
     games += ["InBetween", "InBetweenContinuous", "RedDogCounter", "RedDogCounterMemory"]
+    games += ["RedDogPaytables", "RedDogBankrollPaytables"]
     assert set(IDS) == {f"{game}{twin}-v0" for game in games for twin in ("", "Flat")}
 
 
@@ -81,6 +82,7 @@ def test_a_copy_in_mid_episode_plays_on_identically(env_id, clone):
 @every_id
 def test_the_spec_survives_json(env_id):
     rules = {"payouts": [6, 3, 1]} if "RedDog" in env_id else {"post": "3/2"}
+    rules = {"first_paytable": 7} if "Paytables" in env_id else rules
     env = gym.make(env_id, decks=2, **rules)
     twin = gym.make(EnvSpec.from_json(env.spec.to_json()))
     assert same([env.reset(seed=2), *play(env)], [twin.reset(seed=2), *play(twin)])

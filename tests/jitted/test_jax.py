@@ -179,7 +179,7 @@ def test_regret_and_its_gradient_are_the_graders(env_id, options):
 
 
 def places(key, batch):
-    return key.index(key.game.state_of(batch))
+    return key.index(batch)
 
 
 @pytest.mark.parametrize(("env_id", "options"), CONTINUOUS)

@@ -108,7 +108,7 @@ def grade(
     shared, entries, errors = _shared_game(policies, flags), [], {}
     if hide_names and not report:
         raise ValueError("--hide-names goes with --report")
-    if report and not shared.single_step:
+    if report and not shared.by_spread_alone:
         raise ValueError(f"--report is for one-hand games, and {shared.id} is not one")
     for name, player in players.items():
         try:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from reddog_env.core.actions import WholeFloats
 from reddog_env.core.arrays import Floats, State, as_array
 from reddog_env.games import Game
+from reddog_env.keys import listed_key_of
 from reddog_env.policies.labelled import labels
 from reddog_env.policies.labelled.frames import Frame, as_frame, labelled_cells
 from reddog_env.policies.labelled.labels import ACTION_HEADINGS, VALUE_WORDS, heading
@@ -67,37 +68,27 @@ class LabelledLookup:
 
 def action_lookup(actions: object, game: Game) -> Lookup:
     """A function from a batch of states to their actions in the user's table."""
-    sizes, frame = _part_sizes(game), as_frame(actions)
+    frame = as_frame(actions)
     if frame:
         look_up: Lookup = _read_actions(frame, game)
     else:
         array = as_array(actions)
-        if array.ndim != len(sizes) + game.actions.continuous * (array.shape[-1:] == (1,)):
-            raise ValueError(
-                f"an array of actions has an axis for each of {', '.join(sizes)}, and this has "
-                f"shape {array.shape}. Values go through reddog_env.q_values, and probabilities "
-                "through reddog_env.stochastic"
-            )
-        look_up = _array_lookup(WholeFloats(game.actions, patience=0)(array), game)
+        axes = array.ndim - game.actions.continuous * (array.shape[-1:] == (1,))
+        look_up = _array_lookup(WholeFloats(game.actions, patience=0)(array), game, axes)
     shape = (-1, 1) if game.actions.continuous else (-1,)
     return lambda state: look_up(state).reshape(shape)
 
 
 def row_lookup(source: Any, game: Game) -> Lookup:
     """A function from a batch of states to their rows, with a column for each action."""
-    frame, sizes = as_frame(source), _part_sizes(game)
+    frame = as_frame(source)
     is_plain_series = hasattr(source, "iloc") and source.ndim == source.index.nlevels == 1
     if frame and not is_plain_series:
         return _read_values(list(_frame_entries(frame, game)), None, game)
     if is_plain_series or isinstance(source, Mapping):
         return _read_values(list(_dict_entries(source)), _default(source), game)
     array = as_array(source)
-    if array.ndim != len(sizes) + 1:
-        raise ValueError(
-            f"a table for {game.id} has an axis for each of {', '.join(sizes)} and the action, "
-            f"and this has shape {array.shape}"
-        )
-    return _array_lookup(array, game)
+    return _array_lookup(array, game, array.ndim - 1)
 
 
 def in_action_order(rows: Any, game: Game) -> Any:
@@ -270,13 +261,32 @@ def _part_sizes(game: Game) -> dict[str, int]:
     parts = game.features()
     endless = [name for name, (space, _) in parts.items() if not hasattr(space, "n")]
     if endless:
-        raise ValueError(f"no table can be indexed by {game.id}'s {endless[0]}: use a function")
+        rows = ", or an array with a row for each of key.observations" * bool(listed_key_of(game))
+        raise ValueError(
+            f"no table can be indexed by {game.id}'s {endless[0]}: use a function{rows}"
+        )
     return {name: len(shown) for name, (_, shown) in parts.items()}
 
 
-def _array_lookup(array: NDArray[Any], game: Game) -> Lookup:
-    """Index an array by state. The chips' axis may be shorter, since play ends at the goal."""
+def _array_lookup(array: NDArray[Any], game: Game, axes: int) -> Lookup:
+    """Index an array whose first `axes` stand for the state: one row each, or one axis a part."""
+    key = listed_key_of(game) if axes == 1 and not game.by_spread_alone else None
+    if key and len(array) != len(key.states["spread"]):
+        raise ValueError(
+            f"the array has {len(array):,} rows, but key.observations has "
+            f"{len(key.states['spread']):,} in {game}"
+        )
+    if key:
+        return lambda state: np.asarray(array[key.rows(state)])
     sizes = _part_sizes(game)
+    if axes != len(sizes):
+        raise ValueError(
+            f"an array for {game.id} has an axis for each of {', '.join(sizes)}, or a row for each "
+            f"of key.observations, and this has shape {array.shape}. An array of actions has no "
+            "other axis. Values go through reddog_env.q_values and probabilities through "
+            "reddog_env.stochastic, with a last axis for the action"
+        )
+    # The chips' axis may be shorter, since play ends at the goal.
     wrong = ValueError(f"the array has shape {array.shape}, but {_describe_states(game)}")
     for (name, size), length in zip(sizes.items(), array.shape, strict=False):
         if length != size and not (name == "chips" and length < size):

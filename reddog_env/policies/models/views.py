@@ -92,7 +92,7 @@ def view_of(model: Model, game: Game, found: Unwrapped | None = None) -> View:
         if np.prod([stack.frames for stack in view.stacks]) != frames:
             raise _mismatch("observation_space", space, view.space, game)
         # Flattened into floats, a game of several parts may have its flat variant's space.
-        if found.first(Change.FLATTENS) and not (view.is_flattened or game.single_step):
+        if found.first(Change.FLATTENS) and not (view.is_flattened or game.by_spread_alone):
             raise ValueError(f"{found.first(Change.FLATTENS)}: {_AS_A_FUNCTION}")
     _check_history(model, view, frames, game, normalizer, is_attached=found is not None)
     return view
@@ -166,7 +166,7 @@ def _encoding(space: spaces.Space[Any], game: Game) -> tuple[View, int]:
             frames = space.low.size // box.low.size
             low, high = (np.repeat(bound, max(frames, 1)) for bound in (box.low, box.high))
             # In a game of one hand the two layouts are the same, so any type of number will do.
-            kind = (space if game.single_step else box).dtype.type
+            kind = (space if game.by_spread_alone else box).dtype.type
             if space == spaces.Box(low, high, dtype=kind):
                 return view, frames
     raise _mismatch("observation_space", space, own.space, game)
@@ -183,7 +183,7 @@ def _flatten(game: Game, state: State) -> Observations:
         state[name][:, None] == np.arange(space.n) if hasattr(space, "n") else state[name]
         for name, (space, _) in sorted(game.features().items())
     ]
-    return np.hstack(parts).astype(np.int64)
+    return np.hstack(parts).astype(np.result_type(np.int64, *parts))
 
 
 def _inferred_wrappers(
@@ -233,7 +233,8 @@ def _could_produce(game: Game, observations: Observations) -> bool:
 
 def _within(space: spaces.Space[Any], batch: Observations) -> bool:
     highest = space.n - 1 if hasattr(space, "n") else space.high  # type: ignore[attr-defined]
-    return bool(((batch >= 0) & (batch <= highest) & (batch == np.round(batch))).all())
+    is_whole = space.dtype != np.int64 or (batch == np.round(batch)).all()
+    return bool(is_whole and ((batch >= 0) & (batch <= highest)).all())
 
 
 def _mismatch(name: str, its: object, games: object, game: Game) -> ValueError:

@@ -76,7 +76,7 @@ def play_contests(entries: list[Entry], seed: int) -> Contests:
 def write_report(path: Path, entries: list[Entry], unread: int, names: bool, seed: int) -> None:
     """Write the class page, from `entries` sorted best first. `names=False` omits the names."""
     game, places = entries[0].game, ranks(entries)
-    if not game.single_step or any(entry.game != game for entry in entries):
+    if not game.by_spread_alone or any(entry.game != game for entry in entries):
         raise ValueError("--report needs every policy graded in the same one-hand game")
     luck = play_contests(entries, seed)
     spreads = list(zip(*(entry.grade.spreads for entry in entries), strict=True))
