@@ -14,6 +14,6 @@ def plural(number: float, noun: str) -> str:
 
 
 def odds(payout: Fraction) -> str:
-    if payout.denominator <= 10:
+    if payout.denominator <= 10 and payout.denominator != 8:  # Eighths read better as decimals.
         return f"{payout.numerator}:{payout.denominator}"
-    return f"{float(payout):.5g}:1"
+    return f"{float(payout):.6g}:1"

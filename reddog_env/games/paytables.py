@@ -24,7 +24,7 @@ from reddog_env.core.arrays import (
 )
 from reddog_env.core.dealing import Cards
 from reddog_env.core.payouts import numbered_payouts, possible_payouts
-from reddog_env.core.rules import MAY_RAISE, SPREAD_TABLE, SPREADS
+from reddog_env.core.rules import MAY_RAISE, PAIR, SPREAD_TABLE, SPREADS
 from reddog_env.core.streams import BITS, Streams
 from reddog_env.games.bankroll import Bankroll, BankrollTable, BankrollTables
 from reddog_env.games.base import Feature, Game, Outcome, Table, Tables
@@ -77,7 +77,7 @@ class Paytables(RedDog):
         """The plain game with the highest payouts. It has every rule but the paytable's."""
         return self.plain(**{one.name: getattr(self, one.name) for one in fields(self.plain)})
 
-    def in_force(self, state: State) -> Game:
+    def in_force(self, state: State) -> RedDog:
         return replace(self.most_generous, payouts=tuple(state["payouts"].tolist()))
 
     def state_for(self, row: Any) -> State:
@@ -103,7 +103,8 @@ class Paytables(RedDog):
     def features(self) -> dict[str, Feature]:
         """Payouts are not looked up: a flat id shows them as shares of the highest."""
         space = spaces.Box(np.zeros_like(self._highest), self._highest)
-        return super().features() | {"payouts": (space, 1 / self._highest)}
+        payouts: Feature = space, np.reciprocal(self._highest)
+        return self.most_generous.features() | {"payouts": payouts}
 
     def observation_space(self) -> spaces.Space[Any]:
         if self.flat:
@@ -111,6 +112,8 @@ class Paytables(RedDog):
         return super().observation_space()
 
     def observe(self, state: State) -> Observations:
+        if "payouts" not in state:
+            state = state | self.state_for(state["paytable"] - self.first_paytable)
         return Game.observe(self, state)
 
     def flatten(self, observation: Observation) -> NDArray[np.float32]:
@@ -152,6 +155,17 @@ class HandPaytables(Paytables, Hand):
     name = "paytables"
     stem = "RedDogPaytables"
     plain, parts = Hand, 16
+
+    def observe(self, state: State) -> Observations:
+        if not (self.flat and "paytable" in state):
+            return super().observe(state)
+        rows = (state["paytable"] - self.first_paytable) * (PAIR + 1) + state["spread"]
+        return self._every_flat_observation.take(rows, 0)  # Twice as fast as joining the parts.
+
+    @cached_property
+    def _every_flat_observation(self) -> NDArray[np.float32]:
+        rows, spreads = np.divmod(np.arange(self.num_paytables * (PAIR + 1)), PAIR + 1)
+        return self.flatten({"spread": spreads} | self.state_for(rows))
 
     def table(self) -> Table:
         return PaytableTable(self)
@@ -215,10 +229,15 @@ class PaytableTables(HandTables):
 
     def payoffs_of(self, rows: Rows, deals: Ints) -> Floats:
         table, columns = self.paytables.payoff_table
-        return table.take(self.rows[rows] * table.shape[1] + columns[deals])
+        payoffs: Floats = table.take(self.rows[rows] * table.shape[1] + columns[deals])
+        return payoffs
 
     def state(self, rows: Rows = ALL) -> State:
         return super().state(rows) | self.paytables.state_for(self.rows[rows])
+
+    def seen(self, rows: Rows = ALL) -> State:
+        """Without the payouts, which `observe` can look up more quickly."""
+        return super().state(rows) | {"paytable": self.rows[rows] + self.paytables.first_paytable}
 
 
 class BankrollPaytableTable(PaytableTable, BankrollTable):

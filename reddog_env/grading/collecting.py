@@ -1,8 +1,10 @@
 """Logs a policy's play, as data for off-policy evaluation and offline RL."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reddog_env.core import checks
 from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Observations, concatenate, select
@@ -28,7 +30,7 @@ class Dataset:
     observations: Observations = field(repr=False)
     states: Ints | None = field(repr=False)
     """Rows of `key.observations`, or None if the game's states cannot be listed."""
-    actions: Ints = field(repr=False)
+    actions: NDArray[Any] = field(repr=False)
     probabilities: Floats = field(repr=False)
     """The policy's probability of the action that it took."""
     rewards: Floats = field(repr=False)

@@ -37,10 +37,10 @@ class PaytablesKey(ExactKey):
         if number not in game.paytable_numbers:
             raise ValueError(f"paytable {number} is not one of {game}")
         plain = game.in_force(game.state_for(number - game.first_paytable))
-        odds = with_payouts(hand_odds(game.most_generous), plain.payout)  # type: ignore[attr-defined]
+        odds = with_payouts(hand_odds(game.most_generous), plain.payout)
         key = self.plain(plain, self.gamma, odds)  # type: ignore[arg-type]
         self._values[number] = float(key.value)
-        if len(self._kept) * 16 * np.size(key.q_table) < KEPT_BYTES:
+        if len(self._kept) * 2 * np.asarray(key.q_table, float).nbytes < KEPT_BYTES:
             self._kept[number] = key
         return key
 
