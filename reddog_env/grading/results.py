@@ -114,8 +114,6 @@ class Grade:
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(replace(self, comparison=None))
         del fields["comparison"]
-        if self.by_paytable is None:
-            del fields["by_paytable"]
         return fields | {name: list(fields[name]) for name in ("mistakes", "spreads")}
 
     @classmethod

@@ -22,7 +22,14 @@ from reddog_env.grading.results import Grade, revived
 FORMAT_VERSION = 1
 MAX_JSON_BYTES = 16 * MB
 RECORD = "run.json"
-_OPTIONAL = {"regret_by_decision", "critic_bias", "critic_rmse", "critic_note", "failure"}
+_OPTIONAL = {
+    "by_paytable",
+    "regret_by_decision",
+    "critic_bias",
+    "critic_rmse",
+    "critic_note",
+    "failure",
+}
 """Fields that are not stored when they are None."""
 
 
