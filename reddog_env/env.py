@@ -13,7 +13,7 @@ from reddog_env.core.dealing import Cards
 from reddog_env.core.rules import NO_CARD
 from reddog_env.core.streams import check_seed, draw_seed, to_uint64_seed
 from reddog_env.games import DEFAULT_ID, Game, make_game
-from reddog_env.meter import Metered
+from reddog_env.meter import STEP_COUNTER, Metered
 from reddog_env.rendering import METADATA, Renderer
 
 if TYPE_CHECKING:  # The solvers and the drawing code are imported only when they are used.
@@ -112,6 +112,8 @@ class RedDogEnv(gym.Env[Any, Any], Metered):
             when = "before the first reset" if self._info is None else "after the episode ended"
             raise ResetNeeded(f"step({action!r}) came {when}: call reset()")
         asked = self._actions.read(action)
+        if count := STEP_COUNTER.get():
+            count(1)
         if self._meter:
             self._meter.charge(self._table.state(), asked)
         deal, raised, reward, over, seen = self._table.play(asked)

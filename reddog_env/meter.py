@@ -1,5 +1,7 @@
 """Counts regret inside an env's own step, where no wrapper can change what was played."""
 
+from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
     from reddog_env.keys import Key
 
 CHUNK_SIZE = 8192
+STEP_COUNTER: ContextVar[Callable[[int], None] | None] = ContextVar("step_counter", default=None)
+"""While it is set, every env tells it how many steps it is about to play."""
 
 
 class RegretMeter:

@@ -33,7 +33,7 @@ from reddog_env.games import DEFAULT_ID, make_game
 from reddog_env.games.base import Tables
 from reddog_env.games.hand import HandTables, Settlements
 from reddog_env.games.loop import TableLoop
-from reddog_env.meter import Metered
+from reddog_env.meter import STEP_COUNTER, Metered
 from reddog_env.rendering import METADATA, Renderer
 from reddog_env.rendering.scene import Scene, scene_of, settled_of
 
@@ -152,6 +152,8 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any], Metered):
     def step(self, actions: Actions) -> Step:
         if not self._dealt:
             raise ResetNeeded("step() came before the first reset: call reset()")
+        if count := STEP_COUNTER.get():
+            count(self.num_envs - int(np.count_nonzero(self._over)))
         if self._settlements:
             return self._step_and_deal(self._settlements, actions)
         return self.step_raises(self.game.actions.read_batch(actions, self.num_envs))

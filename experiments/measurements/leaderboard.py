@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_LZMA, ZipFile
 
+from reddog_env.display.blocks import Grid
 from reddog_experiments.benchmark.reports.standings import Board, boards_of
 from reddog_experiments.benchmark.reports.verdicts import Verdict
 from reddog_experiments.benchmark.studies.store import read_results
@@ -36,12 +37,15 @@ def tables(boards: list[Board]) -> str:
 def table(board: Board) -> str:
     if board.problems:
         raise ValueError(f"the study is incomplete: {board.problems[0]}")
-    headings, standings, _ = board.grid()
-    rows = [headings, ["---", *["--:"] * len(board.columns)]]
-    rows += [[f"`{row.cells[0]}`", *row.cells[1:]] for row in standings]
-    verdict = Verdict(board.standings, board.by_hands).headline() * (len(rows) > 3)
-    lines = "".join(f"|{'|'.join(row)}|\n" for row in rows)
-    return f"\n### {board.game}\n\n{f'{board.units} {verdict}'.strip()}\n\n{lines}"
+    verdict = Verdict(board.standings, board.by_hands).headline() * (len(board.standings) > 1)
+    grids = "".join(map(markdown, board.grids()))
+    return f"\n### {board.game}\n\n{f'{board.units} {verdict}'.strip()}\n{grids}"
+
+
+def markdown(grid: Grid) -> str:
+    rows = [grid.headings, ["---", *["--:"] * (len(grid.headings) - 1)]]
+    rows += [[f"`{row.cells[0]}`", *row.cells[1:]] for row in grid.rows]
+    return "\n" + "".join(f"|{'|'.join(row)}|\n" for row in rows)
 
 
 if __name__ == "__main__":

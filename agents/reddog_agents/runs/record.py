@@ -80,7 +80,7 @@ class Record:
 
     @property
     def is_watched(self) -> bool:
-        """False if the learner made its own envs. Then `steps` is only its budget."""
+        """False if the learner made its own envs. Then the regret that it paid is unknown."""
         return self.curve[-1].regret_paid is not None
 
     def make_game(self) -> Game:

@@ -24,7 +24,7 @@ from reddog_agents.training.footprint import OverLimit
 from reddog_agents.training.monitoring import Curve, Point, check_finite, one_thread
 from reddog_agents.training.recipes import Recipe, recipe_for
 from reddog_agents.training.signals import catching
-from reddog_agents.training.trainer import Trainer
+from reddog_agents.training.trainer import OverBudget, Trainer
 from reddog_agents.wording import slug
 from reddog_env import Grade, PolicyLike, sampled
 from reddog_env.core import checks
@@ -106,7 +106,8 @@ def run_recipe(recipe: Recipe, game: Game, seed: int, update: Update | None = No
     try:
         return _GradedTrainer(recipe, game, seed, update).run()
     except TrainingError as error:
-        if error.policy is not None or is_library(recipe.algorithm):
+        has_started = error.policy is not None or isinstance(error.__cause__, OverBudget)
+        if has_started or is_library(recipe.algorithm):
             raise
         other = replace(game, flat=not game.flat)
         try:

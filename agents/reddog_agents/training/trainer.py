@@ -1,5 +1,6 @@
 """Runs an algorithm: a Stable-Baselines3 class, a generator, or a function that takes an env id."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,18 +8,25 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-from reddog_agents.importing import explain, is_sb3, resolve
+from reddog_agents.importing import explain, is_library, is_sb3, resolve
 from reddog_agents.training.footprint import MemoryGuard
 from reddog_agents.training.monitoring import PlayerEnv, Point, one_thread
 from reddog_agents.training.recipes import Recipe, first_argument
 from reddog_env import Game, RecordVectorRegret
 from reddog_env.games import id_with_options
+from reddog_env.meter import STEP_COUNTER
 from reddog_env.policies import adapt
 from reddog_env.unwrapping import Change
 from reddog_env.vector import RedDogVectorEnv
 
 MAX_IDLE_YIELDS = 10_000
 """Only steps use up the budget, so a learner that takes none would never end."""
+MAX_OVERRUN = 2**16
+"""To finish an update, a learner may pass its budget by this many steps, or by a tenth."""
+
+
+class OverBudget(ValueError):
+    """A learner went on playing long after its budget was spent."""
 
 
 class Trainer:
@@ -29,7 +37,7 @@ class Trainer:
         self.algorithm = resolve(recipe.algorithm)
         self.policy: Any = None
         self.recorder: RecordVectorRegret | None = None
-        self.seconds = 0.0
+        self.steps, self.seconds = 0, 0.0
         if is_sb3(self.algorithm):
             self.learn = self._learn_sb3
         elif first_argument(self.algorithm) == "env_id":
@@ -38,10 +46,10 @@ class Trainer:
             self.learn = self._learn_generator
 
     def played(self) -> tuple[int, float | None]:
-        """The steps so far and their regret. For a function with its own envs, the budget."""
-        if self.recorder is None:
-            return self.recipe.steps, None
-        return self.recorder.steps, self.recorder.regret_paid
+        """The steps so far, and their regret if all were played in the envs that we gave."""
+        if self.recorder is None or self.recorder.steps != self.steps:
+            return self.steps, None
+        return self.steps, self.recorder.regret_paid
 
     def after_update(self) -> Point | None:
         """Runs between updates. An override returns the point that it added to a curve, if any."""
@@ -77,11 +85,11 @@ class Trainer:
                         self.policy = next(policies)
                     except StopIteration:
                         break
-                    if self.recorder.steps >= self.recipe.steps:
+                    if self.steps >= self.recipe.steps:
                         break
                     self.after_update()
-                idle = idle + 1 if self.recorder.steps == steps else 0
-                steps = self.recorder.steps
+                idle = idle + 1 if self.steps == steps else 0
+                steps = self.steps
         if idle == MAX_IDLE_YIELDS:
             raise ValueError(
                 f"it yielded {idle:,} times in a row without calling envs.step. Play the envs "
@@ -122,9 +130,26 @@ class Trainer:
 
     @contextmanager
     def _measuring(self) -> Iterator[None]:
-        """Time and memory are counted from here, after the imports."""
+        """Steps, time and memory are counted from here, after the imports."""
+        budget, outer = self.recipe.steps, STEP_COUNTER.get()
+        # These stop by themselves after the update under way, however large its batch.
+        is_trusted = is_sb3(self.algorithm) or is_library(self.recipe.algorithm)
+        limit = math.inf if is_trusted else budget + max(budget // 10, MAX_OVERRUN)
+
+        def count(steps: int) -> None:
+            if self.steps >= limit:
+                raise OverBudget(
+                    f"it was stopped after {self.steps:,} steps, on a budget of {budget:,}. A step "
+                    "of a vector env counts once for each of its envs"
+                )
+            if outer:  # A learner may itself call `train`.
+                outer(steps)
+            self.steps += steps
+
         self._memory, start = MemoryGuard(), time.perf_counter()
+        counting = STEP_COUNTER.set(count)
         try:
             yield
         finally:
+            STEP_COUNTER.reset(counting)
             self.seconds = time.perf_counter() - start

@@ -127,7 +127,7 @@ def _report(folder: Path, as_json: bool) -> None:
         for board in boards:
             if board.standings:
                 headline, *rest = (Text(printable(one)) for one in verdicts.conclusion(board))
-                show(title(f"{board.game}. {board.units}"), headline, board.grid(), *rest)
+                show(title(f"{board.game}. {board.units}"), headline, *board.grids(), *rest)
             else:
                 show(title(f"{board.game}."))
             for problem in board.problems:

@@ -53,7 +53,53 @@ def test_a_function_gets_the_games_options_through_its_id():
     run = reddog_agents.train(best_for, steps=50, **LONG_SHOTS)
     assert run.grade.regret == 0 < reddog_env.grade(run.policy, "RedDog-v0").regret
     [point] = run.record.curve
-    assert (point.steps, point.regret_paid, run.record.game) == (50, None, "RedDog-v0")
+    assert (point.steps, point.regret_paid, run.record.game) == (0, None, "RedDog-v0")
+
+
+def play(env, steps):
+    env.reset(seed=0)
+    for _ in range(steps):
+        env.step(env.action_space.sample())
+
+
+def plays_its_own(env_id, steps, seed):
+    for _ in range(7):
+        play(gym.make(env_id), 1)
+    play(gym.make_vec(env_id, 100, autoreset_mode="SameStep"), 3)
+    play(gym.make_vec(env_id, 1000), 4)  # Every second step only resets.
+    play(gym.make_vec(env_id, 5, "sync"), 4)
+    reddog_env.grade("seven", "RedDogShoe-v0", episodes=10)
+    return lambda spread: 0
+
+
+def test_the_steps_in_a_learners_own_envs_are_counted():
+    def generator(envs, steps, seed):
+        play(envs, 2)
+        yield plays_its_own("RedDog-v0", steps, seed)
+
+    def nested(env_id, steps, seed):
+        return reddog_agents.train("model-based", env_id, steps=300).policy
+
+    ends = [reddog_agents.train(one).record.curve[-1] for one in (plays_its_own, generator, nested)]
+    assert [(end.steps, end.regret_paid) for end in ends] == [(n, None) for n in (2317, 2319, 300)]
+
+
+def test_a_learner_is_stopped_when_it_ignores_its_budget():
+    calls = []
+
+    def function(env_id, steps, seed):
+        calls.append(env_id)
+        play(gym.make_vec(env_id, 256, autoreset_mode="SameStep"), steps)
+
+    def generator(envs, steps, seed):
+        play(envs, steps)
+        yield "seven"
+
+    for learner, settings in ((function, {}), (generator, {"n_envs": 256})):
+        with pytest.raises(ValueError, match="stopped after 70,656 steps, on a budget of 5,000"):
+            reddog_agents.train(learner, steps=5000, settings=settings)
+    assert calls == ["RedDog-v0"]
+    play(gym.make("RedDog-v0"), 1)  # The limit has ended with the training.
 
 
 @pytest.mark.usefixtures("no_picture")

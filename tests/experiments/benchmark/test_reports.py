@@ -115,11 +115,12 @@ def test_the_page_in_a_browser(summary, tmp_path, page):  # noqa: F811
     assert page.locator(".leaderboard tbody th").all_inner_texts() == ["model-based", NAME]
     assert page.locator(".leaderboard td").first.inner_text().startswith("4/4")
     conclusion = page.locator(".conclusion").inner_text()
-    assert conclusion == "model-based wins on final regret, with regret 0."
+    assert "on regret at equal hands" in conclusion
+    assert page.locator(".budgets thead th").all_inner_texts() == ["Regret after", "512 hands"]
     gaps = page.locator(".gaps").inner_text()
-    assert gaps.startswith(f"{NAME} typically ends with 0.")
+    assert gaps.startswith(f"{NAME} typically has 0.")
     assert "model-based is told that a raise multiplies the result" in gaps
-    assert "512 to 100k hands" in gaps
+    assert "regret at 512 hands" in gaps
     assert "A bandit" in page.locator(".agents").inner_text()
     assert page.title() == "Red Dog study: out"
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2

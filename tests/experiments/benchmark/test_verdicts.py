@@ -97,6 +97,75 @@ def test_an_agent_with_no_curve_does_not_change_the_measure(board):
     assert headline.endswith("Left out, with no learning curve: own.")
 
 
+@pytest.fixture(scope="module")
+def study():
+    """Each agent has one curve of {steps: regret}, the same on four seeds."""
+    real = reddog_agents.train("ucb", steps=1, progress=False).record
+
+    def results(name, points):
+        curve = [Point(steps=n, regret=r, raises=[], regret_paid=n) for n, r in points.items()]
+        last = curve[-1]
+        grade = replace(real.grade, regret=last.regret, is_optimal=not last.regret)
+        record = replace(real, steps=last.steps, curve=curve, grade=grade)
+        return Results(name, real.make_game(), range(4), 1, [record] * 4, budget=last.steps)
+
+    return lambda **agents: boards_of([results(*agent) for agent in agents.items()])[0]
+
+
+@pytest.mark.parametrize("others", [{}, {"slow": {0: 1, 9000: 0}}], ids=["regret", "hands"])
+def test_an_agent_does_not_beat_a_copy_that_was_stopped(study, others):
+    made = study(whole={0: 1, 200: 0.5, 5000: 0, 9000: 0}, copy={0: 1, 200: 0.5}, **others)
+    verdict = Verdict(made.standings, made.by_hands).to_dict()
+    assert (verdict["winner"], verdict["too_short"]) == (None, ["copy"])
+    assert verdict["headline"].endswith("shares with copy is too short to tell.")
+
+
+def test_nor_does_a_copy_win_by_stopping_at_a_lucky_moment(study):
+    made = study(whole={0: 1, 200: 0, 300: 0.5, 5000: 0}, copy={0: 1, 200: 0})
+    assert conclusion(made)[0].startswith("No clear winner")
+
+
+@pytest.mark.parametrize("last", [0, 0.1], ids=["hands", "regret"])
+def test_nor_by_where_the_checks_fall(study, last):
+    whole = {0: 1, 950: 0.3, 1040: last, 1080: last}
+    for copy in ({0: 1, 1000: last}, {0: 1, 1000: 0.2}):
+        assert conclusion(study(whole=whole, copy=copy))[0].startswith("No clear winner")
+
+
+def test_a_leader_must_finish_before_its_rival_is_stopped(study):
+    def headline(stopped_at):
+        fast = {0: 1, 100: 0, 600: 0.1, 700: 0, 9000: 0}
+        return conclusion(study(fast=fast, slow={0: 1, 9000: 0}, short={0: 1, stopped_at: 1}))[0]
+
+    assert "shares with short is too short" in headline(500)
+    assert headline(800).startswith("fast wins")
+
+
+def test_regret_is_compared_and_shown_at_equal_hands(study):
+    made = study(long={0: 1, 1000: 0.9, 3000: 0.8, 10**6: 0.1}, brief={0: 1, 1000: 0.6, 3000: 0.5})
+    headline, long = conclusion(made)
+    assert headline.startswith("brief wins on regret at equal hands, with regret 0.50000 after 3k")
+    assert long.startswith("long typically has 0.30000 more regret at 3k hands")
+    grid = made.equal_hands()
+    assert grid.headings == ["Regret after", "1k hands", "3k hands"]
+    assert [row.cells for row in grid.rows] == [
+        ["long", "0.90000", "0.80000"],
+        ["brief", "0.60000", "0.50000"],
+    ]
+
+
+def test_a_policy_that_took_more_hands_wins_nothing(study):
+    made = study(late={50_000: 0.1}, prompt={0: 1, 5000: 0.5})
+    assert conclusion(made)[0].startswith("No clear winner")
+    assert [one.regret_at[5000] for one in made.standings] == [None, 0.5]
+
+
+def test_an_agent_whose_hands_were_not_counted_is_left_out(study):
+    headline = conclusion(study(unseen={0: 0.1}, seen={0: 1, 5000: 0.5}))[0]
+    assert headline.startswith("seen has no rival")
+    assert headline.endswith("Left out, with no count of its hands: unseen.")
+
+
 def test_regret_paid_is_not_read_between_distant_checks(board):
     brief, long = (one.results for one in board(brief=[2000], long=[0.1]).standings)
     brief.records[:] = [replace(run, steps=2000, curve=run.curve[:2]) for run in brief.records]

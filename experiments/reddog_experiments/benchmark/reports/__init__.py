@@ -19,7 +19,8 @@ def write_report(folder: Path) -> list[Board]:
     """Write every file that is made from the records, and return the leaderboards."""
     study = read_results(folder)
     boards = boards_of(study)
-    charts = [chart_files(board) for board in boards]
+    names = list(dict.fromkeys(results.agent for results in study))
+    charts = [chart_files(board, names) for board in boards]
     figures = {
         f"figures/{number}-{slug(board.game.id)}-{name}": image
         for number, (board, images) in enumerate(zip(boards, charts, strict=True), 1)

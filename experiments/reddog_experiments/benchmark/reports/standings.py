@@ -1,7 +1,8 @@
 """Leaderboards: a standing for each agent on each game."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -20,8 +21,9 @@ from reddog_experiments.benchmark.studies.store import Results
 COLUMNS = {
     "Optimal seeds": "Seeds that ended with no mistake, and the Clopper–Pearson 95% interval for "
     "their share.",
-    "Regret": "The final regret of greedy play: the interquartile mean over seeds. Below it is "
-    f"its 95% bootstrap interval, or the seeds' range if there are under {statistics.MIN_SEEDS}. "
+    "Regret": "The regret of greedy play at the end of the agent's own budget: the interquartile "
+    "mean over seeds. Below it is its 95% bootstrap interval, or the seeds' range if there are "
+    f"under {statistics.MIN_SEEDS}. "
     "Regret is negative only where a continuous bet beats the best of a game's discrete bets.",
     "Sampled regret": "The same mean, when a network samples its actions as it does in training.",
     "Hands to optimal": "Hands until the policy was optimal at every later check: the median over "
@@ -33,9 +35,12 @@ COLUMNS = {
     "Regret paid": "The summed regret of the decisions made in training, exploration included "
     "(interquartile mean). To keep budgets equal, it covers only the first hands, as many as every "
     "agent played. It is blank if a run has no check near that point.",
-    "Hands": "All the hands that the agent trained on.",
+    "Hands": "All the hands that the agent played in training.",
     "Time": "The median time of a run on one core, including the grading for its curve.",
 }
+
+Pick = Callable[[list[float]], float]
+EARLIER: Pick = itemgetter(0)
 
 
 class Cell(NamedTuple):
@@ -66,6 +71,8 @@ class Standing:
         hands = [statistics.hands_to_optimal(record) for record in records]
         self.hands_to_optimal, self.hands_to_optimal_95 = statistics.median_and_95th(hands)
         self.steps = round(median(record.steps for record in records))
+        self.budget = max(results.budget, min(record.steps for record in records))
+        self.regret_at: dict[int, float | None] = {}  # By common budget, in steps.
         watched = [record for record in records if record.is_watched]
         self.regret_paid = _iqm([_regret_paid_by(one, one.steps) for one in watched])
         self.common_steps = common_steps
@@ -80,6 +87,28 @@ class Standing:
     def record(self) -> Record:
         """The first run, for the facts that all the runs share."""
         return self.results.records[0]
+
+    @property
+    def is_counted(self) -> bool:
+        """False if a run played in no env of ours in its own process."""
+        return all(record.steps for record in self.results.records)
+
+    def ends_at(self, budget: int) -> bool:
+        """Whether the agent was asked for no more steps than this, and played about as many."""
+        played = max(record.steps for record in self.results.records)
+        return self.results.budget <= budget and played <= statistics.SAME_BUDGET * budget
+
+    def regrets_at(self, budget: int, pick: Pick = EARLIER) -> list[float]:
+        """Each seed's regret after `budget` steps. Empty unless it is known for every seed.
+
+        Where a budget lies between two checks, `pick` chooses among their regrets.
+        """
+        if not self.is_counted or budget > self.budget:
+            return []
+        if self.ends_at(budget):
+            return [record.grade.regret for record in self.results.records]
+        near = [statistics.checks_near(record.curve, budget) for record in self.results.records]
+        return [pick([one.regret for one in checks]) for checks in near] if all(near) else []
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -111,7 +140,7 @@ class Standing:
                 return Cell(f"{self.median_counting_share:.1%}")
             case "Regret paid" if paid is not None:
                 return Cell(amount(paid) if paid < 10 else count(paid))
-            case "Hands":
+            case "Hands" if self.is_counted:
                 return Cell(count(hands_in(self.steps, game)))
             case "Time":
                 return Cell(f"{self.seconds:.1f} s")
@@ -150,6 +179,9 @@ class Board:
         perfect = sum(one.hands_to_optimal is not None for one in standings)
         self.by_hands = game.single_step and perfect > 1
         self.standings = sorted(standings, key=self._rank)
+        self.budgets = _common_budgets([one.budget for one in standings], len(game.decisions))
+        for one in standings:
+            one.regret_at = {budget: _iqm(one.regrets_at(budget)) for budget in self.budgets}
         self.columns = [name for name in COLUMNS if any(one.cell(name).figure for one in standings)]
         self.problems = [problem for one in entered for problem in _problems(one)]
         self.summed_unit = game.value_unit.removesuffix(f" a {game.episode}")
@@ -166,6 +198,18 @@ class Board:
         ]
         return Grid(["Agent", *self.columns], rows, labels=1)
 
+    def grids(self) -> list[Grid]:
+        return [self.grid(), self.equal_hands()] if self.budgets else [self.grid()]
+
+    def equal_hands(self) -> Grid:
+        """Regret at common budgets. An agent's cell is blank beyond the hands that it was given."""
+        headings = [f"{count(hands_in(budget, self.game))} hands" for budget in self.budgets]
+        rows = []
+        for one in self.standings:
+            cells = ("" if regret is None else figure(regret) for regret in one.regret_at.values())
+            rows.append(Row([printable(one.agent), *cells]))
+        return Grid(["Regret after", *headings], rows, labels=1)
+
     @property
     def units(self) -> str:
         regret = f"Regret is {'exact' if self.exact else 'estimated'}, in {self.game.value_unit}."
@@ -177,6 +221,16 @@ class Board:
 def boards_of(study: list[Results]) -> list[Board]:
     games = dict.fromkeys(results.game for results in study)
     return [Board(game, [one for one in study if one.game == game]) for game in games]
+
+
+def _common_budgets(budgets: list[int], steps_a_hand: int) -> list[int]:
+    """The shortest budget, and the last four powers of ten that two or more agents were given."""
+    if len(budgets) < 2:
+        return []
+    shortest, shared = min(budgets), sorted(budgets)[-2]
+    powers = [steps for n in range(3, 13) if (steps := steps_a_hand * 10**n) <= shared][-4:]
+    same = statistics.SAME_BUDGET
+    return sorted([shortest, *(one for one in powers if not 1 / same <= one / shortest <= same)])
 
 
 def _iqm(figures: Sequence[float | None]) -> float | None:

@@ -1,5 +1,6 @@
 """Summaries over seeds, with intervals that hold the truth at least 95% of the time."""
 
+import math
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -17,6 +18,8 @@ RESAMPLES = 5000
 # A bootstrap of few seeds is too narrow: at 3 seeds, a nominal 95% interval covers 74%. From
 # MIN_SEEDS up, one at NOMINAL_LEVEL covers 95% (the tests simulate it).
 MIN_SEEDS, NOMINAL_LEVEL = 10, 0.99
+SAME_BUDGET = 1.1
+"""Budgets within this ratio count as equal: runs end on whole batches, and checks are no closer."""
 
 
 class Estimate(NamedTuple):
@@ -58,8 +61,17 @@ def settled_at(curve: Sequence[Point]) -> int | None:
     return optimal[-1].steps if optimal else None
 
 
-def hands_to_optimal(record: Record) -> int | None:
-    steps = settled_at(record.curve) if record.is_watched else None
+def checks_near(curve: Sequence[Point], steps: int) -> list[Point]:
+    """The last check within `steps`. If that is early, the next too, unless it is much later."""
+    before = [point for point in curve if point.steps <= steps][-1:]
+    after = [point for point in curve if steps <= point.steps <= SAME_BUDGET * steps][:1]
+    return before + after
+
+
+def hands_to_optimal(record: Record, until: float = math.inf) -> int | None:
+    """As it would have been measured if the run had been stopped after `until` steps."""
+    curve = [point for point in record.curve if point.steps <= until]
+    steps = settled_at(curve) if record.is_watched else None
     return steps and int(hands_in(steps, record.make_game()))
 
 

@@ -34,6 +34,8 @@ class Results:
     """A digest of each of the user's files that the runs read."""
     unfit: list[Path] = field(default_factory=list)
     """Files that are damaged, or not of this plan. Each is among the errors too."""
+    budget: int = 0
+    """The steps that each run was asked to play."""
 
 
 @contextmanager
@@ -115,6 +117,7 @@ def _results(
         make_game(planned["game"], **planned["options"]),
         range(planned["first_seed"], planned["first_seed"] + planned["seeds"]),
         planned["random_regret"],
+        budget=planned["steps"],
     )
     for seed in results.seeds:
         path = run_file(folder, index, results.agent, seed)
