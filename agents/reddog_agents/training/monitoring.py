@@ -22,6 +22,7 @@ from reddog_env.vector import RedDogVectorEnv, Step
 CURVE_EPISODES = 1024
 """The episodes behind an estimated point of a curve. Every point plays the same ones."""
 CURVE_SEED = 1
+FEW_PAYTABLES = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,8 +42,13 @@ class Point:
         return cls(steps=steps, regret=grade.regret, raises=raises, regret_paid=paid)
 
 
+def resolution(game: Game) -> float:
+    """The growth in steps between checks. Grading many paytables often would outlast training."""
+    return 1 if len(game.paytable_numbers) > FEW_PAYTABLES else 0.1
+
+
 class Curve:
-    """A learning curve. A point is due when the steps grow by 10%, or by 2% of `total`."""
+    """A learning curve. Its points lie `resolution` apart, or that share of a fifth of `total`."""
 
     def __init__(self, game: Game, total: int, every: int | None = None) -> None:
         self.game, self.total, self.every = game, total, every
@@ -54,7 +60,8 @@ class Curve:
         if not self.points:
             return True
         last = self.points[-1].steps
-        return steps - last >= (self.every or max(min(last / 10, self.total / 50), 1))
+        gap = min(last, self.total / 5) * resolution(self.game)
+        return steps - last >= (self.every or max(gap, 1))
 
     def add(self, policy: PolicyLike, steps: int, paid: float | None = None) -> Point:
         # Drop the policy's value estimates: a point does not report on them, and they take time.

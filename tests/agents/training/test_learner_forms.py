@@ -136,3 +136,13 @@ def test_a_learner_that_fails_on_both_ids_has_both_errors_told():
 def test_what_is_no_learner_is_refused(learner, message):
     with pytest.raises(ValueError, match=message):
         reddog_agents.train(learner, **LONG_SHOTS)
+
+
+def test_many_paytables_are_graded_less_often():
+    def idle(envs, steps, seed):
+        while True:
+            play(envs, 1)
+            yield "never"
+
+    run = reddog_agents.train(idle, "RedDogPaytables-v0", steps=20, num_paytables=17)
+    assert [point.steps for point in run.record.curve] == [1, 2, 4, 8, 12, 16, 20]

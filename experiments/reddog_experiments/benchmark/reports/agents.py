@@ -22,6 +22,8 @@ _ALGORITHMS = {
 _HELP = {
     f"{_LEARNERS}model_based:model_based": "is told that a raise multiplies the result",
     "ShoeFeatures": "is given a feature that does the counting for it",
+    "PaytableFeatures": "is shown which payout belongs to its spread",
+    "BankrollPaytableFeatures": "is given gauges, and shown which payout belongs to its spread",
     "BankrollFeatures": "is given its chips and hands recoded as gauges",
 }
 

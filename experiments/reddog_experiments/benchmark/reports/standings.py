@@ -107,7 +107,7 @@ class Standing:
             return []
         if self.ends_at(budget):
             return [record.grade.regret for record in self.results.records]
-        near = [statistics.checks_near(record.curve, budget) for record in self.results.records]
+        near = [statistics.checks_near(record, budget) for record in self.results.records]
         return [pick([one.regret for one in checks]) for checks in near] if all(near) else []
 
     def to_dict(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from reddog_agents.runs.record import Record
-from reddog_agents.training.monitoring import Point
+from reddog_agents.training.monitoring import Point, resolution
 from reddog_agents.wording import hands_in
 from reddog_env.core.arrays import Floats
 
@@ -19,7 +19,7 @@ RESAMPLES = 5000
 # MIN_SEEDS up, one at NOMINAL_LEVEL covers 95% (the tests simulate it).
 MIN_SEEDS, NOMINAL_LEVEL = 10, 0.99
 SAME_BUDGET = 1.1
-"""Budgets within this ratio count as equal: runs end on whole batches, and checks are no closer."""
+"""Budgets within this ratio count as equal: runs end on whole batches."""
 
 
 class Estimate(NamedTuple):
@@ -61,11 +61,11 @@ def settled_at(curve: Sequence[Point]) -> int | None:
     return optimal[-1].steps if optimal else None
 
 
-def checks_near(curve: Sequence[Point], steps: int) -> list[Point]:
+def checks_near(record: Record, steps: int) -> list[Point]:
     """The last check within `steps`. If that is early, the next too, unless it is much later."""
-    before = [point for point in curve if point.steps <= steps][-1:]
-    after = [point for point in curve if steps <= point.steps <= SAME_BUDGET * steps][:1]
-    return before + after
+    before = [point for point in record.curve if point.steps <= steps][-1:]
+    reach = 1 + resolution(record.make_game()) if before else SAME_BUDGET
+    return before + [point for point in record.curve if steps <= point.steps <= reach * steps][:1]
 
 
 def hands_to_optimal(record: Record, until: float = math.inf) -> int | None:

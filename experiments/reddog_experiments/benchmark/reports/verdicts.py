@@ -221,7 +221,7 @@ def _leaders_hands(leader: Standing, budget: int) -> Scores:
 def _rivals_hands(rival: Standing, budget: int) -> Scores:
     hands = []
     for record in rival.results.records:
-        near = (hands_to_optimal(record, one.steps) for one in checks_near(record.curve, budget))
+        near = (hands_to_optimal(record, one.steps) for one in checks_near(record, budget))
         hands.append(min((min(one, budget) for one in near if one is not None), default=None))
     return _bounds(hands, budget)
 
