@@ -78,8 +78,11 @@ class Env(ABC):
         return convert(self.game.observation_space())
 
     def reset(self, key: Array, params: Params | None = None) -> tuple[Observation, State]:
+        self._own(params)
         parts = self._start(key)
         return self._observe(parts), State(parts, jnp.int32(0))
+
+    reset_env = reset
 
     def step(
         self, key: Array, state: State, action: ArrayLike, params: Params | None = None
@@ -89,26 +92,27 @@ class Env(ABC):
         `info` holds the decision's exact `regret`. An action that the game does not offer is
         played as no raise, and its reward and regret are NaN, since `jit` cannot raise.
         """
-        params = params or self.default_params
-        if params.game != self.game:
-            raise ValueError("these params belong to another game: use those made with this env")
-        raised, offered = self._read(jnp.asarray(action))
-        played, time = self._play(key, state.parts, raised), state.time + 1
-        truncated = ~played.over & (time >= params.max_steps_in_episode)
-        done = played.over | truncated
-        final = _select(played.over, played.last, played.following)
-        following = State(_select(done, played.fresh, played.following), jnp.where(done, 0, time))
-        reward, regret = (
-            jnp.where(offered, figure, jnp.nan).astype(jnp.float32)
-            for figure in (played.reward, self._cost(state.parts, raised))
-        )
-        info = {
-            "regret": regret,
-            "final_observation": self._observe(final),
-            "discount": 1 - played.over.astype(jnp.float32),
-        }
-        endings = (done,) if self.legacy else (played.over, truncated)
+        after, fresh, reward, info = self._advance(key, state, action, params)
+        done = info["terminated"] | info["truncated"]
+        following = State(_select(done, fresh, after.parts), jnp.where(done, 0, after.time))
+        endings = (done,) if self.legacy else (info["terminated"], info["truncated"])
         return self._observe(following.parts), following, reward, *endings, info
+
+    def step_env(
+        self, key: Array, state: State, action: ArrayLike, params: Params | None = None
+    ) -> tuple[Observation, State, Array, Array, dict[str, Any]]:
+        """`(observation, state, reward, terminated, info)`, with no reset.
+
+        With `legacy`, the time limit also ends an episode here, as in gymnax 0.0.9.
+        """
+        after, _, reward, info = self._advance(key, state, action, params)
+        over = info["terminated"] | (info["truncated"] & self.legacy)
+        return info["final_observation"], after, reward, over, info
+
+    def get_obs(
+        self, state: State, params: Params | None = None, key: Array | None = None
+    ) -> Observation:
+        return self._observe(state.parts)
 
     @property
     def observations(self) -> Observations:
@@ -135,6 +139,32 @@ class Env(ABC):
         # Half-precision softmaxes miss 1 by up to a hundredth.
         is_policy = (policy >= 0).all() & (abs(totals - 1) < 0.01).all()
         return jnp.where(is_policy, self._regret(policy / totals), jnp.nan)
+
+    def _own(self, params: Params | None) -> Params:
+        if params is not None and getattr(params, "game", None) != self.game:
+            raise ValueError("these params belong to another game: use those made with this env")
+        return params or self.default_params
+
+    def _advance(
+        self, key: Array, state: State, action: ArrayLike, params: Params | None
+    ) -> tuple[State, Parts, Array, dict[str, Any]]:
+        """The state after a step, the first hand of a new episode, the reward and the info."""
+        limit = self._own(params).max_steps_in_episode
+        raised, offered = self._read(jnp.asarray(action))
+        played = self._play(key, state.parts, raised)
+        after = State(_select(played.over, played.last, played.following), state.time + 1)
+        reward, regret = (
+            jnp.where(offered, figure, jnp.nan).astype(jnp.float32)
+            for figure in (played.reward, self._cost(state.parts, raised))
+        )
+        info = {
+            "regret": regret,
+            "terminated": played.over,
+            "truncated": ~played.over & (after.time >= limit),
+            "final_observation": self._observe(after.parts),
+            "discount": 1 - played.over.astype(jnp.float32),
+        }
+        return after, played.fresh, reward, info
 
     @abstractmethod
     def _start(self, key: Array) -> Parts: ...

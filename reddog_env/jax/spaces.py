@@ -1,4 +1,4 @@
-"""Spaces that sample with a JAX key. gymnax's are used if installed, as Rejax requires them."""
+"""Spaces that sample with a JAX key. gymnax's are used if installed, for Rejax and Stoix."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -8,7 +8,9 @@ from typing import Any
 import gymnasium as gym
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,8 @@ class Discrete:
 
 @dataclass(frozen=True)
 class Box:
-    low: float
-    high: float
+    low: ArrayLike
+    high: ArrayLike
     shape: tuple[int, ...]
     dtype: type
 
@@ -37,7 +39,7 @@ class Box:
         return jnp.all((value >= self.low) & (value <= self.high))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Dict:
     spaces: dict[str, Discrete | Box]
 
@@ -59,9 +61,13 @@ def convert(space: gym.Space[Any]) -> Space:
         converted = kinds.Discrete(int(space.n))
     elif isinstance(space, gym.spaces.Box):
         dtype = jnp.float32 if space.dtype == "float32" else jnp.int32
-        converted = kinds.Box(space.low.item(0), space.high.item(0), space.shape, dtype)
+        low, high = (one if np.ptp(one) else one.item(0) for one in (space.low, space.high))
+        converted = kinds.Box(low, high, space.shape, dtype)
     else:
         assert isinstance(space, gym.spaces.Dict)
-        # Always our own Dict: gymnax's `contains` reads attributes, and so fails on a dict.
-        converted = Dict({name: convert(one) for name, one in space.items()})  # type: ignore[misc]
+        ours = Dict({name: convert(one) for name, one in space.items()})  # type: ignore[misc]
+        converted = kinds.Dict(ours.spaces)
+        # Observations are plain dicts. gymnax samples an OrderedDict, which is another pytree,
+        # and in 0.0.9 its `contains` reads attributes.
+        vars(converted).update(sample=ours.sample, contains=ours.contains)
     return converted

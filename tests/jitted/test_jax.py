@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from gymnax.environments import spaces as gymnax_spaces
 from scipy import stats
 
 import reddog_env
@@ -214,6 +215,41 @@ def test_a_lower_time_limit_truncates_and_resets():
     assert cut.tolist() == [[False] * 4, [True] * 4, [False] * 4]
     assert (info["final_observation"]["hands_left"][1] == 18).all()
     assert (seen["hands_left"][2] == 20).all()
+    assert (info["truncated"] == cut).all()
+    assert not info["terminated"].any()
+
+
+@pytest.mark.parametrize("legacy", [False, True])
+def test_step_env_does_not_reset(legacy):
+    env, params = make("RedDogBankroll-v0", legacy=legacy, goal=400, hands=2)
+    seen, start = env.reset_env(KEY, params)
+    assert seen == env.get_obs(start) == env.reset(KEY)[0]
+    _, state, _, over, _ = env.step_env(KEY, start, 0, params.replace(max_steps_in_episode=1))
+    assert over == legacy  # Only gymnax 0.0.9 counts the time limit.
+    seen, state, _, over, info = env.step_env(KEY, state, 0, params)
+    assert over
+    assert info["terminated"]
+    assert (seen["hands_left"], state.time) == (0, 2)
+    assert seen == env.get_obs(state, params)
+
+
+def test_a_dict_space_is_gymnaxs_own_and_fits_the_observations():
+    env, params = make("RedDogBankroll-v0")
+    space, (seen, _) = env.observation_space(params), env.reset(KEY)
+    assert isinstance(space, gymnax_spaces.Dict)
+    assert space.contains(seen)
+    assert not space.contains(seen | {"spread": jnp.int32(13)})
+    assert jax.tree.structure(space.sample(KEY)) == jax.tree.structure(seen)
+
+
+def test_another_games_params_are_refused():
+    (env, _), (_, params) = make(), make(decks=6)
+    for reset in (env.reset, env.reset_env):
+        with pytest.raises(ValueError, match="another game"):
+            jax.jit(reset)(KEY, params)
+    for step in (env.step, env.step_env):
+        with pytest.raises(ValueError, match="another game"):
+            jax.jit(step)(KEY, env.reset(KEY)[1], 4, params)
 
 
 def test_legacy_gives_five_values():
@@ -245,8 +281,6 @@ def test_what_is_no_policy_gets_no_regret():
         env.regret(np.full(5, 0.2))
     with pytest.raises(ValueError, match="one integer, not float32"):
         env.step(KEY, env.reset(KEY)[1], jnp.float32(1))
-    with pytest.raises(ValueError, match="another game"):
-        jax.jit(env.step)(KEY, env.reset(KEY)[1], 4, make(decks=6)[1])
     with pytest.raises(ValueError, match="too many states"):
         make("RedDogShoe-v0")[0].regret(np.ones((13, 5)))
 
