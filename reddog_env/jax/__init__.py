@@ -5,6 +5,7 @@ It needs the extra `reddog-env[jax]`, so nothing else imports it.
 
 from reddog_env import games
 from reddog_env.jax.env import Env, Params
+from reddog_env.jax.paytables import BankrollPaytablesEnv, HandPaytablesEnv
 from reddog_env.jax.rules import BankrollEnv, ContinuousHandEnv, HandEnv, ShoeEnv
 
 __all__ = ["Env", "Params", "make"]
@@ -16,6 +17,8 @@ _ENVS: dict[type[games.Game], type[Env]] = {
     games.ContinuousInBetween: ContinuousHandEnv,
     games.Bankroll: BankrollEnv,
     games.Shoe: ShoeEnv,
+    games.HandPaytables: HandPaytablesEnv,
+    games.BankrollPaytables: BankrollPaytablesEnv,
 }
 
 
@@ -25,7 +28,7 @@ def make(
     """An env and its parameters, as `gymnax.make` gives them.
 
     Args:
-        env_id: The id of a one-hand game, the bankroll or the shoe, plain or flat.
+        env_id: The id of any game but the memory and counter games, plain or flat.
         legacy: Whether `step` gives gymnax 0.0.9's five values, as Rejax and PureJaxRL expect.
         options: The game's options, such as `decks=6`.
     """

@@ -1,17 +1,19 @@
 """Each game's rules in JAX, using the lookup tables of the NumPy game and its answer key."""
 
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from reddog_env.core.arrays import Floats
+from reddog_env.core.arrays import Floats, Ints
 from reddog_env.core.rules import CONSECUTIVE, MAY_RAISE, SPREAD_TABLE, deal_of
 from reddog_env.games import Bankroll, Game, Shoe
 from reddog_env.jax.env import Env, Parts, Played, look_up
-from reddog_env.keys import BankrollKey, OneHandKey
+from reddog_env.keys import OneHandKey
 from reddog_env.keys.odds import hand_odds, outcome_table
 
 BITS = 32
@@ -54,21 +56,44 @@ def _action(game: Game, raised: Array) -> Array:
     return jnp.rint(raised / game.actions.raises[1]).astype(jnp.int32)
 
 
-class HandEnv(Env):
-    """Red Dog or In-Between, with discrete actions."""
+class FreshShuffleEnv(Env):
+    """Deals each hand from a fresh shuffle.
 
-    _key: OneHandKey
+    A lookup table that depends on the payouts has a row for each paytable. Here there is one
+    row, and paytables.py adds more.
+    """
 
     @cached_property
     def _dealer(self) -> Dealer:
         return Dealer(self.game)
+
+    def _by_paytable(self, table: Callable[[Any], np.ndarray]) -> np.ndarray:
+        """Stack the tables that are made from each paytable's answer key."""
+        return table(self._key)[None]
+
+    def _row(self, parts: Mapping[str, Any]) -> Any:
+        return 0
+
+
+class HandEnv(FreshShuffleEnv):
+    """Red Dog or In-Between, with discrete actions."""
+
+    @cached_property
+    def _wins(self) -> Floats:
+        """The net win for each unit staked, indexed by paytable, spread and outcome."""
+        return self._by_paytable(lambda key: outcome_table(key.odds)[0])
+
+    @cached_property
+    def _costs(self) -> Floats:
+        """The regret of each decision, indexed by paytable, spread and action."""
+        return self._by_paytable(lambda key: key.costs(key.states))
 
     def _start(self, key: Array) -> Parts:
         return {"spread": self._dealer.spread(_draw(key))}
 
     def _play(self, key: Array, parts: Parts, raised: Array) -> Played:
         spread, number = parts["spread"], _draw(key)
-        win = look_up(self._dealer.wins, spread, self._dealer.outcome(number, spread))
+        win = look_up(self._wins, self._row(parts), spread, self._dealer.outcome(number, spread))
         fresh = {"spread": self._dealer.spread(number)}
         last = {"spread": jnp.int32(CONSECUTIVE)}
         return Played(self._reward(spread, raised, win), jnp.bool(True), last, fresh, fresh)
@@ -78,16 +103,17 @@ class HandEnv(Env):
         return jnp.asarray(self.game.utility(stake * win))  # type: ignore[type-var]
 
     def _cost(self, parts: Parts, raised: Array) -> Array:
-        costs = self._key.costs(self._key.states)
-        return look_up(costs, parts["spread"], _action(self.game, raised))
+        return look_up(self._costs, self._row(parts), parts["spread"], _action(self.game, raised))
 
     def _regret(self, policy: Array) -> Array:
-        weights = self._dealer.spread_chances[:, None] * self._key.costs(self._key.states)
-        return jnp.sum(policy * weights)
+        weights = self._dealer.spread_chances[:, None] * self._costs / len(self._costs)
+        return jnp.sum(policy * weights.reshape(policy.shape))
 
 
 class ContinuousHandEnv(HandEnv):
     """Red Dog or In-Between, with a `Box` of actions."""
+
+    _key: OneHandKey
 
     def _cost(self, parts: Parts, raised: Array) -> Array:
         spread = parts["spread"]
@@ -100,19 +126,20 @@ class ContinuousHandEnv(HandEnv):
         return (costs * self._dealer.spread_chances).sum()
 
 
-class BankrollEnv(Env):
+class BankrollEnv(FreshShuffleEnv):
     game: Bankroll
-    _key: BankrollKey
 
     @cached_property
-    def _dealer(self) -> Dealer:
-        return Dealer(self.game)
+    def _moves(self) -> Ints:
+        """The chips won, indexed by paytable, outcome, chips, spread and action."""
+        return self._by_paytable(lambda key: key.moves)
 
     @cached_property
     def _costs(self) -> Floats:
-        """The regret of each decision, indexed by hands left, chips, spread and action."""
-        hands_left, chips, spread = np.indices(self._key.q_table.shape[:-1], sparse=True)
-        return self._key.costs({"hands_left": hands_left, "chips": chips, "spread": spread})
+        """The regret of each decision, by paytable, hands left, chips, spread and action."""
+        hands_left, chips, spread = np.ogrid[: self.game.hands + 1, : self.game.goal + 1, :13]
+        states = {"hands_left": hands_left, "chips": chips, "spread": spread}
+        return self._by_paytable(lambda key: key.costs(states))
 
     def _start(self, key: Array) -> Parts:
         return self._first_hand(_draw(key))
@@ -124,29 +151,36 @@ class BankrollEnv(Env):
     def _play(self, key: Array, parts: Parts, raised: Array) -> Played:
         spread, chips, number = parts["spread"], parts["chips"], _draw(key)
         outcome, fresh = self._dealer.outcome(number, spread), self._first_hand(number)
-        chips += look_up(self._key.moves, outcome, chips, spread, _action(self.game, raised))
+        action = _action(self.game, raised)
+        chips += look_up(self._moves, self._row(parts), outcome, chips, spread, action)
         last = {"spread": spread, "chips": chips, "hands_left": parts["hands_left"] - 1}
         won, over = self.game.won_and_over(chips, last["hands_left"])
         return Played(won, over, last, last | {"spread": fresh["spread"]}, fresh)
 
     def _cost(self, parts: Parts, raised: Array) -> Array:
-        state = parts["hands_left"], parts["chips"], parts["spread"]
+        state = self._row(parts), parts["hands_left"], parts["chips"], parts["spread"]
         return look_up(self._costs, *state, _action(self.game, raised))
 
     def _regret(self, policy: Array) -> Array:
-        """Backward induction: each decision's regret plus the expected regret of later ones."""
-        key, states = self._key, self._key.states
-        indices = states["hands_left"], states["chips"], states["spread"]
+        states = self._exact_key.states
+        indices = self._row(states), states["hands_left"], states["chips"], states["spread"]
         by_hand = jnp.zeros(self._costs.shape, policy.dtype).at[indices].set(policy)
+        next_chips = self._by_paytable(lambda key: key.next_chips)
+        tables = map(jnp.asarray, (self._costs, next_chips))
+        return jax.vmap(self._visit_regret)(by_hand, *tables).mean()
+
+    def _visit_regret(self, policy: Array, costs: Array, next_chips: Array) -> Array:
+        """Backward induction: each decision's regret plus the expected regret of later ones."""
+        outcome_chances = self._dealer.chances.T[:, None, :, None]
 
         def back_up(later: Array, hand: tuple[Array, Array]) -> tuple[Array, None]:
-            chosen, costs = hand
-            to_come = (later[key.next_chips] * key.outcome_chances).sum(axis=0)
-            by_spread = (chosen * (costs + to_come)).sum(axis=-1)
+            chosen, cost = hand
+            to_come = (later[next_chips] * outcome_chances).sum(axis=0)
+            by_spread = (chosen * (cost + to_come)).sum(axis=-1)
             return (by_spread * self._dealer.spread_chances).sum(axis=-1), None
 
         nothing = jnp.zeros(self.game.goal + 1, policy.dtype)
-        regrets, _ = jax.lax.scan(back_up, nothing, (by_hand, jnp.asarray(self._costs)))
+        regrets, _ = jax.lax.scan(back_up, nothing, (policy, costs))
         return regrets[self.game.chips]
 
 

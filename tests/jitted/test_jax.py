@@ -25,6 +25,13 @@ LISTED = [
     ("RedDogBankrollFlat-v0", VISIT | {"trips": 0}),
 ]
 CONTINUOUS = [("RedDogContinuous-v0", {"trips": 9}), ("InBetweenContinuousFlat-v0", {})]
+THREE = {"num_paytables": 3, "first_paytable": 10**9}
+PAYTABLES = [
+    ("RedDogPaytables-v0", THREE | {"decks": 6}),
+    ("RedDogPaytablesFlat-v0", THREE),
+    ("RedDogBankrollPaytables-v0", THREE | VISIT),
+    ("RedDogBankrollPaytablesFlat-v0", THREE | VISIT | {"goal": 60}),
+]
 NUMBERS = np.arange(2**15, 2**32, 2**16, dtype=np.uint32)
 """Evenly spaced in place of random ones, so that each result's share of them is its chance."""
 
@@ -151,6 +158,37 @@ def test_a_shoe_replays_in_the_numpy_game_with_the_keys_regret(env_id, options):
         assert env.game.state_of(row(seen, hand + 1))["unseen"].sum() == 50
 
 
+@pytest.mark.parametrize(("env_id", "options"), PAYTABLES)
+def test_each_episode_draws_a_paytable_which_is_shown_paid_and_graded(env_id, options):
+    (env, params), key = make(env_id, **options), reddog_env.solve(env_id, **options)
+    *steps, info = jax.tree.map(np.concatenate, play(env, params, 2000, 6))
+    seen, actions, rewards, over, _ = steps
+    assert env.observation_space(params).contains(row(seen, 0))
+    rows = key.index(seen)
+    np.testing.assert_equal(seen, row(key.observations, rows))
+    values = key.q(seen)
+    assert info["regret"] == pytest.approx(values.max(axis=1) - key.q(seen, actions), abs=1e-6)
+
+    before, after = row(key.states, rows), key.game.state_of(info["final_observation"])
+    assert (before["payouts"] == after["payouts"]).all()
+    numbers = before["paytable"] - options["first_paytable"]
+    old, new, ended = numbers[:-2000], numbers[2000:], over[:-2000]
+    assert (old == new)[~ended].all()
+    assert stats.chisquare(np.bincount((3 * old + new)[ended], minlength=9)).pvalue > 0.001
+    assert stats.chisquare(np.bincount(numbers[:2000], minlength=3)).pvalue > 0.001
+
+    if "chips" in before:
+        stakes = np.minimum(options["ante"] + actions, before["chips"])
+        wins = np.minimum(after["chips"], options["goal"]) - before["chips"]
+        shown = after["chips"] < options["goal"]  # A flat id hides the chips beyond the goal.
+    else:
+        stakes, wins, shown = 1 + actions / 4, rewards, True
+    at = np.flatnonzero((before["spread"] % 12 > 0) & shown)
+    odds, paid = (wins / stakes)[at], before["payouts"][at, before["spread"][at] - 1]
+    assert ((odds == paid) | (odds == -1)).all()
+    assert len(set(odds)) > 3
+
+
 def test_a_shoes_first_hand_has_the_chances_of_physical_cards():
     seen, _, _, _, _, info = play(*make("RedDogShoe-v0"), 200_000, 1)
     after = row(info["final_observation"], 0)
@@ -164,7 +202,7 @@ def test_a_shoes_first_hand_has_the_chances_of_physical_cards():
     assert stats.chisquare([counts[cards] for cards in exact], expected).pvalue > 0.001
 
 
-@pytest.mark.parametrize(("env_id", "options"), [*LISTED, ("RedDogBankroll-v0", {})])
+@pytest.mark.parametrize(("env_id", "options"), [*LISTED, *PAYTABLES, ("RedDogBankroll-v0", {})])
 def test_regret_and_its_gradient_are_the_graders(env_id, options):
     env, _ = make(env_id, **options)
     key = reddog_env.solve(env_id, **options)
@@ -290,6 +328,7 @@ def test_what_is_no_policy_gets_no_regret():
     [
         ("RedDogMemory-v0", {}, "RedDogMemory-v0"),
         ("RedDogCounterFlat-v0", {}, "RedDogCounterFlat-v0"),
+        ("RedDogBankrollPaytables-v0", {"num_paytables": 1200}, "at most 1,199"),
         ("RedDog-v0", {"render_mode": "ansi"}, "render_mode"),
     ],
 )
@@ -298,7 +337,9 @@ def test_what_is_not_offered_is_refused_by_name(env_id, options, name):
         make(env_id, **options)
 
 
-@pytest.mark.parametrize("env_id", ["RedDogShoe-v0", "InBetweenContinuousFlat-v0"])
+@pytest.mark.parametrize(
+    "env_id", ["RedDogShoe-v0", "RedDogPaytables-v0", "InBetweenContinuousFlat-v0"]
+)
 def test_without_gymnax_the_spaces_sample_and_contain(env_id, monkeypatch):
     monkeypatch.setattr(spaces, "find_spec", lambda name: None)
     env, _ = make(env_id)
