@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from reddog_env.games import Paytables
+from reddog_env.games import BankrollPaytables, Paytables
 from reddog_env.jax.env import Observation, Parts, Played, look_up
 from reddog_env.jax.rules import BankrollEnv, Dealer, FreshShuffleEnv, HandEnv
 from reddog_env.keys import PaytablesKey
@@ -26,7 +26,7 @@ class PaytablesEnv(FreshShuffleEnv):
 
     def __init__(self, game: Paytables, legacy: bool) -> None:
         super().__init__(game, legacy)
-        most = MAX_VALUES // np.size(self._key.key_for(game.first_paytable).q_table)
+        most = MAX_VALUES // np.array(self._key.key_for(game.first_paytable).q_table).size
         if game.num_paytables > most:
             raise ValueError(f"{game} is too large for JAX: num_paytables must be at most {most:,}")
         del self._flat["payouts"]  # They are looked up by the paytable, and not by their values.
@@ -74,4 +74,4 @@ class HandPaytablesEnv(PaytablesEnv, HandEnv):
 
 
 class BankrollPaytablesEnv(PaytablesEnv, BankrollEnv):
-    pass
+    game: BankrollPaytables

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import jax
@@ -66,7 +66,7 @@ def convert(space: gym.Space[Any]) -> Space:
     else:
         assert isinstance(space, gym.spaces.Dict)
         ours = Dict({name: convert(one) for name, one in space.items()})  # type: ignore[misc]
-        converted = kinds.Dict(ours.spaces)
+        converted = cast(Dict, kinds.Dict(ours.spaces))
         # Observations are plain dicts. gymnax samples an OrderedDict, which is another pytree,
         # and in 0.0.9 its `contains` reads attributes.
         vars(converted).update(sample=ours.sample, contains=ours.contains)
