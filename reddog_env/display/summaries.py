@@ -6,19 +6,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reddog_env.core.amounts import amount
+from reddog_env.core.amounts import amount, plural
 from reddog_env.core.dispatch import ByClass
 from reddog_env.core.rules import CONSECUTIVE, PAIR, RANKS, SPREADS, ways
 from reddog_env.display.blocks import Block, Grid, Row, Text, figure, title, with_error
 from reddog_env.games import Game
 from reddog_env.grading import Grade
-from reddog_env.keys import BankrollKey, HandKey, InBetweenKey, Key, OneHandKey, ShoeKey
+from reddog_env.keys import (
+    BankrollKey,
+    HandKey,
+    InBetweenKey,
+    Key,
+    OneHandKey,
+    PaytablesKey,
+    ShoeKey,
+)
 from reddog_env.keys.odds import Odds
 from reddog_env.keys.shoe import CounterKey
 
 Grader = Callable[[str | Mapping[int, float]], Grade]
 """Grades, in the key's game, a built-in policy by its name or the raises for each spread."""
 ONE_HAND = "one hand by itself, from a fresh shuffle"
+PAYTABLES_SHOWN = 5
 
 
 class Summary(NamedTuple):
@@ -192,6 +201,27 @@ def _visit_blocks(key: BankrollKey, visit: dict[str, Any]) -> list[Block]:
         Text(f"Best raise in chips, by spread, with {game.hands} hands left:", starts_section=True),
         Grid(["Chips", *map(str, SPREADS), column], rows),
     ]
+
+
+@summary.register
+def _paytables(key: PaytablesKey, grade: Grader) -> Summary:
+    game = key.game
+    paytables: list[dict[str, Any]] = [
+        {"number": number, "payouts": payouts, "value": float(key.key_for(number).value)}
+        for number, payouts in zip(game.paytable_numbers, game.all_payouts.tolist(), strict=True)
+    ]
+    shown = paytables[:PAYTABLES_SHOWN]
+    rows = [
+        Row([f"Spread {spread} pays", *(f"{one['payouts'][at]:g}:1" for one in shown)])
+        for at, spread in enumerate(SPREADS)
+    ]
+    rows.append(Row(["Best play", *(figure(one["value"]) for one in shown)]))
+    blocks: list[Block] = [
+        Grid(["Paytable", *(str(one["number"]) for one in shown)], rows, labels=1),
+        Text(f"Mean of the best play: {figure(key.value)} ({game.value_unit})."),
+    ]
+    subject = f"{len(shown)} of {plural(len(paytables), 'paytable')}"
+    return Summary(subject, {"value": key.value, "paytables": paytables}, blocks)
 
 
 # In-Between

@@ -11,6 +11,13 @@ from reddog_env.games import make_game
 SEVEN = "spread,raise\n1-6,0\n7+,1\n"
 
 
+def test_odds_of_many_paytables(reddog):
+    paytables = reddog("odds --env RedDogPaytables-v0 --json").json["paytables"]
+    assert paytables[7]["value"] == pytest.approx(truth.best_value(payouts=paytables[7]["payouts"]))
+    mean = sum(one["value"] for one in paytables) / 200
+    assert f"Mean of the best play: {mean:.5f}" in reddog("odds --env RedDogPaytables-v0").out
+
+
 def test_odds(reddog):
     odds = reddog("odds --decks 6 --payouts 5,6,4,3/2 --json").json
     assert odds["house_edge"] == pytest.approx(-truth.best_value(6, payouts=(5, 6, 4, 1.5)))

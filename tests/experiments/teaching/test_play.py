@@ -11,12 +11,14 @@ import subprocess
 import sys
 from collections import Counter
 from decimal import Decimal
+from fractions import Fraction
 from itertools import permutations
 
 import gymnasium as gym
 import pytest
 
 import truth
+from reddog_env.core.amounts import odds
 from reddog_env.games import IDS
 from toy_registry import passing_games
 
@@ -65,6 +67,22 @@ def worth(a, b, raised, left):
 
 def best_values(a, b, left):
     return max(worth(a, b, 0, left), worth(a, b, 1, left))
+
+
+def test_the_coach_judges_each_hand_by_its_own_paytable(play):
+    env, house, lost, result = gym.make("RedDogPaytables-v0"), 0, 0, 0
+    seen, _ = env.reset(seed=3)
+    out = play("--env RedDogPaytables-v0 --seed 3 --deals 6 --watch always")
+    for _ in range(6):
+        payouts, spread = seen["payouts"].tolist(), seen["spread"]
+        house += truth.best_value(payouts=payouts)
+        result += env.step(4)[1]
+        if 1 <= spread <= 11:
+            assert f"({4 * spread / 50:.1%}), paying {odds(Fraction(payouts[spread - 1]))}." in out
+            lost += min((payouts[spread - 1] + 1) * 4 * spread / 50 - 1, 0)
+        seen, _ = env.reset()
+    assert lost < 0
+    assert parts(out) == [house, lost, result - house - lost, result]
 
 
 def test_the_coach_on_a_mistake_that_won(play):
@@ -140,7 +158,8 @@ def test_every_game_fits_a_plain_terminal(play, env_id):
     out += play(f"--env {env_id} --seed 2 --watch random --deals 6 --no-coach")
     assert max(map(len, out.splitlines())) <= 80
     assert "\x1b" not in out
-    assert ("3.155% of the ante" in out) == env_id.startswith("RedDog")
+    has_usual_paytable = env_id.startswith("RedDog") and "Paytables" not in env_id
+    assert ("3.155% of the ante" in out) == has_usual_paytable
     assert parts(out).expected[1] < 0
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 from reddog_env.core.amounts import amount
 from reddog_env.core.arrays import State
 from reddog_env.core.dispatch import ByClass
-from reddog_env.games import Bankroll, Counter, Game, InBetweenRules, RedDog, Shoe
+from reddog_env.games import Bankroll, Counter, Game, HandPaytables, InBetweenRules, RedDog, Shoe
 from reddog_env.rendering.captions import money
 from reddog_experiments.teaching.coach.commentary import STEPS_LISTED, Commentary, Draws
 
@@ -28,6 +28,14 @@ class RedDogCommentary(Commentary):
 
     def no_third(self, spread: int) -> str:
         return "No rank lies between consecutive cards: a push."
+
+
+@commentary.register(HandPaytables)
+class PaytablesCommentary(RedDogCommentary):
+    edge_name = "Best play"
+
+    def edge(self, best: float) -> list[str]:
+        return ["Play money only. Each hand draws a new paytable, and with it a new edge."]
 
 
 @commentary.register(Shoe)

@@ -61,7 +61,8 @@ class Session:
         self.values = [self._key.value_before_deal(self._before_deal())]
         """The answer key's value before each deal, including the one still to come."""
         # Rounding must not give a fair game an edge.
-        self.edge = round(key_of(game.single_hand).value_before_deal(self._before_deal()), 14)
+        one_hand = key_of(self.scene.game.single_hand)
+        self.edge = round(one_hand.value_before_deal(self._before_deal()), 14)
 
     @property
     def choices_made(self) -> list[tuple[PlayedHand, Decision]]:
@@ -74,7 +75,7 @@ class Session:
     @property
     def state(self) -> State:
         """What the key needs. In the memory game that is more than the player is shown."""
-        return self.scene.state | {"unseen": self._unseen(*self.scene.waiting or ())}
+        return self._env.state() | {"unseen": self._unseen(*self.scene.waiting or ())}
 
     @property
     def max_raise(self) -> float:
@@ -82,7 +83,7 @@ class Session:
 
     def step(self, raised: float) -> PlayedHand | None:
         """Make one decision. If that settles a hand, return it."""
-        state = self.state
+        state, rules = self.state, self.scene.game
         _, reward, *_, info = self._env.step(self.game.actions.action_for(raised))
         accepted = raised if self.scene.face_down else info["raise"]
         self._decisions.append(self._judge(state, accepted))
@@ -93,7 +94,7 @@ class Session:
         self.scene = self._next_scene(self.scene, settled)
         draws = dict(zip(RANKS, state["unseen"].tolist(), strict=True))
         first, second, _, raised, _, ante = settled
-        payoffs = sum(n * self.game.payoff(first, second, third) for third, n in draws.items())
+        payoffs = sum(n * rules.payoff(first, second, third) for third, n in draws.items())
         expected_win = (ante + raised) * float(payoffs / sum(draws.values()))
         number = len(self.hands) + 1
         hand = PlayedHand(number, settled, draws, self._decisions, reward, expected_win)
@@ -107,7 +108,7 @@ class Session:
         raises = np.array([raised, key.best_raise(state), worst])
         rows = np.transpose([raises, key.raise_values(state, raises), key.cost(state, raises)])
         chosen, best, worst = (Choice(*row) for row in rows.tolist())
-        words, before_deal = self.words.at(state), self.game.before_deal(state)
+        words, before_deal = commentary(self.scene.game).at(state), self.game.before_deal(state)
         tolerance = words.tolerance if best.raised else 0
         mistake = chosen.cost > 0 and abs(raised - best.raised) > tolerance
         had_choice = bool(self.game.max_raise(state))
@@ -132,7 +133,7 @@ class Session:
         return self._env.scene()
 
     def _before_deal(self) -> State:
-        return self.scene.state | {"unseen": self._unseen()}
+        return self._env.state() | {"unseen": self._unseen()}
 
     def _unseen(self, *face_up: int) -> Ints:
         if self.game.decks is None:
