@@ -42,7 +42,7 @@ def unused_path(path: Path) -> Path:
 
 def save_new_figure(figure: "Figure", name: str) -> None:
     """Save a script's picture without replacing an earlier one, and say where it is."""
-    path = unused_path(Path(name))
+    path = unused_path(figure_path(Path(name)))
     figure.savefig(path, dpi=150)
     print(f"Saved {path}")
 
