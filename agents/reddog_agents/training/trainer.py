@@ -1,6 +1,7 @@
 """Runs an algorithm: a Stable-Baselines3 class, a generator, or a function that takes an env id."""
 
 import math
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -117,6 +118,8 @@ class Trainer:
             policy = self.algorithm(env_id, recipe.steps, self.seed, **recipe.settings)
         if policy is None or isinstance(policy, str):  # Text could name the answer key's policy.
             raise ValueError(f"a learner that is given an id must return a policy, not {policy!r}")
+        if not self.steps:
+            print(f"{recipe.agent} played no step in this thread: 0 are recorded.", file=sys.stderr)
         attached = adapt(policy).wrappers
         for other in attached.games if attached else ():
             if replace(other, flat=self.game.flat) != self.game:

@@ -156,7 +156,7 @@ def test_regret_is_compared_and_shown_at_equal_hands(study):
 
 def test_a_policy_that_took_more_hands_wins_nothing(study):
     made = study(late={50_000: 0.1}, prompt={0: 1, 5000: 0.5})
-    assert conclusion(made)[0].startswith("No clear winner")
+    assert conclusion(made)[0].endswith("cannot be compared with prompt at equal hands.")
     assert [one.regret_at[5000] for one in made.standings] == [None, 0.5]
 
 

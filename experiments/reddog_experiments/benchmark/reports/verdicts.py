@@ -83,6 +83,8 @@ class Verdict:
         if failed := len(leader.results.errors):
             runs = f"{failed} of {failed + leader.runs}"
             return f"{no_winner} only if its runs that failed are left out: {runs}."
+        if unknown := [rival.agent for rival in self.budgets if rival not in self.gaps]:
+            return f"{no_winner} it cannot be compared with {', '.join(unknown)} at equal hands."
         if self.too_short:
             rivals = ", ".join(rival.agent for rival in self.too_short)
             return f"{no_winner} the budget that it shares with {rivals} is too short to tell."
@@ -101,6 +103,9 @@ class Verdict:
     def on_rival(self, rival: Standing) -> str:
         """How far the rival is behind, and how sure that is."""
         hands = self._hands_in(self.budgets[rival])
+        if rival not in self.gaps:
+            pair = f"{rival.agent} and {self.leader.agent}"
+            return f"One of {pair} has no policy that is known to be from the first {hands} hands."
         if rival in self.too_short:
             return (
                 f"{rival.agent} shares a budget of only {hands} hands with {self.leader.agent}, "
