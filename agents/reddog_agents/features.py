@@ -1,4 +1,4 @@
-"""Features that some presets add. They come from the observation alone: none knows a payout.
+"""Features that some presets add. They come from the observation alone: none knows the odds.
 
 Saved models name these classes, so their names and arguments are fixed.
 """
@@ -54,6 +54,48 @@ class BankrollFeatures(BaseFeaturesExtractor):
             spread, chips, hands_left = torch.split(observations, [13, 1, 1], dim=1)
         levels = _thermometer(chips, self.notches[0]), _thermometer(hands_left, self.notches[1])
         return torch.cat([spread * 2, *levels], dim=1)
+
+
+class PaytableFeatures(BaseFeaturesExtractor):
+    """The spread, and the payout for that spread in a slot of its own.
+
+    No slot is shared between spreads, so each spread's break-even payout has to be learned.
+    """
+
+    def __init__(self, observation_space: Space[Any]) -> None:
+        super().__init__(observation_space, features_dim=13 + 11)
+
+    def forward(self, observations: torch.Tensor | dict[str, torch.Tensor]) -> torch.Tensor:
+        if isinstance(observations, dict):
+            spread = observations["spread"].flatten(1)
+        else:
+            spread = observations[:, :13]
+        payouts = 4 * _payouts(observations, self._observation_space)
+        return torch.cat([spread, spread[:, 1:12] * payouts], dim=1)
+
+
+class BankrollPaytableFeatures(BankrollFeatures):
+    """`BankrollFeatures`, the payout for the spread in a slot of its own, and all the payouts."""
+
+    def __init__(
+        self, observation_space: Space[Any], goal: int, hands: int, notches: tuple[int, int]
+    ) -> None:
+        super().__init__(observation_space, goal, hands, notches)
+        self._features_dim += 2 * 11
+
+    def forward(self, observations: torch.Tensor | dict[str, torch.Tensor]) -> torch.Tensor:
+        rest = observations if isinstance(observations, dict) else observations[:, :-11]
+        plain = super().forward(rest)
+        payouts = _payouts(observations, self._observation_space)
+        return torch.cat([plain, 2 * plain[:, 1:12] * payouts, payouts], dim=1)
+
+
+def _payouts(observations: torch.Tensor | dict[str, torch.Tensor], space: Any) -> torch.Tensor:
+    """Each payout, with the bounds of its observation space scaled to -1 and 1."""
+    if isinstance(observations, dict):
+        payouts = observations["payouts"]
+        return 2 * payouts / payouts.new_tensor(space["payouts"].high) - 1
+    return 2 * observations[:, -11:] - 1
 
 
 def _number(one_hot: torch.Tensor) -> torch.Tensor:

@@ -10,7 +10,12 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.noise import NormalActionNoise
 from stable_baselines3.common.utils import LinearSchedule
 
-from reddog_agents.features import BankrollFeatures, ShoeFeatures
+from reddog_agents.features import (
+    BankrollFeatures,
+    BankrollPaytableFeatures,
+    PaytableFeatures,
+    ShoeFeatures,
+)
 from reddog_agents.importing import is_reference, resolve
 from reddog_agents.sb3.vec_env import RedDogVecEnv
 from reddog_env import Game
@@ -18,9 +23,10 @@ from reddog_env.core import checks
 from reddog_env.games import Bankroll
 
 ACTIVATIONS = ("ELU", "GELU", "Identity", "LeakyReLU", "ReLU", "SELU", "SiLU", "Sigmoid", "Tanh")
+EXTRACTORS = BankrollFeatures, BankrollPaytableFeatures, PaytableFeatures, ShoeFeatures
 CLASSES: dict[str, dict[str, Any]] = {
     "activation_fn": {name: getattr(torch.nn, name) for name in ACTIVATIONS},
-    "features_extractor_class": {one.__name__: one for one in (BankrollFeatures, ShoeFeatures)},
+    "features_extractor_class": {one.__name__: one for one in EXTRACTORS},
     "optimizer_class": {name: getattr(torch.optim, name) for name in ("Adam", "RMSprop", "SGD")},
 }
 """The classes that `policy_kwargs` may name."""
@@ -58,6 +64,9 @@ def _resolve_classes(policy_kwargs: dict[str, Any], game: Game) -> None:
             policy_kwargs[key] = resolve(name)
         elif isinstance(name, str):
             policy_kwargs[key] = classes[checks.known(key, name, classes)]
-    if policy_kwargs.get("features_extractor_class") is BankrollFeatures:
+    if policy_kwargs.get("features_extractor_class") in (
+        BankrollFeatures,
+        BankrollPaytableFeatures,
+    ):
         bankroll = cast(Bankroll, game)
         policy_kwargs["features_extractor_kwargs"].update(goal=bankroll.goal, hands=bankroll.hands)

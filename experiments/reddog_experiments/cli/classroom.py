@@ -20,7 +20,7 @@ from reddog_experiments.cli.common import (
 from reddog_experiments.cli.train import Steps
 
 
-@with_game_flags("env", "penetration", "max_ante", "pot", "post")
+@with_game_flags("env", "penetration", "max_ante", "num_paytables", "first_paytable", "pot", "post")
 def classroom(
     flags: GameFlags,
     out: Annotated[Path, option("FILE", "Default classroom.html.")] = Path("classroom.html"),

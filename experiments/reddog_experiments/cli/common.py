@@ -66,6 +66,8 @@ _GAME_FLAGS = {
     "goal": (int, "N", "Bankroll: chips to reach. Default 40."),
     "hands": (int, "N", "Bankroll: hands allowed. Default 20."),
     "ante": (int, "N", "Bankroll: chips in the ante. Default 4."),
+    "num_paytables": (int, "N", "Paytables: how many an episode draws from. Default 200."),
+    "first_paytable": (int, "N", "Paytables: the number of the first. Default 0."),
     "pot": (str, "X", "In-Between: the pot, as a share of the player's chips. Default 0.4."),
     "post": (str, "X", "In-Between: times the bet lost when the third card matches. Default 2."),
 }

@@ -42,7 +42,8 @@ def test_the_main_job(reddog, tmp_path):
 @pytest.mark.parametrize(
     ("agent", "env_id"),
     [(agent, PLAIN_ID[game]) for agent, games in PRESETS.items() for game in games]
-    + [("ppo", "RedDogShoeFlat-v0"), ("ppo", "RedDogBankrollFlat-v0")],
+    + [("ppo", "RedDogShoeFlat-v0"), ("ppo", "RedDogBankrollFlat-v0")]
+    + [("ppo", "RedDogPaytablesFlat-v0"), ("ppo", "RedDogBankrollPaytablesFlat-v0")],
 )
 @pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
 @pytest.mark.usefixtures("no_picture", "short_estimates")
@@ -57,7 +58,10 @@ def test_every_preset_learns_and_saves_what_it_graded(reddog, monkeypatch, agent
         line += f" --set batch_size={16 if agent == 'neural-q' else 256}"
     line += " --set learning_starts=0" * (agent == "sac")
     visit = {"chips": 2, "goal": 6, "hands": 3, "ante": 1} if "Bankroll" in env_id else {}
-    trained = reddog(line + "".join(f" --{name} {value}" for name, value in visit.items()))
+    visit |= {"num_paytables": 3} if "Paytables" in env_id else {}
+    trained = reddog(
+        line + "".join(f" --{name.replace('_', '-')} {value}" for name, value in visit.items())
+    )
     assert trained.status == 0, trained.err
     assert trained.json["regret"] < 0.8 * grade("random", env_id, **visit).regret
     assert reddog("grade run --json").json["regret"] == trained.json["regret"]

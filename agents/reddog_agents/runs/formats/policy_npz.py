@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reddog_agents.runs.formats.archives import MAX_MODEL_BYTES, check_archive
+from reddog_agents.runs.formats.archives import MAX_MODEL_BYTES, check_archive, check_size
 from reddog_env import Adapter, Game, PolicyLike
 from reddog_env.core.actions import Choices
 from reddog_env.core.arrays import State
@@ -20,8 +21,11 @@ ABOUT = "table.json"
 
 def save_table(file: IO[bytes], policy: PolicyLike, game: Game, states: State) -> None:
     raises, chances = bind(policy, game).choose_afresh(states)
+    seen = {name: states[name] for name in game.features()}
+    size = sum(one.nbytes for one in (*seen.values(), raises, chances))
+    check_size(size, MAX_MODEL_BYTES, "its table")  # A larger one could not be loaded again.
     about = json.dumps({"game": game.id, "options": game.options}, default=lambda one: one.item())
-    arrays: dict[str, Any] = {**states, "raises": raises, "probabilities": chances, ABOUT: about}
+    arrays: dict[str, Any] = {**seen, "raises": raises, "probabilities": chances, ABOUT: about}
     np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
 
 
@@ -38,8 +42,11 @@ def read_table(file: Path | IO[bytes], name: str) -> Adapter:
         raise ValueError(f"not a policy table of format version 1 to 3, but of {found}")
     states.pop(ABOUT, None)
     chances, raises = states.pop("probabilities"), states.pop("raises", None)
-    rows = {state: row for row, state in enumerate(_tuples(states, list(states)))}
-    mismatch = ValueError(f"{name} was learned on another game or other options")
+    known, rows = np.unique(_as_bytes(states, list(states)), return_index=True)
+    mismatch = ValueError(
+        f"{name} was learned on another game or other options, and holds only the policy's "
+        "answers there. In Python, the run.policy that reddog_agents.train returns can play others"
+    )
 
     def bind_to(game: Game) -> Policy:
         offered = game.actions.raises
@@ -53,15 +60,20 @@ def read_table(file: Path | IO[bytes], name: str) -> Adapter:
             raise mismatch
 
         def choose(state: State) -> Choices:
-            try:
-                return table.select([rows[one] for one in _tuples(state, list(states))])
-            except KeyError:
-                raise mismatch from None
+            if not states.keys() <= state.keys():
+                raise mismatch
+            asked = _as_bytes(state, list(states))
+            places = known.searchsorted(asked).clip(max=len(known) - 1)
+            if (known[places] != asked).any():
+                raise mismatch
+            return table.select(rows[places])
 
         return Policy(choose, Memory.NONE)
 
     return Adapter(bind_to)
 
 
-def _tuples(state: State, names: list[str]) -> list[tuple[int, ...]]:
-    return list(zip(*(state[name].tolist() for name in names), strict=True))
+def _as_bytes(state: State, names: list[str]) -> NDArray[np.bytes_]:
+    """Each state as one string, so that millions can be sorted and searched."""
+    numbers = np.column_stack([state[name].astype(np.float32) for name in names])
+    return np.frombuffer(numbers.tobytes(), f"S{numbers.itemsize * numbers.shape[1]}")
