@@ -70,7 +70,7 @@ def main() -> None:
     add = parser.add_argument
     add("--agent", default="ppo", help="a preset, or your own algorithm as module:name")
     add("--env", default="RedDogPaytables-v0", help="a game of many paytables")
-    add("--paytables", type=int, nargs="+", default=[1, 4, 16, 64, 256], help="numbers to train on")
+    add("--paytables", type=int, nargs="+", default=[1, 4, 16, 200], help="numbers to train on")
     add("--seeds", type=int, default=3, help="trainings for each number")
     add("--steps", type=int, help="steps in a training, if not the agent's own")
     add("--jobs", type=int, default=2, help="trainings at a time")

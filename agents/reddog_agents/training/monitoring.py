@@ -44,7 +44,9 @@ class Point:
 
 def resolution(game: Game) -> float:
     """The growth in steps between checks. Grading many paytables often would outlast training."""
-    return 1 if len(game.paytable_numbers) > FEW_PAYTABLES else 0.1
+    if len(game.paytable_numbers) <= FEW_PAYTABLES:
+        return 0.1
+    return 1 if game.single_step else 5
 
 
 class Curve:

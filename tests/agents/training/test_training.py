@@ -53,13 +53,14 @@ def test_every_preset_learns_and_saves_what_it_graded(reddog, monkeypatch, agent
         "reddog_agents.training.monitoring.Curve.due", lambda curve, steps: not curve.points
     )
     steps = {"neural-q": 60_000, "dqn": 60_000, "sac": 20_000}.get(agent, 8000)
-    steps *= 10 if make_game(env_id).name == "paytables" else 1
     line = f"train {agent} --env {env_id} --steps {steps} --set n_envs=256 --out run --json"
     if "batch_size" in PRESETS[agent][make_game(env_id).name] or agent == "neural-q":
         line += f" --set batch_size={16 if agent == 'neural-q' else 256}"
+    if make_game(env_id).name == "paytables":  # Small batches are too noisy for its learning rate.
+        line = f"train {agent} --env {env_id} --steps 400000 --out run --json"
     line += " --set learning_starts=0" * (agent == "sac")
     visit = {"chips": 2, "goal": 6, "hands": 3, "ante": 1} if "Bankroll" in env_id else {}
-    visit |= {"num_paytables": 3} if "Paytables" in env_id else {}
+    visit |= {"num_paytables": 10} if "Paytables" in env_id else {}
     trained = reddog(
         line + "".join(f" --{name.replace('_', '-')} {value}" for name, value in visit.items())
     )
