@@ -6,7 +6,7 @@ import torch
 from stable_baselines3.common.preprocessing import preprocess_obs
 from stable_baselines3.common.utils import obs_as_tensor
 
-from reddog_agents.features import BankrollFeatures, ShoeFeatures
+from reddog_agents.features import BankrollFeatures, PaytableFeatures, ShoeFeatures
 from reddog_env.games import make_game
 
 
@@ -62,4 +62,17 @@ def test_bankroll_features_are_the_spread_and_two_gauges(env_id):
     sizes = {"goal": 40, "hands": 20}
     game = make_game(env_id, **sizes)
     rows = features(BankrollFeatures, game, observations, notches=(4, 2), **sizes)
+    np.testing.assert_allclose(rows, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("env_id", ["RedDogPaytables-v0", "RedDogPaytablesFlat-v0"])
+def test_paytable_features_are_the_spread_and_its_own_payout(env_id):
+    highest = make_game("RedDogPaytables-v0").observation_space()["payouts"].high
+    payouts = highest * np.float32([1, 0.25, *[0.75] * 9])
+    observations = [{"spread": spread, "payouts": payouts} for spread in (1, 2, 11, 12)]
+    expected = [
+        [*slot(spread), *slot(spread, level)[1:12]]
+        for spread, level in ((1, 4), (2, -2), (11, 2), (12, 0))
+    ]
+    rows = features(PaytableFeatures, make_game(env_id), observations)
     np.testing.assert_allclose(rows, expected, atol=1e-5)

@@ -196,3 +196,21 @@ def test_true_values_are_drawn_on_the_diagonal(kind):
     true, believed = believed_edges(key, kind, states, key.values(states) + 5)
     assert len(true) > 100
     assert believed == pytest.approx(true)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "options"),
+    [("RedDogPaytables-v0", {}), ("RedDogBankrollPaytablesFlat-v0", {"hands": 2, "goal": 24})],
+)
+@pytest.mark.end_to_end
+def test_a_table_plays_its_own_paytables_and_refuses_others(reddog, env_id, options):
+    def learner(envs, steps, seed):
+        envs.step(envs.action_space.sample())
+        yield batched(lambda seen: 4 * (envs.game.state_of(seen)["payouts"][:, 0] > 11))
+
+    run = train(learner, env_id, steps=1, num_paytables=5, **options)
+    run.save("run")
+    assert reddog("grade run --json").json["regret"] == run.grade.regret
+    seen, _ = gym.make(env_id, num_paytables=5, **options).reset(seed=0)
+    assert load("run").policy.predict(seen)[0] == run.policy.predict(seen)[0]
+    assert "another game or other options" in reddog("grade run --first-paytable 10000").err

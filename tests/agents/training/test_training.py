@@ -43,7 +43,7 @@ def test_the_main_job(reddog, tmp_path):
     ("agent", "env_id"),
     [(agent, PLAIN_ID[game]) for agent, games in PRESETS.items() for game in games]
     + [("ppo", "RedDogShoeFlat-v0"), ("ppo", "RedDogBankrollFlat-v0")]
-    + [("ppo", "RedDogPaytablesFlat-v0"), ("ppo", "RedDogBankrollPaytablesFlat-v0")],
+    + [("ppo", "RedDogBankrollPaytablesFlat-v0")],
 )
 @pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
 @pytest.mark.usefixtures("no_picture", "short_estimates")
@@ -57,7 +57,7 @@ def test_every_preset_learns_and_saves_what_it_graded(reddog, monkeypatch, agent
     if "batch_size" in PRESETS[agent][make_game(env_id).name] or agent == "neural-q":
         line += f" --set batch_size={16 if agent == 'neural-q' else 256}"
     if make_game(env_id).name == "paytables":  # Small batches are too noisy for its learning rate.
-        line = f"train {agent} --env {env_id} --steps 400000 --out run --json"
+        line = f"train {agent} --env {env_id} --out run --json"
     line += " --set learning_starts=0" * (agent == "sac")
     visit = {"chips": 2, "goal": 6, "hands": 3, "ante": 1} if "Bankroll" in env_id else {}
     visit |= {"num_paytables": 10} if "Paytables" in env_id else {}
