@@ -12,13 +12,15 @@ from reddog_env.core.streams import Streams, check_seed, split_seed
 from reddog_env.games import Game
 from reddog_env.grading import game_of
 from reddog_env.keys import listed_key_of
-from reddog_env.policies import Memory, PolicyLike, adapt, bind
+from reddog_env.policies import Memory, Policy, PolicyLike, adapt, bind
 from reddog_env.policies.base import RecordedEpisodes
 from reddog_env.policies.memory import probed
 from reddog_env.policies.rollouts import record
 from reddog_env.unwrapping import EnvLike
 
 MAX_STEPS = 50_000_000
+REPEATED_EPISODES = 32
+"""A policy with a memory plays these twice, which shows whether it is random."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,6 +49,7 @@ def collect(
     *,
     episodes: int,
     seed: int = 0,
+    ignore_wrappers: bool = False,
     **options: object,
 ) -> Dataset:
     """Play some episodes, and log each step with the probability of its action.
@@ -57,26 +60,39 @@ def collect(
         env_id: The game's id, or an env of that game; by default, as for `grade`.
         episodes: How many to play.
         seed: Chooses the cards, and the policy's random actions.
+        ignore_wrappers: As for `grade`.
         options: The game's options.
     """
-    adapter = adapt(policy)
-    game = game_of(env_id, options, adapter)
+    adapter = adapt(policy, ignore_wrappers=ignore_wrappers)
+    game = game_of(env_id, options, adapter, ignore_wrappers)
     episodes = checks.whole("episodes", episodes, 1, MAX_STEPS // game.length)
     seeds, rng = split_seed(check_seed(seed), episodes), np.random.default_rng(seed)
     bound = probed(bind(adapter, game), game)
-    if bound.memory is Memory.UNKNOWN:
+    if _hides_probabilities(bound, game):
         raise ValueError(
             "the policy answers differently when it is asked again, so the probabilities of its "
-            "actions are unknown: give them through reddog_env.stochastic, or, if it has a "
-            "memory, wrap it in reddog_env.stateful"
+            "actions are unknown. If it has a memory, wrap it in reddog_env.stateful. If it is "
+            "random, it must have discrete actions and no memory, and give its probabilities "
+            "through reddog_env.stochastic or reddog_env.sampled"
         )
     played = record(bound, game, seeds, rng)
-    if game.actions.continuous and (played.choices.chances.max(axis=1) < 1).any():
-        raise ValueError(
-            f"a random action of {game.id} has a density, and no probability: collect from a "
-            "policy that is not random, or in a game with discrete actions"
-        )
+    if game.actions.continuous:
+        if (played.choices.chances.max(axis=1) < 1).any():
+            raise ValueError(
+                f"a random action of {game.id} has a density, and no probability: collect from a "
+                "policy that is not random, or in a game with discrete actions"
+            )
+    elif len(odd := np.setdiff1d(played.raised.round(12), game.actions.raises.round(12))):
+        raise ValueError(f"the policy's {game.bet} of {odd[0]:g} is not an action of {game}")
     return _replayed(game, Streams(seeds), played)
+
+
+def _hides_probabilities(policy: Policy, game: Game) -> bool:
+    if policy.memory is not Memory.EPISODE or policy.samples:
+        return policy.memory is Memory.UNKNOWN or policy.samples
+    seeds = split_seed(0, REPEATED_EPISODES)
+    first, again = (record(policy, game, seeds, np.random.default_rng(0)) for _ in range(2))
+    return not np.array_equal(first.raised, again.raised)
 
 
 def _replayed(game: Game, streams: Streams, played: RecordedEpisodes) -> Dataset:

@@ -53,6 +53,8 @@ class Policy:
     """Called before each episode, or each batch of episodes."""
     per_table: bool = False
     """Whether it keeps a separate memory for each row of a batch, as a recurrent network does."""
+    samples: bool = False
+    """Whether it is known to draw its own random actions, and so to give no probabilities."""
     act_one: Callable[[Any], float] | None = None
     """Its raise on one observation, if that is quicker than a batch of one."""
     values: Values = Values()  # noqa: RUF009  It cannot be changed.

@@ -99,7 +99,8 @@ def _sb3_policy(predictor: Predictor, found: Unwrapped | None) -> Policy:
     ask: Callable[[State], Choices] = predictor if predictor.deterministic else network.sampling
     if network.is_recurrent or predictor.view.stacks:
         ask = repeatable(predictor, network.policy) if network.is_recurrent else ask
-        return Policy(ask, Memory.EPISODE, predictor.reset, per_table=True)
+        samples = network.is_recurrent and not predictor.deterministic
+        return Policy(ask, Memory.EPISODE, predictor.reset, per_table=True, samples=samples)
     chunk = max(CHUNK // max(spaces.flatdim(predictor.view.space), network.width), 1)
     factor, note = reward_scale(model, game, found)
 

@@ -85,9 +85,21 @@ def test_importance_sampling_on_the_log_finds_another_policys_value():
     ("policy", "env_id", "cause"),
     [
         (lambda _: random.randrange(5), "RedDog-v0", "probabilities of its actions are unknown"),
+        (reddog_env.stateful(lambda: lambda _: random.randrange(5)), BANKROLL, "are unknown"),
         ("random", "RedDogContinuous-v0", "has a density"),
+        (reddog_env.table(dict.fromkeys(range(1, 12), 0.1)), "RedDog-v0", "0.1 is not an action"),
     ],
 )
 def test_a_probability_that_is_not_known_is_not_made_up(policy, env_id, cause):
     with pytest.raises(ValueError, match=cause):
         collect(policy, env_id, episodes=10)
+
+
+@pytest.mark.end_to_end
+def test_a_recurrent_model_is_logged_only_when_it_is_greedy():
+    from sb3_contrib import RecurrentPPO
+
+    model = RecurrentPPO("MlpLstmPolicy", gym.make("RedDogMemoryFlat-v0"), seed=0)
+    assert (collect(model, episodes=2).probabilities == 1).all()
+    with pytest.raises(ValueError, match="are unknown"):
+        collect(reddog_env.sampled(model), episodes=2)
