@@ -18,7 +18,7 @@ from reddog_env.games import make_game
 
 UNSEEN = {"first_paytable": 10_000, "num_paytables": 200}
 """No training meets these: it takes at most 10,000 paytables, from number 0."""
-FIRST_SEED = 1000
+FIRST_SEED = 1005
 """The presets were tuned on lower seeds."""
 
 
