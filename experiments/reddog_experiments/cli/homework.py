@@ -24,8 +24,9 @@ from reddog_experiments.teaching.homework import (
     write_homework,
 )
 from reddog_experiments.teaching.homework.marker import marking
+from reddog_experiments.teaching.homework.marker.assignment import Assignment
 from reddog_experiments.teaching.homework.marker.marking import TIMEOUT
-from reddog_experiments.teaching.homework.marker.parts import ASSIGNMENTS, Assignment
+from reddog_experiments.teaching.homework.marker.parts import ASSIGNMENTS
 
 Name = Annotated[str, typer.Argument(metavar="ASSIGNMENT", help=" or ".join(ASSIGNMENTS))]
 
@@ -105,7 +106,7 @@ def _mark_all(
 
 def _lost(mark: marking.Mark) -> str:
     lost = [part.name for part in mark.parts if part.score < part.max_score]
-    return mark.reason or ", ".join(lost if mark.parts[0].score else lost[:1])
+    return mark.reason or (", ".join(lost) if mark.score else "every part")
 
 
 def _as_dict(mark: marking.Mark) -> dict[str, object]:

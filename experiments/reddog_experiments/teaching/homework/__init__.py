@@ -13,8 +13,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from reddog_agents.files import write_file
 from reddog_agents.runs.folders import names_in
 from reddog_agents.wording import escape_formula
+from reddog_experiments.teaching.homework.marker.assignment import Assignment
 from reddog_experiments.teaching.homework.marker.marking import TIMEOUT, Mark
-from reddog_experiments.teaching.homework.marker.parts import Assignment
 from reddog_experiments.teaching.homework.marker.submission import MEMORY_GB
 
 MARKER = "check.pyz"
@@ -51,8 +51,8 @@ def write_homework(assignment: Assignment, out: Path) -> list[Path]:
     marker = marker_zip()
     scripts = {name: filled(name) for name in ("setup.sh", "run_autograder")}
     written: dict[Path, str | bytes] = {
-        out / "student" / "README.md": filled("README.md"),
-        out / "student" / assignment.file: filled("starter.py"),
+        out / "student" / "README.md": filled(f"{assignment.templates}/README.md"),
+        out / "student" / assignment.file: filled(f"{assignment.templates}/starter.py"),
         out / "student" / MARKER: marker,
         out / "autograder.zip": _zipped({**scripts, MARKER: marker}),
     }

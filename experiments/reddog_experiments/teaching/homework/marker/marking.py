@@ -13,12 +13,11 @@ from tempfile import TemporaryDirectory
 from threading import Event
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from reddog_agents.processes.child import POLL_SECONDS, Child
 from reddog_agents.processes.protection import protect
 from reddog_experiments.teaching.homework.marker import submission
-from reddog_experiments.teaching.homework.marker.parts import ASSIGNMENTS, Assignment, Part, Work
+from reddog_experiments.teaching.homework.marker.assignment import Assignment, Part, UnmarkableError
+from reddog_experiments.teaching.homework.marker.parts import ASSIGNMENTS
 
 TIMEOUT, OUTPUT_MB, SOURCE_MB = 60, 20, 1
 PRACTICE_SEED = -1
@@ -54,10 +53,6 @@ class Mark(NamedTuple):
         return self.reason or "\n".join(lost) or "Every part passes."
 
 
-class UnmarkableError(Exception):
-    """A submission gave nothing to judge."""
-
-
 def mark(
     assignment: Assignment,
     name: str,
@@ -73,11 +68,13 @@ def mark(
         # The shuffle depends on the code, so no code can be written to suit its own shuffle.
         shuffle_seed = zlib.crc32(f"{seed} {digest}".encode())
         result = _run(assignment, source, marker, shuffle_seed, timeout, cancelled or Event())
-        work = _work_of(assignment, result)
+        if "error" in result:
+            raise UnmarkableError(result["error"])
+        work = assignment.work_of(result)
     except UnmarkableError as error:
         return zero(assignment, name, str(error))
     first, *others = (_scored(part, work) for part in assignment.parts)
-    if not first.score:
+    if assignment.first_part_is_required and not first.score:
         waived = f"It earns nothing until `{first.name}` passes."
         others = [one._replace(score=0, output=waived) if one.score else one for one in others]
     return Mark(name, [first, *others])
@@ -87,9 +84,9 @@ def zero(assignment: Assignment, name: str, reason: str) -> Mark:
     return Mark(name, [Scored(one.name, 0, one.points, reason) for one in assignment.parts], reason)
 
 
-def _scored(part: Part, work: Work) -> Scored:
+def _scored(part: Part, work: object) -> Scored:
     fault = part.judge(work)
-    output = f"{fault} {part.look}" if fault else "Passed."
+    output = f"{fault} {part.hint}" if fault else "Passed."
     return Scored(part.name, 0 if fault else part.points, part.points, output)
 
 
@@ -130,7 +127,7 @@ def _run(
         try:
             return dict(json.loads((folder / submission.RESULT).read_bytes()))
         except (OSError, ValueError):
-            ended = f"It ended with status {child.status}, before train had returned."
+            ended = f"It ended with status {child.status}, before it had given its answer."
             raise UnmarkableError(ended) from None
 
 
@@ -143,22 +140,6 @@ def _wait(child: Child, output: int, timeout: float, cancelled: Event) -> None:
             return
         if child.seconds > timeout or cancelled.wait(POLL_SECONDS):
             raise UnmarkableError(f"It did not finish within the time limit of {timeout:g} s.")
-
-
-def _work_of(assignment: Assignment, result: dict[str, Any]) -> Work:
-    if "error" in result:
-        raise UnmarkableError(result["error"])
-    table, tries = np.array(result["table"]), np.array(result["tries"])
-    if tries.sum() < assignment.steps / 20:
-        raise UnmarkableError(
-            f"It took {tries.sum():,} of its {assignment.steps:,} steps. Only what is learned by "
-            "playing gym.make(env_id) earns a mark."
-        )
-    if not np.isfinite(table).all():
-        raise UnmarkableError("Its array holds NaN or infinity. Look for a value that diverges.")
-    if not assignment.gives_q and (table.min() < 0 or abs(table.sum(axis=1) - 1).max() > 1e-3):
-        raise UnmarkableError("Its rows are not probabilities, at least 0 and adding up to 1.")
-    return Work(assignment, table, tries, result["misuses"])
 
 
 def main() -> None:

@@ -3,62 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from reddog_agents.diagnosis.probe.choices import CHOICES, OUTCOMES, Choice, Play, hands_of
+from reddog_agents.diagnosis.probe.choices import OUTCOMES, hands_of
 from reddog_agents.diagnosis.probe.log import Misuse
+from reddog_experiments.teaching.homework.marker.assignment import Assignment, Part
+from reddog_experiments.teaching.homework.marker.learning import EASY, LearningAssignment, Work
 
 GAMMA = 0.99
 SURE, CLOSE = 0.8, 0.25
 """A policy must give the right action this chance, and a Q-value be this close to the truth."""
-EASY = "easy", "easy 2", "easy 3", "easy 4", "easy 5"
-"""Ten hands, which a table that was not learned gets right once in a thousand times."""
-HOMEWORK_CHOICES = {
-    **CHOICES,
-    **dict.fromkeys(EASY, CHOICES["easy"]),
-    "costly wait": Choice(Play(-3, "win"), Play(3, "loss")),
-}
 _SHARED = (*EASY, OUTCOMES, "two losses", "long shot", "costly wait", "time limit")
-
-
-class Work(NamedTuple):
-    """What a submission did and returned, with the states put back in the dealer's order."""
-
-    assignment: Assignment
-    table: np.ndarray[Any, Any]
-    tries: np.ndarray[Any, Any]
-    """How often it took each action in each state."""
-    misuses: dict[str, int]
-
-    def right_and_wrong(self, *choices: str) -> np.ndarray[Any, Any]:
-        """For each hand of these choices, its numbers for the right action and for the wrong."""
-        raising, calling = np.transpose([hands_of(self.assignment.choices, one) for one in choices])
-        return np.stack([self.table[raising, ::-1], self.table[calling]], axis=1).reshape(-1, 2)
-
-
-class Part(NamedTuple):
-    name: str
-    points: int
-    asks: str
-    """For the handout."""
-    judge: Callable[[Work], str]
-    """What the code did wrong, or nothing."""
-    look: str
-    """Where the student should look."""
-
-
-class Assignment(NamedTuple):
-    name: str
-    title: str
-    file: str
-    gives_q: bool
-    """Whether `train` returns Q-values, and not probabilities."""
-    steps: int
-    choices: tuple[str, ...]
-    parts: tuple[Part, ...]
-    """Without the first, the others earn nothing."""
 
 
 def _chooses(better: str, worse: str, *choices: str) -> Callable[[Work], str]:
@@ -117,8 +73,8 @@ _USES_ENV = Part(
     _uses_env, "Look at your calls of reset, and at what your loop counts.",
 )  # fmt: skip
 
-Q_LEARNING = Assignment(
-    "q-learning", "Q-learning", "q_learning.py", True, 150_000, (*_SHARED, "fork", "ending"),
+Q_LEARNING = LearningAssignment(
+    "q-learning", "Q-learning", "q_learning.py",
     (
         Part("learns", 2, "Prefer a win to a loss.", _LEARNS,
              "Follow one reward from step to the table: which entry moves, and which way?"),
@@ -141,10 +97,11 @@ Q_LEARNING = Assignment(
              "Look at how much of the old value an update keeps."),
         _USES_ENV,
     ),
+    True, 150_000, (*_SHARED, "fork", "ending"),
 )  # fmt: skip
 
-REINFORCE = Assignment(
-    "reinforce", "REINFORCE", "reinforce.py", False, 100_000, (*_SHARED, "leak"),
+REINFORCE = LearningAssignment(
+    "reinforce", "REINFORCE", "reinforce.py",
     (
         Part("learns", 3, "Prefer a win to a loss.", _LEARNS,
              "Follow one reward from step to the policy: what moves, which way and how far?"),
@@ -161,6 +118,7 @@ REINFORCE = Assignment(
              "Look at what your code still holds when a new episode begins."),
         _USES_ENV,
     ),
+    False, 100_000, (*_SHARED, "leak"),
 )  # fmt: skip
 
-ASSIGNMENTS = {one.name: one for one in (Q_LEARNING, REINFORCE)}
+ASSIGNMENTS: dict[str, Assignment] = {one.name: one for one in (Q_LEARNING, REINFORCE)}

@@ -1,0 +1,117 @@
+"""Runs a student's `train` on a small game whose best actions are known."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, ClassVar, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from reddog_agents.diagnosis.probe.choices import CHOICES, Choice, Dealer, Play, hands_of
+from reddog_agents.diagnosis.probe.env import ProbeEnv
+from reddog_agents.diagnosis.probe.log import Log, Misuse
+from reddog_experiments.teaching.homework.marker.assignment import (
+    Assignment,
+    Functions,
+    UnmarkableError,
+)
+
+ENV_ID = "Homework-v0"
+EASY = "easy", "easy 2", "easy 3", "easy 4", "easy 5"
+"""Ten hands, which a table that was not learned gets right once in a thousand times."""
+HOMEWORK_CHOICES = {
+    **CHOICES,
+    **dict.fromkeys(EASY, CHOICES["easy"]),
+    "costly wait": Choice(Play(-3, "win"), Play(3, "loss")),
+}
+
+
+class Tally(Log):
+    """Counts the steps of all its envs, in place of a file."""
+
+    def __init__(self, states: int) -> None:
+        self.tries = [[0, 0] for _ in range(states)]
+        self.misuses: Counter[str] = Counter()
+
+    def note(self, hand: int, position: float, misuse: int = 0) -> None:
+        self.tries[hand][position > 0] += 1
+        if misuse:
+            self.misuses.update(str(one.name) for one in Misuse if one & misuse)
+
+
+class HomeworkEnv(ProbeEnv, gym.Env[Any, Any]):
+    """The states are shuffled, so that only playing can tell which is which."""
+
+    def __init__(self, choices: tuple[str, ...], shown: list[int], tally: Tally, seed: int) -> None:
+        self.observation_space = gym.spaces.Discrete(len(shown))
+        self.action_space = gym.spaces.Discrete(2, seed=seed)
+        self.set_table(Dealer(choices, seed, HOMEWORK_CHOICES), shown, tally)
+
+
+class Work(NamedTuple):
+    """What a submission did and returned, with the states put back in the dealer's order."""
+
+    assignment: LearningAssignment
+    table: np.ndarray[Any, Any]
+    tries: np.ndarray[Any, Any]
+    """How often it took each action in each state."""
+    misuses: dict[str, int]
+
+    def right_and_wrong(self, *choices: str) -> np.ndarray[Any, Any]:
+        """For each hand of these choices, its numbers for the right action and for the wrong."""
+        raising, calling = np.transpose([hands_of(self.assignment.choices, one) for one in choices])
+        return np.stack([self.table[raising, ::-1], self.table[calling]], axis=1).reshape(-1, 2)
+
+
+@dataclass(frozen=True)
+class LearningAssignment(Assignment):
+    gives_q: bool
+    """Whether `train` returns Q-values, and not probabilities."""
+    steps: int
+    choices: tuple[str, ...]
+
+    functions: ClassVar = {"train": "env_id, steps, seed"}
+    templates = "learning"
+    first_part_is_required = True
+
+    def run(self, functions: Functions, seed: int) -> dict[str, Any]:
+        states, seeds = 2 * len(self.choices) + 2, count(seed)
+        shown, tally = np.random.default_rng(seed).permutation(states).tolist(), Tally(states)
+
+        def make(render_mode: object = None) -> HomeworkEnv:
+            return HomeworkEnv(self.choices, shown, tally, next(seeds))
+
+        make.metadata = HomeworkEnv.metadata  # type: ignore[attr-defined]
+        # The limit is for code that reads it from the spec: the env cuts episodes long before.
+        spec: dict[str, Any] = {"entry_point": make, "max_episode_steps": 1000}
+        gym.register(ENV_ID, order_enforce=False, disable_env_checker=True, **spec)
+        # The student's seed must not give the shuffle away.
+        table = functions["train"](ENV_ID, self.steps, random.Random(seed).randrange(2**31))
+        if isinstance(table, tuple) and len(table) != states:
+            raise UnmarkableError("train must return the array alone, and gave a tuple.")
+        if np.shape(table) != (states, 2):
+            found = f"shape {np.shape(table)}" if np.ndim(table) else f"{table!r:.60}"
+            raise UnmarkableError(
+                f"train must return an array of shape ({states}, 2), and gave {found}."
+            )
+        rows = np.asarray(table, float)[shown].tolist()
+        return {"table": rows, "tries": tally.tries, "misuses": tally.misuses}
+
+    def work_of(self, result: dict[str, Any]) -> Work:
+        table, tries = np.array(result["table"]), np.array(result["tries"])
+        if tries.sum() < self.steps / 20:
+            raise UnmarkableError(
+                f"It took {tries.sum():,} of its {self.steps:,} steps. Only what is learned by "
+                "playing gym.make(env_id) earns a mark."
+            )
+        if not np.isfinite(table).all():
+            raise UnmarkableError(
+                "Its array holds NaN or infinity. Look for a value that diverges."
+            )
+        if not self.gives_q and (table.min() < 0 or abs(table.sum(axis=1) - 1).max() > 1e-3):
+            raise UnmarkableError("Its rows are not probabilities, at least 0 and adding up to 1.")
+        return Work(self, table, tries, result["misuses"])
