@@ -51,6 +51,11 @@ def test_every_link_leads_somewhere(page):
             ]
 
 
+def test_the_manual_is_under_20000_words():
+    manual = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+    assert sum(len(page.read_text("utf-8").split()) for page in manual) < 20_000
+
+
 @pytest.mark.parametrize("package", [reddog_env, reddog_agents], ids=lambda one: one.__name__)
 def test_the_reference_has_every_public_name_with_its_arguments(package):
     text = Path(ROOT, "docs/api.md").read_text("utf-8")
