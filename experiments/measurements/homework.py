@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from reddog_experiments.teaching.homework import MARKER, marker_zip
+from reddog_experiments.teaching.homework.marker.downloads import Submission
 from reddog_experiments.teaching.homework.marker.marking import mark
 from reddog_experiments.teaching.homework.marker.parts import ASSIGNMENTS
 
@@ -118,12 +119,9 @@ def edited(assignment: str, edits: tuple[str, ...]) -> str:
 
 def full_marks(assignment: str, edits: tuple[str, ...], seeds: range, jobs: int) -> int:
     with TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as pool:
-        marker, file = Path(folder, MARKER), Path(folder, "work.py")
+        marker, work = Path(folder, MARKER), Submission("", edited(assignment, edits).encode())
         marker.write_bytes(marker_zip())
-        file.write_text(edited(assignment, edits), encoding="utf-8")
-        marks = pool.map(
-            lambda seed: mark(ASSIGNMENTS[assignment], "", file, marker, seed=seed), seeds
-        )
+        marks = pool.map(lambda seed: mark(ASSIGNMENTS[assignment], work, marker, seed=seed), seeds)
         return sum(one.score == one.max_score for one in marks)
 
 

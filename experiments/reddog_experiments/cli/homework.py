@@ -20,14 +20,16 @@ from reddog_experiments.teaching.homework import (
     MARKER,
     marker_zip,
     marks_csv,
-    submissions_in,
     write_homework,
 )
 from reddog_experiments.teaching.homework.marker import marking
 from reddog_experiments.teaching.homework.marker.assignment import Assignment
+from reddog_experiments.teaching.homework.marker.downloads import Submission, submissions_in
 from reddog_experiments.teaching.homework.marker.marking import TIMEOUT
 from reddog_experiments.teaching.homework.marker.parts import ASSIGNMENTS
 
+WORKERS = 8
+"""At most. A container may see many more cores than it has the time or the memory for."""
 Name = Annotated[str, typer.Argument(metavar="ASSIGNMENT", help=" or ".join(ASSIGNMENTS))]
 
 
@@ -44,21 +46,21 @@ def homework(
 
 def mark(
     name: Name,
-    submissions: Annotated[list[Path], typer.Argument(help="Python files, or folders of them.")],
-    timeout: Annotated[float, option("SECONDS", f"For each file. Default {TIMEOUT}.")] = TIMEOUT,
+    submissions: Annotated[list[Path], typer.Argument(help="Files, folders or zips of work.")],
+    timeout: Annotated[float, option("SECONDS", f"Of CPU, each. Default {TIMEOUT}.")] = TIMEOUT,
     out: Annotated[Path | None, option("FILE", "Write the marks as CSV.")] = None,
     force: Force = False,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Mark homework, part by part. Each file runs with your rights: this is no sandbox."""
-    assignment, files = _assignment(name), submissions_in(submissions)
+    assignment = _assignment(name)
     if not 0 < timeout <= 86_400:
         raise ValueError(f"--timeout must be above 0 and at most a day, not {timeout:g}")
     refuse_existing(out, force)
     if out and not out.parent.is_dir():
         raise ValueError(f"--out must name a file in a folder that exists, not {out}")
-    marks = _mark_all(assignment, files, timeout, seed)
+    marks = _mark_all(assignment, submissions_in(submissions, assignment), timeout, seed)
     try:
         if as_json:
             emit({"assignment": assignment.name, "marks": [_as_dict(one) for one in marks]})
@@ -79,21 +81,18 @@ def _assignment(name: str) -> Assignment:
 
 
 def _mark_all(
-    assignment: Assignment, files: dict[str, Path], timeout: float, seed: int
+    assignment: Assignment, submissions: list[Submission], timeout: float, seed: int
 ) -> list[marking.Mark]:
     cancelled = Event()
     with (
         TemporaryDirectory() as folder,
-        progress_bar("marking", len(files)) as update,
-        ThreadPoolExecutor(os.cpu_count()) as pool,
+        progress_bar("marking", len(submissions)) as update,
+        ThreadPoolExecutor(min(os.cpu_count() or 1, WORKERS)) as pool,
         catching(fatal=True) as signals,
     ):
         write_file(Path(folder, MARKER), marker_zip())
         settings = Path(folder, MARKER), timeout, seed, cancelled
-        jobs = [
-            pool.submit(marking.mark, assignment, name, path, *settings)
-            for name, path in files.items()
-        ]
+        jobs = [pool.submit(marking.mark, assignment, one, *settings) for one in submissions]
         try:
             with signals.breakable():
                 for done, job in enumerate(as_completed(jobs), 1):
@@ -110,5 +109,6 @@ def _lost(mark: marking.Mark) -> str:
 
 
 def _as_dict(mark: marking.Mark) -> dict[str, object]:
-    named = {name: getattr(mark, name) for name in ("name", "score", "max_score", "feedback")}
+    fields = "name", "score", "max_score", "feedback", "file"
+    named = {name: getattr(mark, name) for name in fields}
     return named | {"parts": [part._asdict() for part in mark.parts]}

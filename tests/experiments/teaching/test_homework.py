@@ -50,20 +50,22 @@ def test_a_bug_loses_its_own_part_and_correct_work_loses_none(reddog, assignment
 
 def test_a_file_that_cannot_be_judged_gets_a_zero_and_the_reason(reddog):
     cases = {
-        "hangs": (PLAYS + "while True: pass", "time limit"),
+        "hangs": (PLAYS + "while True: pass", "2 s of CPU"),
         "exits": (PLAYS + "raise SystemExit", "exited at line 5"),
+        "sleeps": (PLAYS + "import time; time.sleep(999)", "still waiting"),
         "dies": (PLAYS + "import os; os._exit(0)", "ended with status 0"),
         "floods": (PLAYS + "while True: print('x' * 10**5)", "limit of 20 MB"),
-        "hoards": (PLAYS + "return np.ones(10**9)", "memory"),
+        "hoards": (PLAYS + "return np.ones(10**8)", "600 MB of memory"),
         "garbled": ("def train(:", "does not parse"),
         "empty": ("", "no function train"),
-        "solves": (PLAYS + "import reddog_env; return reddog_env.solve(env_id)", "line 5"),
+        "solves": (PLAYS + "import reddog_env", "imports reddog_env at line 5"),
+        "plots": ("import matplotlib.pyplot\n" + CORRECT, "imports matplotlib at line 1"),
         "knows": (PLAYS + "return np.eye(gym.make(env_id).observation_space.n, 2)", "0 of its"),
         "pair": (PLAYS + "return np.ones((26, 2)), []", "gave a tuple"),
         "=1+1": (PLAYS + "return None", "gave None"),
     }
     sources = {name: source for name, (source, _) in cases.items()}
-    marks = marked(reddog, "q-learning", sources, "--timeout", "8", "--out", "marks.csv")
+    marks = marked(reddog, "q-learning", sources, "--timeout", "2", "--out", "marks.csv")
     for name, (_, reason) in cases.items():
         assert (marks[name]["score"], reason in marks[name]["feedback"]) == (0, True), marks[name]
     with Path("marks.csv").open(encoding="utf-8-sig", newline="") as file:
@@ -78,12 +80,64 @@ def test_a_submission_cannot_change_the_teachers_files(reddog):
     assert grades.read_text() == "precious"
 
 
-def test_a_subfolder_keeps_its_students_name(reddog):
-    for name in ("Ann/work.py", "Bob/work (1).py.txt", "Cy/work.ipynb"):
-        Path("class", name).parent.mkdir(parents=True)
-        Path("class", name).touch()
-    names = marked(reddog, "reinforce", {"Dee": ""})
-    assert [name[:3] for name in names] == ["Ann", "Bob", "Cy/", "Dee"]
+HABITS = """
+import multiprocessing, os, pickle
+
+try:
+    import matplotlib
+except ImportError:
+    pass
+
+class Agent:
+    pass
+
+def train(env_id, steps, seed):
+    os.chdir(os.path.dirname(__file__))
+    for folder in ("output", "../output", "result.json"):
+        os.makedirs(folder)
+    print("ε")
+    print("ε", file=open("output/log.txt", "w"))
+    pickle.loads(pickle.dumps(Agent()))
+    tables = []
+    for method in (None, "spawn"):
+        with multiprocessing.get_context(method).Pool(1) as pool:
+            tables.append(pool.apply(learn, (env_id, steps // 2, seed)))
+    assert (tables[0] == tables[1]).all()
+    return tables[0]
+"""
+
+
+def test_harmless_habits_cost_nothing(reddog, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}.items():
+        monkeypatch.setenv(name, value)  # As on Windows, the default encoding then lacks ε.
+    source = CORRECT.replace("def train", "def learn") + HABITS
+    assert marked(reddog, "q-learning", {"a": source})["a"]["feedback"] == "Every part passes."
+
+
+def test_time_spent_waiting_is_not_cpu_time(reddog):
+    source = PLAYS + "import time; time.sleep(1.5); return None"
+    assert (
+        "gave None" in marked(reddog, "reinforce", {"a": source}, "--timeout", "1")["a"]["feedback"]
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("source", "variables", "cause"),
+    [
+        ("open('/dev/full', 'wb', 0).write(b'a')", {}, "No space left"),
+        ("import os; os.kill(os.getpid(), 9)", {}, "killed"),
+        (CORRECT, {"PYTHONHOME": "missing"}, "Python did not start"),
+    ],
+    ids=["full disk", "out of memory", "broken Python"],
+)
+def test_a_fault_of_the_machine_stops_the_marking(reddog, monkeypatch, source, variables, cause):
+    Path("a.py").write_text(source)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    outcome = reddog("mark q-learning a.py --out marks.csv")
+    assert (outcome.status, cause in " ".join(outcome.err.split())) == (2, True), outcome.err
+    assert not Path("marks.csv").exists()
 
 
 def test_a_file_that_ignores_its_seed_still_gets_the_same_mark(reddog):
@@ -107,16 +161,23 @@ def test_the_starter_runs_and_earns_nothing(reddog, assignment):
         assert not any(b"def train(" in marker.read(name) for name in marker.namelist())
 
 
-def test_the_autograder_in_gradescopes_layout(reddog, monkeypatch):
+def test_the_autograder_and_the_students_check_give_the_teachers_mark(reddog, monkeypatch):
+    """The values are far from settled, so that the feedback quotes a figure that luck decides."""
+    source = CORRECT.replace("0.1 *", "0.001 *")
+    teachers = marked(reddog, "q-learning", {"a": source})["a"]["parts"]
     monkeypatch.delenv("PYTHONPATH", raising=False)
     reddog("homework q-learning --out hw")
     root = Path("autograder").absolute()
     shutil.unpack_archive("hw/autograder.zip", root / "source")
     shutil.copy(root / "source/run_autograder", root)
     (root / "submission").mkdir()
-    (root / "submission/q_learning.py").write_text(CORRECT)
+    (root / "submission/q_learning.py").write_text(source)
+    (root / "submission/helper.py").touch()
     for script in ("source/setup.sh", "run_autograder"):
         subprocess.run(["bash", root / script], check=True)
     tests = json.loads((root / "results/results.json").read_text())["tests"]
     assert [one.keys() for one in tests] == [{"name", "score", "max_score", "output"}] * 9
-    assert sum(one["score"] for one in tests) == 10
+    assert tests == teachers
+    command = [sys.executable, "hw/student/check.pyz", "q-learning", "class/a.py"]
+    checked = subprocess.run(command, capture_output=True, text=True).stdout
+    assert [one["output"] for one in teachers if one["output"] not in checked] == []

@@ -3,7 +3,6 @@
 import csv
 import io
 import zipfile
-from collections import Counter
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -15,7 +14,7 @@ from reddog_agents.runs.folders import names_in
 from reddog_agents.wording import escape_formula
 from reddog_experiments.teaching.homework.marker.assignment import Assignment
 from reddog_experiments.teaching.homework.marker.marking import TIMEOUT, Mark
-from reddog_experiments.teaching.homework.marker.submission import MEMORY_GB
+from reddog_experiments.teaching.homework.marker.submission import MEMORY_MB
 
 MARKER = "check.pyz"
 _BUNDLED = "reddog_agents.diagnosis.probe", "reddog_agents.processes", f"{__name__}.marker"
@@ -45,7 +44,7 @@ def write_homework(assignment: Assignment, out: Path) -> list[Path]:
 
     def filled(name: str) -> str:
         return templates.get_template(f"{name}.jinja").render(
-            assignment=assignment, marker=MARKER, timeout=TIMEOUT, memory=MEMORY_GB
+            assignment=assignment, marker=MARKER, timeout=TIMEOUT, memory_mb=MEMORY_MB
         )
 
     marker = marker_zip()
@@ -62,38 +61,16 @@ def write_homework(assignment: Assignment, out: Path) -> list[Path]:
     return list(written)
 
 
-def submissions_in(given: list[Path]) -> dict[str, Path]:
-    """Each file under its stem; or its path, if a subfolder may name the student or stems clash."""
-    names: dict[Path, str] = {}
-    for path in given:
-        if not path.exists():
-            raise FileNotFoundError(f"there is no file or folder {path}")
-        found = (one for one in sorted(path.rglob("*")) if _is_submission(one, path))
-        for one in found if path.is_dir() else [path]:
-            names[one] = one.stem if path in (one, one.parent) else str(one.relative_to(path))
-    if not names:
-        raise FileNotFoundError(f"there is no .py file in {', '.join(map(str, given))}")
-    counts = Counter(names.values())
-    return {name if counts[name] == 1 else str(path): path for path, name in names.items()}
-
-
-def _is_submission(path: Path, folder: Path) -> bool:
-    """A notebook counts, so that its author gets a reason and is not passed over."""
-    is_hidden = any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-    is_code = path.name.lower().endswith((".py", ".py.txt", ".ipynb"))
-    return is_code and path.is_file() and not is_hidden
-
-
-def marks_csv(marks: list[Mark]) -> str:
+def marks_csv(marks: list[Mark]) -> bytes:
     """With a byte-order mark, by which Excel knows that names are in UTF-8."""
     text = io.StringIO()
     writer = csv.writer(text)
     parts = [part.name for part in marks[0].parts]
-    writer.writerow(["name", "score", "max_score", *parts, "feedback"])
+    writer.writerow(["name", "score", "max_score", *parts, "feedback", "file"])
     for mark in marks:
         scores = mark.score, mark.max_score, *(part.score for part in mark.parts)
-        writer.writerow([escape_formula(mark.name), *scores, escape_formula(mark.feedback)])
-    return "\ufeff" + text.getvalue()
+        writer.writerow(map(escape_formula, [mark.name, *scores, mark.feedback, mark.file]))
+    return text.getvalue().encode("utf-8-sig", "replace")
 
 
 def _zipped(members: Mapping[str, str | bytes]) -> bytes:

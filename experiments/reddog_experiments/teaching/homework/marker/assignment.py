@@ -39,6 +39,9 @@ class Assignment(ABC):
     first_part_is_required: ClassVar[bool] = False
     """Whether the other parts earn nothing until the first one passes."""
 
+    def prepare(self, seed: int) -> None:  # noqa: B027
+        """Called before `run`, and in each worker process that the student's code starts."""
+
     @abstractmethod
     def run(self, functions: Functions, seed: int) -> dict[str, Any]:
         """Calls the student's functions, in the student's process. The result is sent as JSON."""

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import random
-from collections import Counter
 from dataclasses import dataclass
 from itertools import count
+from multiprocessing import parent_process
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, NamedTuple
 
 import gymnasium as gym
@@ -13,7 +16,7 @@ import numpy as np
 
 from reddog_agents.diagnosis.probe.choices import CHOICES, Choice, Dealer, Play, hands_of
 from reddog_agents.diagnosis.probe.env import ProbeEnv
-from reddog_agents.diagnosis.probe.log import Log, Misuse
+from reddog_agents.diagnosis.probe.log import LOG_VARIABLE, STEP, Log, Misuse
 from reddog_experiments.teaching.homework.marker.assignment import (
     Assignment,
     Functions,
@@ -30,26 +33,13 @@ HOMEWORK_CHOICES = {
 }
 
 
-class Tally(Log):
-    """Counts the steps of all its envs, in place of a file."""
-
-    def __init__(self, states: int) -> None:
-        self.tries = [[0, 0] for _ in range(states)]
-        self.misuses: Counter[str] = Counter()
-
-    def note(self, hand: int, position: float, misuse: int = 0) -> None:
-        self.tries[hand][position > 0] += 1
-        if misuse:
-            self.misuses.update(str(one.name) for one in Misuse if one & misuse)
-
-
 class HomeworkEnv(ProbeEnv, gym.Env[Any, Any]):
     """The states are shuffled, so that only playing can tell which is which."""
 
-    def __init__(self, choices: tuple[str, ...], shown: list[int], tally: Tally, seed: int) -> None:
+    def __init__(self, choices: tuple[str, ...], shown: list[int], seed: int) -> None:
         self.observation_space = gym.spaces.Discrete(len(shown))
         self.action_space = gym.spaces.Discrete(2, seed=seed)
-        self.set_table(Dealer(choices, seed, HOMEWORK_CHOICES), shown, tally)
+        self.set_table(Dealer(choices, seed, HOMEWORK_CHOICES), shown, Log())
 
 
 class Work(NamedTuple):
@@ -78,19 +68,31 @@ class LearningAssignment(Assignment):
     templates = "learning"
     first_part_is_required = True
 
-    def run(self, functions: Functions, seed: int) -> dict[str, Any]:
-        states, seeds = 2 * len(self.choices) + 2, count(seed)
-        shown, tally = np.random.default_rng(seed).permutation(states).tolist(), Tally(states)
+    def _shuffle(self, seed: int) -> list[int]:
+        return np.random.default_rng(seed).permutation(2 * len(self.choices) + 2).tolist()
+
+    def prepare(self, seed: int) -> None:
+        shown, seeds = self._shuffle(seed), count(seed)
 
         def make(render_mode: object = None) -> HomeworkEnv:
-            return HomeworkEnv(self.choices, shown, tally, next(seeds))
+            # Which worker of a pool takes which job is chance, so it must not affect the cards.
+            return HomeworkEnv(self.choices, shown, seed if parent_process() else next(seeds))
 
         make.metadata = HomeworkEnv.metadata  # type: ignore[attr-defined]
         # The limit is for code that reads it from the spec: the env cuts episodes long before.
         spec: dict[str, Any] = {"entry_point": make, "max_episode_steps": 1000}
         gym.register(ENV_ID, order_enforce=False, disable_env_checker=True, **spec)
-        # The student's seed must not give the shuffle away.
-        table = functions["train"](ENV_ID, self.steps, random.Random(seed).randrange(2**31))
+
+    def run(self, functions: Functions, seed: int) -> dict[str, Any]:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            log = Path(folder, "steps")
+            log.touch()
+            os.environ[LOG_VARIABLE] = str(log)
+            # The student's seed must not give the shuffle away.
+            table = functions["train"](ENV_ID, self.steps, random.Random(seed).randrange(2**31))
+            steps = np.fromfile(log, STEP)
+        shown = self._shuffle(seed)
+        states = len(shown)
         if isinstance(table, tuple) and len(table) != states:
             raise UnmarkableError("train must return the array alone, and gave a tuple.")
         if np.shape(table) != (states, 2):
@@ -99,7 +101,9 @@ class LearningAssignment(Assignment):
                 f"train must return an array of shape ({states}, 2), and gave {found}."
             )
         rows = np.asarray(table, float)[shown].tolist()
-        return {"table": rows, "tries": tally.tries, "misuses": tally.misuses}
+        tries = np.bincount(2 * steps["hand"] + (steps["position"] > 0), minlength=2 * states)
+        misuses = {one.name: int(np.count_nonzero(steps["misuse"] & one.value)) for one in Misuse}
+        return {"table": rows, "tries": tries.reshape(-1, 2).tolist(), "misuses": misuses}
 
     def work_of(self, result: dict[str, Any]) -> Work:
         table, tries = np.array(result["table"]), np.array(result["tries"])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import ast
 import json
 import os
 import sys
@@ -17,11 +16,24 @@ from reddog_agents.processes.child import POLL_SECONDS, Child
 from reddog_agents.processes.protection import protect
 from reddog_experiments.teaching.homework.marker import submission
 from reddog_experiments.teaching.homework.marker.assignment import Assignment, Part, UnmarkableError
+from reddog_experiments.teaching.homework.marker.downloads import Submission, submission_at
 from reddog_experiments.teaching.homework.marker.parts import ASSIGNMENTS
+from reddog_experiments.teaching.homework.marker.source import fingerprint
 
-TIMEOUT, OUTPUT_MB, SOURCE_MB = 60, 20, 1
-PRACTICE_SEED = -1
-"""The students' own check uses it, so they never practise on the shuffle that is marked."""
+TIMEOUT, OUTPUT_MB = 60, 20
+WALL_FACTOR = 5
+"""A file may take this many times its CPU limit by the clock. Gradescope gives half a CPU."""
+_STEADY = {
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "PYTHONOPTIMIZE": "",
+    "PYTHONWARNINGS": "",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+"""Settings that differ between machines, and could change a mark."""
+_KILLED = 128 + 9, 128 + 15
+"""The statuses after SIGKILL and SIGTERM, as when the machine runs out of memory or shuts down."""
 
 
 class Scored(NamedTuple):
@@ -38,6 +50,7 @@ class Mark(NamedTuple):
     parts: list[Scored]
     reason: str = ""
     """Why it earns nothing, if it could not be judged."""
+    file: str = ""
 
     @property
     def score(self) -> int:
@@ -55,33 +68,32 @@ class Mark(NamedTuple):
 
 def mark(
     assignment: Assignment,
-    name: str,
-    path: Path,
+    handed_in: Submission,
     marker: Path,
     timeout: float = TIMEOUT,
     seed: int = 0,
     cancelled: Event | None = None,
 ) -> Mark:
-    """`marker` is the zip file of this package. The same code and seed get the same mark."""
+    """`marker` is the zip file of this package. A fault of this machine raises OSError."""
+    name, source, file, reason = handed_in
     try:
-        source, digest = _read(path)
+        if reason:
+            raise UnmarkableError(reason)
         # The shuffle depends on the code, so no code can be written to suit its own shuffle.
-        shuffle_seed = zlib.crc32(f"{seed} {digest}".encode())
-        result = _run(assignment, source, marker, shuffle_seed, timeout, cancelled or Event())
-        if "error" in result:
-            raise UnmarkableError(result["error"])
+        seed = zlib.crc32(f"{seed} {fingerprint(source)}".encode(errors="backslashreplace"))
+        result = _run(assignment, source, marker, seed, timeout, cancelled or Event())
         work = assignment.work_of(result)
     except UnmarkableError as error:
-        return zero(assignment, name, str(error))
+        reason = str(error)
+        parts = [Scored(one.name, 0, one.points, reason) for one in assignment.parts]
+        return Mark(name, parts, reason, file)
+    except OSError as error:
+        raise OSError(f"marking stopped at {name}, as this machine failed: {error}") from error
     first, *others = (_scored(part, work) for part in assignment.parts)
     if assignment.first_part_is_required and not first.score:
         waived = f"It earns nothing until `{first.name}` passes."
         others = [one._replace(score=0, output=waived) if one.score else one for one in others]
-    return Mark(name, [first, *others])
-
-
-def zero(assignment: Assignment, name: str, reason: str) -> Mark:
-    return Mark(name, [Scored(one.name, 0, one.points, reason) for one in assignment.parts], reason)
+    return Mark(name, [first, *others], file=file)
 
 
 def _scored(part: Part, work: object) -> Scored:
@@ -90,77 +102,86 @@ def _scored(part: Part, work: object) -> Scored:
     return Scored(part.name, 0 if fault else part.points, part.points, output)
 
 
-def _read(path: Path) -> tuple[bytes, str]:
-    """The source, and its code without comments or layout."""
-    if path.suffix.lower() == ".ipynb":
-        raise UnmarkableError("It is a notebook: hand in its code as a .py file.")
-    try:
-        if path.stat().st_size > SOURCE_MB * 2**20:
-            raise UnmarkableError(f"It is beyond the limit of {SOURCE_MB} MB.")
-        source = path.read_bytes()
-        if b"\0" in source:
-            raise UnmarkableError("It does not parse: save it as plain text, in UTF-8.")
-        return source, ast.unparse(ast.parse(source, path.name))
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise UnmarkableError(f"It does not parse: {error}.") from None
-    except OSError as error:
-        raise UnmarkableError(f"It cannot be read: {error.strerror}.") from None
-
-
 def _run(
     assignment: Assignment, source: bytes, marker: Path, seed: int, timeout: float, cancelled: Event
 ) -> dict[str, Any]:
-    steady = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    env = {**os.environ, **steady, "PYTHONPATH": str(marker.absolute()), "MPLBACKEND": "Agg"}
-    command = [sys.executable, "-m", submission.__name__, assignment.name, str(seed)]
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        folder = Path(scratch, "work")
-        folder.mkdir()
-        (folder / submission.SUBMISSION).write_bytes(source)
-        command, env = protect(command, env, Path(scratch))
-        with Path(scratch, "output").open("wb") as output:
-            child = Child(command, env, cwd=folder, stdout=output, stderr=output)
-            try:
-                _wait(child, output.fileno(), timeout, cancelled)
-            finally:
-                child.stop()
+        # Far from the marker's own files, so that a path such as ../output is free.
+        folder = Path(scratch, "home", "student", "course", "work")
+        folder.mkdir(parents=True)
+        (folder / f"{submission.MODULE}.py").write_bytes(source)
+        result, log = Path(scratch, "result.json"), Path(scratch, "output.txt")
+        job = json.dumps(submission.Job(assignment.name, seed, timeout, str(result)))
+        env = {**os.environ, **_STEADY, submission.JOB_VARIABLE: job}
+        env["PYTHONPATH"] = str(marker.absolute())
+        command, env = protect([sys.executable, "-m", submission.__name__], env, Path(scratch))
         try:
-            return dict(json.loads((folder / submission.RESULT).read_bytes()))
-        except (OSError, ValueError):
-            ended = f"It ended with status {child.status}, before it had given its answer."
-            raise UnmarkableError(ended) from None
+            with log.open("wb") as output:
+                child = Child(command, env, cwd=folder, stdout=output, stderr=output)
+                try:
+                    status = _wait(child, log, result, timeout, cancelled)
+                finally:
+                    child.stop()
+            return _outcome(status, log, result)
+        except UnmarkableError:
+            # A full disk shows in many ways, so see that there is room before blaming the student.
+            Path(scratch, "room").write_bytes(bytes(2**20))
+            raise
 
 
-def _wait(child: Child, output: int, timeout: float, cancelled: Event) -> None:
+def _wait(child: Child, log: Path, result: Path, timeout: float, cancelled: Event) -> int:
+    """The exit status. The clock starts with the student's code, which makes `result`."""
+    limit, began = WALL_FACTOR * timeout, 0.0
     while True:
-        has_ended = child.status is not None
-        if os.fstat(output).st_size > OUTPUT_MB * 2**20:
+        status = child.status
+        if log.stat().st_size > OUTPUT_MB * 2**20:
             raise UnmarkableError(f"It printed more than the limit of {OUTPUT_MB} MB of output.")
-        if has_ended:
-            return
-        if child.seconds > timeout or cancelled.wait(POLL_SECONDS):
-            raise UnmarkableError(f"It did not finish within the time limit of {timeout:g} s.")
+        if status is not None:
+            return status
+        if not result.exists():
+            began = child.seconds
+        if began > WALL_FACTOR * TIMEOUT:
+            raise OSError("Python did not start")
+        if child.seconds - began > limit or cancelled.wait(POLL_SECONDS):
+            raise UnmarkableError(f"It was still waiting at the time limit of {limit:g} s.")
+
+
+def _outcome(status: int, log: Path, result: Path) -> dict[str, Any]:
+    if not result.exists():
+        said = log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
+        raise OSError(f"Python did not start ({said or f'status {status}'})")
+    if status == submission.MACHINE_FAULT:
+        raise OSError(f"cannot write to {result.parent.parent}")
+    if status < 0 or status in _KILLED:
+        raise OSError("its process was killed from outside, perhaps for lack of memory")
+    if not result.stat().st_size:
+        raise UnmarkableError(f"It ended with status {status}, before it had given its answer.")
+    outcome: dict[str, Any] = json.loads(result.read_bytes())
+    if "fault" in outcome:
+        raise OSError(outcome["fault"])
+    if "error" in outcome:
+        raise UnmarkableError(outcome["error"])
+    return outcome
 
 
 def main() -> None:
-    """The students' check, and Gradescope's."""
+    """The students' check, and Gradescope's. Both give the mark that `reddog mark` gives."""
     parser = argparse.ArgumentParser(description="Check one submission.")
     parser.add_argument("assignment", choices=ASSIGNMENTS)
     parser.add_argument("file", type=Path, help="the file, or for Gradescope its folder")
     parser.add_argument("--gradescope", type=Path, metavar="RESULTS", help="write results.json")
     args = parser.parse_args()
-    assignment, seed = ASSIGNMENTS[args.assignment], 0 if args.gradescope else PRACTICE_SEED
-    found = list(args.file.rglob("[!.]*.py")) if args.file.is_dir() else [args.file]
-    found = [one for one in found if one.name == assignment.file] or found
-    if len(found) == 1:
-        result = mark(assignment, found[0].stem, found[0], Path(sys.argv[0]), seed=seed)
-    else:
-        result = zero(assignment, "", f"Hand in one file, named {assignment.file}.")
+    assignment = ASSIGNMENTS[args.assignment]
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        result = mark(assignment, submission_at(args.file, assignment), Path(sys.argv[0]))
+    except OSError as error:
+        parser.exit(2, f"No mark was given: {error}\n")
     if args.gradescope:
         tests = [part._asdict() for part in result.parts]
         args.gradescope.write_text(json.dumps({"tests": tests}), encoding="utf-8")
         return
     for part in [] if result.reason else result.parts:
         print(f"{part.score}/{part.max_score}  {part.name}: {part.output}")
-    print(f"{result.score} of {result.max_score}, on a practice table. {result.reason}".strip())
+    print(f"{result.score} of {result.max_score}. {result.reason}".strip())
     sys.exit(result.score < result.max_score)
