@@ -6,6 +6,7 @@
 # When should you? All it takes is counting.
 
 # %%
+import sys
 from fractions import Fraction
 
 import gymnasium as gym
@@ -107,19 +108,25 @@ for cards in ([2, 14, 14], [7, 9, 8]):
 # 3. With eight decks, do you raise from a different spread? Does the house gain or lose?
 #
 # ## Answers
+#
+# Run the script with `--answers`, or in a notebook set `SHOW_ANSWERS = True`.
 
 # %%
-print("\nAnswers to the exercises at the end of the script:")
-for payout in range(5, 20):
-    if reddog_env.solve(payouts=(payout, 4, 2, 1)).odds[1].best_raise:
-        print(f"1. {payout}:1, the first whole number above the fair {float(fair[1]):g}.")
-        break
+SHOW_ANSWERS = "--answers" in sys.argv
+if SHOW_ANSWERS:
+    print("\nAnswers to the exercises:")
+    for payout in range(5, 20):
+        if reddog_env.solve(payouts=(payout, 4, 2, 1)).odds[1].best_raise:
+            print(f"1. {payout}:1, the first whole number above the fair {float(fair[1]):g}.")
+            break
 
-friend = reddog_env.grade(reddog_env.table({s: int(payouts[s] >= 2) for s in SPREADS}))
-print(f"2. {friend.regret:.4f} antes, on top of the house's {float(key.house_edge):.4f}.")
+    friend = reddog_env.grade(reddog_env.table({s: int(payouts[s] >= 2) for s in SPREADS}))
+    print(f"2. {friend.regret:.4f} antes, on top of the house's {float(key.house_edge):.4f}.")
 
-eight = reddog_env.solve(decks=8)
-first = min(spread for spread in SPREADS if eight.odds[spread].best_raise)
-trips, rarer = (float(one.odds[12].win_probability) for one in (eight, key))
-print(f"3. Raise from spread {first}. The house edge falls to {float(eight.house_edge):.3%},")
-print(f"   since a pair becomes three of a kind {trips:.1%} of the time, up from {rarer:.1%}.")
+    eight = reddog_env.solve(decks=8)
+    first = min(spread for spread in SPREADS if eight.odds[spread].best_raise)
+    trips, rarer = (float(one.odds[12].win_probability) for one in (eight, key))
+    print(f"3. Raise from spread {first}. The house edge falls to {float(eight.house_edge):.3%},")
+    print(f"   since a pair becomes three of a kind {trips:.1%} of the time, up from {rarer:.1%}.")
+else:
+    print("\nThe script ends with three exercises. Run it with --answers to see their answers.")

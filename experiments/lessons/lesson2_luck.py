@@ -5,6 +5,7 @@
 # their winnings, how many hands does it take to tell who is who?
 
 # %%
+import sys
 from statistics import NormalDist
 
 import gymnasium as gym
@@ -127,14 +128,20 @@ save_new_figure(figure, "lesson2_luck.png")
 # 3. Deal the best player and the one who always raises the *same* cards. How many hands now?
 #
 # ## Answers
+#
+# Run the script with `--answers`, or in a notebook set `SHOW_ANSWERS = True`.
 
 # %%
-print("\nAnswers to the exercises at the end of the script:")
-print(f"1. {hands_to_tell(lead(raising_from(6))):,.0f} hands.")
+SHOW_ANSWERS = "--answers" in sys.argv
+if SHOW_ANSWERS:
+    print("\nAnswers to the exercises:")
+    print(f"1. {hands_to_tell(lead(raising_from(6))):,.0f} hands.")
 
-early, late = (30 * np.mean(reckless[hands - 1] > 0) for hands in (20, 1000))
-print(f"2. About {early:.0f} after 20 hands, and {late:.0f} after 1,000.")
+    early, late = (30 * np.mean(reckless[hands - 1] > 0) for hands in (20, 1000))
+    print(f"2. About {early:.0f} after 20 hands, and {late:.0f} after 1,000.")
 
-same_cards = np.diff(skilled - winnings(always, seed=1), axis=0)
-shared = NormalDist(same_cards.mean(), same_cards.std())
-print(f"3. About {hands_to_tell(shared):.0f} hands, not {needed}: the luck they share cancels.")
+    same_cards = np.diff(skilled - winnings(always, seed=1), axis=0)
+    shared = NormalDist(same_cards.mean(), same_cards.std())
+    print(f"3. About {hands_to_tell(shared):.0f} hands, not {needed}: the luck they share cancels.")
+else:
+    print("\nThe script ends with three exercises. Run it with --answers to see their answers.")

@@ -5,6 +5,7 @@
 # different answers.
 
 # %%
+import sys
 from math import log
 from typing import Any
 
@@ -149,14 +150,24 @@ save_new_figure(figure, "lesson3_raising.png")
 # 3. Would ten times as many hands make the goal an even chance?
 #
 # ## Answers
+#
+# Run the script with `--answers`, or in a notebook set `SHOW_ANSWERS = True`.
 
 # %%
-print("\nAnswers to the exercises at the end of the script:")
-print(f"1. Above {1 / kelly_share(7):.1f} antes; in full from {2 / kelly_share(7):.1f}.")
+SHOW_ANSWERS = "--answers" in sys.argv
+if SHOW_ANSWERS:
+    print("\nAnswers to the exercises:")
+    print(f"1. Above {1 / kelly_share(7):.1f} antes; in full from {2 / kelly_share(7):.1f}.")
 
-chances = visit.q({"spread": 4, "chips": 34, "hands_left": 1})
-print(f"2. At least {goal_raise(4, 34, 1)} chips, for a chance of {chances.max():.0%}.", end=" ")
-print(f"With no raise it is {chances[0]:.0%}.")
+    chances = visit.q({"spread": 4, "chips": 34, "hands_left": 1})
+    print(
+        f"2. At least {goal_raise(4, 34, 1)} chips, for a chance of {chances.max():.0%}.", end=" "
+    )
+    print(f"With no raise it is {chances[0]:.0%}.")
 
-patient = reddog_env.solve("RedDogBankroll-v0", **VISIT | {"hands": 10 * HANDS})
-print(f"3. No: {patient.value:.1%}, up from {visit.value:.1%}. No way of betting undoes the edge.")
+    patient = reddog_env.solve("RedDogBankroll-v0", **VISIT | {"hands": 10 * HANDS})
+    print(
+        f"3. No: {patient.value:.1%}, up from {visit.value:.1%}. No way of betting undoes the edge."
+    )
+else:
+    print("\nThe script ends with three exercises. Run it with --answers to see their answers.")

@@ -5,6 +5,7 @@
 # told what it won. The answer key only watches, so we can tell when the agent has it right.
 
 # %%
+import sys
 from math import sqrt
 from statistics import NormalDist
 from typing import Any
@@ -123,16 +124,23 @@ save_new_figure(figure, "lesson4_learning.png")
 # 3. If spread 6 paid 11:10, what should a learner do there? Would it find out sooner?
 #
 # ## Answers
+#
+# Run the script with `--answers`, or in a notebook set `SHOW_ANSWERS = True`.
 
 # %%
-print("\nAnswers to the exercises at the end of the script:")
-for number, spread in (("1.", 6), ("  ", 1)):
-    slip = reddog_env.table({s: int(should_raise[s] or s == spread) for s in SPREADS})
-    print(f"{number} Raising at spread {spread} costs {reddog_env.grade(slip).regret:.4f} a hand.")
-print("   The mistake is hard to notice because it matters so little.")
+SHOW_ANSWERS = "--answers" in sys.argv
+if SHOW_ANSWERS:
+    print("\nAnswers to the exercises:")
+    for number, spread in (("1.", 6), ("  ", 1)):
+        mistaken = reddog_env.table({s: int(should_raise[s] or s == spread) for s in SPREADS})
+        cost = reddog_env.grade(mistaken).regret
+        print(f"{number} Raising at spread {spread} costs {cost:.4f} a hand.")
+    print("   The mistake is hard to notice because it matters so little.")
 
-print(f"2. {hands_to_learn(key.odds[6], sure=0.999):,.0f} hands.")
+    print(f"2. {hands_to_learn(key.odds[6], sure=0.999):,.0f} hands.")
 
-kinder = reddog_env.solve(payouts=(5, 4, 2, 1, 1, 1.1, 1)).odds[6]
-print(f"3. Raise, for an edge of {float(kinder.edge):+.3f}.", end=" ")
-print(f"Later: it would take {hands_to_learn(kinder):,.0f} hands.")
+    kinder = reddog_env.solve(payouts=(5, 4, 2, 1, 1, 1.1, 1)).odds[6]
+    print(f"3. Raise, for an edge of {float(kinder.edge):+.3f}.", end=" ")
+    print(f"Later: it would take {hands_to_learn(kinder):,.0f} hands.")
+else:
+    print("\nThe script ends with three exercises. Run it with --answers to see their answers.")

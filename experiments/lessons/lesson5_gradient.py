@@ -5,6 +5,7 @@
 # them which way is up. Here the true slope is known, so we can set the guess beside it.
 
 # %%
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -185,17 +186,23 @@ save_new_figure(figure, "lesson5_gradient.png")
 # 3. A policy almost never raises. What has become of its gradient at spread 7, where it should?
 #
 # ## Answers
+#
+# Run the script with `--answers`, or in a notebook set `SHOW_ANSWERS = True`.
 
 # %%
-print("\nAnswers to the exercises at the end of the script:")
-nudged = coin.copy()
-nudged[7, 1] += 1e-4
-slope = (reddog_env.evaluate(as_policy(nudged), raise_steps=1).value - exact.value) / 1e-4
-print(f"1. The slope is {slope:.6f}, and the gradient says {exact.gradient[7, 1]:.6f}.")
+SHOW_ANSWERS = "--answers" in sys.argv
+if SHOW_ANSWERS:
+    print("\nAnswers to the exercises:")
+    nudged = coin.copy()
+    nudged[7, 1] += 1e-4
+    slope = (reddog_env.evaluate(as_policy(nudged), raise_steps=1).value - exact.value) / 1e-4
+    print(f"1. The slope is {slope:.6f}, and the gradient says {exact.gradient[7, 1]:.6f}.")
 
-ratio = (noise(trials["bonus, no baseline"]) / noise(trials["bonus, baseline V"])) ** 2
-print(f"2. About {ratio:.0f} times: noise falls only as the square root of the hands.")
+    ratio = (noise(trials["bonus, no baseline"]) / noise(trials["bonus, baseline V"])) ** 2
+    print(f"2. About {ratio:.0f} times: noise falls only as the square root of the hands.")
 
-timid = reddog_env.evaluate(as_policy(coin + np.array([5, 0])), raise_steps=1)
-print(f"3. It is {exact.gradient[7, 1] / timid.gradient[7, 1]:.0f} times smaller.", end=" ")
-print("A policy that is sure learns slowly, even when it is wrong.")
+    timid = reddog_env.evaluate(as_policy(coin + np.array([5, 0])), raise_steps=1)
+    print(f"3. It is {exact.gradient[7, 1] / timid.gradient[7, 1]:.0f} times smaller.", end=" ")
+    print("A policy that is sure learns slowly, even when it is wrong.")
+else:
+    print("\nThe script ends with three exercises. Run it with --answers to see their answers.")

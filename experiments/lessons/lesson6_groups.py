@@ -7,6 +7,7 @@
 # learned. Sampled scores would hide the damage, but an answer key shows it.
 
 # %%
+import sys
 from typing import Any
 
 import gymnasium as gym
@@ -121,15 +122,21 @@ save_new_figure(figure, "lesson6_groups.png")
 # 3. Do groups of 64 fix it?
 #
 # ## Answers
+#
+# Run the script with `--answers`, or in a notebook set `SHOW_ANSWERS = True`.
 
 # %%
-print("\nAnswers to the exercises at the end of the script:")
-cost = sum(key.odds[spread].probability * key.odds[spread].edge for spread in (2, 3))
-print(f"1. {float(cost):.4f} antes a hand: each spread's chance, times what its raise gains.")
+SHOW_ANSWERS = "--answers" in sys.argv
+if SHOW_ANSWERS:
+    print("\nAnswers to the exercises:")
+    cost = sum(key.odds[spread].probability * key.odds[spread].edge for spread in (2, 3))
+    print(f"1. {float(cost):.4f} antes a hand: each spread's chance, times what its raise gains.")
 
-casino = {"raise_steps": 1}
-usual = regret(grpo(1000, divide=True, rules=casino)[-1], casino)
-print(f"2. The regret is {usual:.4f}. Its long shots are bad bets, so refusing them is right.")
+    casino = {"raise_steps": 1}
+    usual = regret(grpo(1000, divide=True, rules=casino)[-1], casino)
+    print(f"2. The regret is {usual:.4f}. Its long shots are bad bets, so refusing them is right.")
 
-at_2, at_3 = grpo(1000, divide=True, size=64)[-1, 2:4]
-print(f"3. Only in part. It raises {at_3:.0%} of the time at spread 3, but {at_2:.0%} at spread 2.")
+    at_2, at_3 = grpo(1000, divide=True, size=64)[-1, 2:4]
+    print(f"3. Only in part. It raises {at_3:.0%} of the time at spread 3, but {at_2:.0%} at 2.")
+else:
+    print("\nThe script ends with three exercises. Run it with --answers to see their answers.")

@@ -19,14 +19,16 @@ def lesson(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
 
-    def run(name):
+    def run(name, flags=("--answers",)):
+        monkeypatch.setattr("sys.argv", [name, *flags])
         cells, names = jupytext.read(LESSONS / f"{name}.py").cells, {}
         for cell in cells:
             if cell.cell_type == "code":
                 exec(cell.source, names)
         out = capsys.readouterr().out
         exercises = re.findall(r"^\d\. ", cells[-2].source, re.M)
-        assert re.findall(r"^\d\. ", out, re.M) == exercises != []
+        assert exercises
+        assert re.findall(r"^\d\. ", out, re.M) == (exercises if flags else [])
         assert plt.imread(f"{name}.png").std() > 0.1
         return out
 
@@ -57,6 +59,12 @@ def test_seven(lesson):
     friend = truth.best_value() - truth.value(lambda spread: spread <= 3)
     assert f"2. {float(friend):.4f} antes" in out
     assert re.search(r"worth \+.*This time: -2\.\n.*worth -.*This time: \+10\.", out)
+
+
+def test_answers_are_printed_only_when_asked_for(lesson):
+    out = lesson("lesson1_seven", flags=())
+    assert "12:1" not in out
+    assert "--answers" in out
 
 
 def test_luck(lesson):

@@ -26,9 +26,13 @@ from reddog_experiments.teaching.homework.marker.assignment import (
 ENV_ID = "Homework-v0"
 EASY = "easy", "easy 2", "easy 3", "easy 4", "easy 5"
 """Ten hands, which a table that was not learned gets right once in a thousand times."""
+GAMBLES = tuple(f"gamble {number}" for number in range(15))
+"""Thirty hands with the same gamble, which is enough to measure the noise in a table."""
 HOMEWORK_CHOICES = {
     **CHOICES,
     **dict.fromkeys(EASY, CHOICES["easy"]),
+    # Even a lost gamble beats the other action, so a greedy agent keeps updating its value.
+    **dict.fromkeys(GAMBLES, Choice(Play(10, chance=0.5, ends=True), Play(-4, ends=True), 0)),
     "costly wait": Choice(Play(-3, "win"), Play(3, "loss")),
 }
 
@@ -94,7 +98,7 @@ class LearningAssignment(Assignment):
         shown = self._shuffle(seed)
         states = len(shown)
         if isinstance(table, tuple) and len(table) != states:
-            raise UnmarkableError("train must return the array alone, and gave a tuple.")
+            raise UnmarkableError("train gave a tuple. It must return only the array.")
         if np.shape(table) != (states, 2):
             found = f"shape {np.shape(table)}" if np.ndim(table) else f"{table!r:.60}"
             raise UnmarkableError(
@@ -109,13 +113,17 @@ class LearningAssignment(Assignment):
         table, tries = np.array(result["table"]), np.array(result["tries"])
         if tries.sum() < self.steps / 20:
             raise UnmarkableError(
-                f"It took {tries.sum():,} of its {self.steps:,} steps. Only what is learned by "
-                "playing gym.make(env_id) earns a mark."
+                f"Your agent took only {tries.sum():,} of its {self.steps:,} steps. It must learn "
+                "by playing gym.make(env_id): check that your loop runs for `steps` steps."
             )
         if not np.isfinite(table).all():
             raise UnmarkableError(
-                "Its array holds NaN or infinity. Look for a value that diverges."
+                "The array that train returned holds NaN or infinity. Look for a division by "
+                "zero, np.exp of a large number, or an update that grows without limit."
             )
         if not self.gives_q and (table.min() < 0 or abs(table.sum(axis=1) - 1).max() > 1e-3):
-            raise UnmarkableError("Its rows are not probabilities, at least 0 and adding up to 1.")
+            raise UnmarkableError(
+                "Each row that train returns must hold probabilities, which are at least 0 and "
+                "add up to 1. If your table holds logits, return their softmax."
+            )
         return Work(self, table, tries, result["misuses"])

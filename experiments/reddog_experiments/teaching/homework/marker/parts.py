@@ -1,4 +1,4 @@
-"""The assignments: the choices that each gives a learner, and the parts of its mark."""
+"""The parts of each RL assignment's mark, with their feedback, and the list of assignments."""
 
 from __future__ import annotations
 
@@ -9,24 +9,33 @@ import numpy as np
 from reddog_agents.diagnosis.probe.choices import OUTCOMES, hands_of
 from reddog_agents.diagnosis.probe.log import Misuse
 from reddog_experiments.teaching.homework.marker.assignment import Assignment, Part
-from reddog_experiments.teaching.homework.marker.learning import EASY, LearningAssignment, Work
+from reddog_experiments.teaching.homework.marker.learning import (
+    EASY,
+    GAMBLES,
+    LearningAssignment,
+    Work,
+)
+from reddog_experiments.teaching.homework.marker.odds import ODDS
 
 GAMMA = 0.99
 SURE, CLOSE = 0.8, 0.25
 """A policy must give the right action this chance, and a Q-value be this close to the truth."""
-_SHARED = (*EASY, OUTCOMES, "two losses", "long shot", "costly wait", "time limit")
+GAMBLE_MEAN, GAMBLE_ERROR = 4.5, 2.25
+"""A constant step size a leaves a root mean square error of 5.5 * sqrt(a / (2 - a)) in the
+gambles' values: 1.3 at 0.1, and 3.2 at 0.5. The limit lies between them."""
+_SHARED = (*EASY, OUTCOMES, "two losses", "costly wait", "time limit")
 
 
 def _chooses(better: str, worse: str, *choices: str) -> Callable[[Work], str]:
     def judge(work: Work) -> str:
         right, wrong = work.right_and_wrong(*choices).T
-        offered = f"Offered {better} or {worse}"
+        offered = f"In one state, action A {better}, and action B {worse}. A is better, but your"
         if work.assignment.gives_q:
-            missed = int((right <= wrong).sum())
-            found = f"{offered}, it did not prefer the first in {missed} of {len(right)} states."
-            return found if missed else ""
-        found = f"{offered}, it gave the first a chance of only {right.min():.0%}."
-        return found if right.min() < SURE else ""
+            worst = (right - wrong).argmin()
+            found = f"Q-values are {right[worst]:.3g} for A and {wrong[worst]:.3g} for B."
+            return f"{offered} {found}" if right[worst] <= wrong[worst] else ""
+        found = f"policy gives A a probability of {right.min():.3g}. It needs {SURE}."
+        return f"{offered} {found}" if right.min() < SURE else ""
 
     return judge
 
@@ -34,91 +43,120 @@ def _chooses(better: str, worse: str, *choices: str) -> Callable[[Work], str]:
 def _explores(work: Work) -> str:
     choices = work.assignment.choices
     hands = np.array([hands_of(choices, one) for one in choices if one != OUTCOMES])
-    return "" if work.tries[hands].all() else "In one state it never took one of the actions."
+    untried = (work.tries[hands] == 0).any(axis=-1).sum()
+    return f"Your agent never tried one of the actions in {untried} state(s)." if untried else ""
 
 
 def _values(work: Work) -> str:
     """Only the best actions' values, since exploration may seldom update the others."""
-    truths = {"easy": 4, "two losses": -1, "costly wait": 4 * GAMMA - 3, "fork": 4 * GAMMA}
-    learned = work.right_and_wrong(*truths)[:, 0]
-    true = np.repeat(list(truths.values()), 2)
+    # For each: the reward, and the true value of the next state.
+    steps = {"easy": (4, 0), "two losses": (-1, 0), "costly wait": (-3, 4), "fork": (0, 4)}
+    rewards, next_values = np.repeat(list(steps.values()), 2, axis=0).T
+    learned, true = work.right_and_wrong(*steps)[:, 0], rewards + GAMMA * next_values
     worst = abs(learned - true).argmax()
-    found = f"It valued an action at {learned[worst]:.3g} whose true value is {true[worst]:.3g}."
-    return found if abs(learned - true)[worst] > CLOSE else ""
+    if abs(learned - true)[worst] > CLOSE:
+        return (
+            f"One action pays {rewards[worst]} and leads to a state worth {next_values[worst]}, "
+            f"so its true value is {true[worst]:.3g}. Your Q-value is {learned[worst]:.3g}."
+        )
+    # The median, because a step size of 1/n keeps a trace of the first, wrong targets.
+    discount = np.median((learned - rewards)[next_values > 0]) / 4
+    found = f"Your Q-values fit a discount of {discount:.2f}, but the task's discount is {GAMMA}."
+    return found if discount < 0.96 or abs(discount - 1) < 0.002 else ""
 
 
 def _averages(work: Work) -> str:
-    gambles = work.right_and_wrong("long shot")[:, 0]
-    is_last_outcome = np.isclose(gambles[:, None], [10, -1], rtol=0, atol=1e-6).any(axis=1).all()
-    return "Its value for a gamble is one outcome, not an average." if is_last_outcome else ""
+    learned = work.right_and_wrong(*GAMBLES)[:, 0]
+    found = (
+        f"In {len(learned)} states, an action pays +10 or -1 with equal chance, so its true value "
+        f"is {GAMBLE_MEAN}. Your Q-values for it run from {learned.min():.3g} to "
+        f"{learned.max():.3g}."
+    )
+    return found if np.sqrt(np.mean((learned - GAMBLE_MEAN) ** 2)) > GAMBLE_ERROR else ""
 
 
 def _uses_env(work: Work) -> str:
     steps, allowed = int(work.tries.sum()), work.assignment.steps
     if steps > 1.1 * allowed:
-        return f"It took {steps:,} steps, and was allowed {allowed:,}."
+        return f"Your code called env.step {steps:,} times, but `steps` was {allowed:,}."
     faults = {
-        Misuse.AFTER_ENDING: "It stepped on after an episode had ended",
-        Misuse.SAME_SEED: "It began an episode on a seed that it had used before",
-        Misuse.OUT_OF_BOUNDS: "It sent an action that does not exist",
+        Misuse.AFTER_ENDING: "called env.step after the episode had ended",
+        Misuse.SAME_SEED: "gave env.reset a seed that it had used before",
+        Misuse.OUT_OF_BOUNDS: "sent an action that does not exist",
     }
     counts = {words: work.misuses.get(str(fault.name), 0) for fault, words in faults.items()}
-    return " ".join(f"{words}, {count:,} times." for words, count in counts.items() if count > 10)
+    return " ".join(f"Your code {words} ({n:,} times)." for words, n in counts.items() if n > 10)
 
 
-_LEARNS = _chooses("+4", "-4", *EASY)
-_WAITS = _chooses("to pay 3 and then win 4", "to win 3 and then pay 4", "costly wait")
+_LEARNS = _chooses("pays +4", "pays -4", *EASY)
+_WAITS = _chooses("pays -3 now and +4 next", "pays +3 now and -4 next", "costly wait")
 _USES_ENV = Part(
     "uses the env", 1, "Reset when an episode ends, seed only once, and keep to `steps`.",
-    _uses_env, "Look at your calls of reset, and at what your loop counts.",
+    _uses_env,
+    "Call env.reset whenever terminated or truncated is true, and pass the seed only the first "
+    "time. `steps` counts calls of env.step, not episodes.",
 )  # fmt: skip
 
 Q_LEARNING = LearningAssignment(
-    "q-learning", "Q-learning", "q_learning.py",
-    (
+    name="q-learning", title="Q-learning", file="q_learning.py", gives_q=True, steps=150_000,
+    choices=(*_SHARED, "fork", "ending", *GAMBLES),
+    parts=(
         Part("learns", 2, "Prefer a win to a loss.", _LEARNS,
-             "Follow one reward from step to the table: which entry moves, and which way?"),
+             "After each step, move the Q-value of the state you were in and the action you took "
+             "towards the target. Print it before and after one update to see which way it goes."),
         Part("explores", 1, "Try each action in each state.", _explores,
-             "Look at how you choose an action."),
+             "An agent cannot learn about an action that it never takes. Choose a random action "
+             "some of the time (epsilon-greedy)."),
         Part("looks ahead", 1, "Pay now for a larger win later.", _WAITS,
-             "Look at what your target holds beside the reward."),
-        Part("best next action", 1, "Count on playing well in the next state.",
-             _chooses("a later choice between +4 and -4", "a sure 0.5", "fork"),
-             "Look at how your target turns the next state's values into one number."),
-        Part("terminated", 1, "Expect nothing after an ending.",
-             _chooses("+1 with a poor last observation", "-1 with a rich one", "ending"),
-             "Look at your target on an episode's last step."),
-        Part("truncated", 1, "A time limit is not a termination: the next state keeps its value.",
-             _chooses("a win just past the time limit", "a loss just past it", "time limit"),
-             "step returns two flags. Look at what each of them does in your code."),
-        Part("values", 1, f"Bring the best actions' values within {CLOSE} of the truth.", _values,
-             "Compare your update with the Bellman equation, term by term."),
-        Part("averages", 1, "Learn a gamble's mean, and not its last outcome.", _averages,
-             "Look at how much of the old value an update keeps."),
+             "Your target must add the discounted value of the next state to the reward."),
+        Part("best next action", 1, "Assume the best action in the next state.",
+             _chooses("leads to a choice between +4 and -4", "pays +0.5", "fork"),
+             "The value of the next state is the Q-value of its best action. Check which of its "
+             "Q-values your target uses."),
+        Part("terminated", 1, "Expect no more reward after an episode terminates.",
+             _chooses("pays +1 and ends the episode", "pays -1 and ends it too", "ending"),
+             "Your agent may be adding the next state's value after the episode has terminated. "
+             "When terminated is true, no more reward can follow."),
+        Part("truncated", 1, "Keep the next state's value when a time limit stops the episode.",
+             _chooses("pays -0.5 and reaches a state worth +4 as time runs out",
+                      "pays +0.5 and reaches one worth -4", "time limit"),
+             "Your agent may be treating truncated like terminated. Reset after either, but drop "
+             "the next state's value only when terminated is true."),
+        Part("values", 1, f"Use the discount, and learn the values of sure rewards within {CLOSE}.",
+             _values,
+             "Check that your target uses GAMMA and the unchanged reward, and that each update "
+             "moves the old value part of the way to the target."),
+        Part("averages", 1, "Learn the mean of a gamble, not its last few results.", _averages,
+             "If they are far apart, your step size is too large: each new result wipes out the "
+             "earlier ones. Use 0.1 or less, or let it fall as the agent learns."),
         _USES_ENV,
     ),
-    True, 150_000, (*_SHARED, "fork", "ending"),
 )  # fmt: skip
 
 REINFORCE = LearningAssignment(
-    "reinforce", "REINFORCE", "reinforce.py",
-    (
+    name="reinforce", title="REINFORCE", file="reinforce.py", gives_q=False, steps=100_000,
+    choices=(*_SHARED, "long shot", "leak"),
+    parts=(
         Part("learns", 3, "Prefer a win to a loss.", _LEARNS,
-             "Follow one reward from step to the policy: what moves, which way and how far?"),
+             "An action with a positive return must become more likely. Print a state's "
+             "probabilities before and after one update, and check its sign and its size."),
         Part("returns", 2, "Pay now for a larger win later.", _WAITS,
-             "Work out by hand the return that your code gives each step of a short episode."),
+             "A step's return is its own reward plus the discounted rewards after it. Work out "
+             "the returns of a three-step episode by hand, and compare them with your code's."),
         Part("gradient", 2, "Prefer a small loss to a large one.",
-             _chooses("-1", "-2", "two losses"),
-             "Check your gradient against the theorem, and whether returns keep their size."),
-        Part("long shot", 1, "Back a rare large win whose mean is good.",
-             _chooses("a 35% chance of +10, or else -1,", "a sure 0", "long shot"),
-             "Look at all that happens to a return before it weighs the gradient."),
-        Part("episodes", 1, "Keep each episode's rewards to itself.",
-             _chooses("+0.5 before a bad episode", "-0.5 before a good one", "leak"),
-             "Look at what your code still holds when a new episode begins."),
+             _chooses("pays -1", "pays -2", "two losses"),
+             "Use the gradient of the logarithm of the action's probability, which changes the "
+             "logits of all the actions. Multiply it by the whole return, not just its sign."),
+        Part("long shot", 1, "Take a gamble that usually loses but wins on average.",
+             _chooses("pays +10 with a 35% chance and otherwise -1", "pays 0", "long shot"),
+             "Do not clip or rescale returns: a large win must count for more than a small loss. "
+             "A large step size can also make the policy give up after a little bad luck."),
+        Part("episodes", 1, "Keep each episode's rewards out of other episodes' returns.",
+             _chooses("pays +0.5 and is followed by a bad episode",
+                      "pays -0.5 and is followed by a good one", "leak"),
+             "Empty your lists of states, actions and rewards when a new episode begins."),
         _USES_ENV,
     ),
-    False, 100_000, (*_SHARED, "leak"),
 )  # fmt: skip
 
-ASSIGNMENTS: dict[str, Assignment] = {one.name: one for one in (Q_LEARNING, REINFORCE)}
+ASSIGNMENTS: dict[str, Assignment] = {one.name: one for one in (ODDS, Q_LEARNING, REINFORCE)}
