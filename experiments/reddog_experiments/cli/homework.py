@@ -41,7 +41,7 @@ def homework(
     assignment = _assignment(name)
     folder = out or Path(f"{assignment.name}-homework")
     show(*(Text(f"Wrote {printable(str(path))}") for path in write_homework(assignment, folder)))
-    show(Text(f"Hand out {printable(str(folder / 'student'))}. It holds no solution."))
+    show(Text(f"Hand out {printable(str(folder / 'student'))} to the class."))
 
 
 def mark(

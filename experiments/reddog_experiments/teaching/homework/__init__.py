@@ -21,7 +21,7 @@ _BUNDLED = "reddog_agents.diagnosis.probe", "reddog_agents.processes", f"{__name
 
 
 def marker_zip() -> bytes:
-    """The marker as a program that Python can run, with no keys and no solution in it."""
+    """The marker as a program that Python can run, with no learning algorithm in it."""
     members = {"__main__.py": f"from {__name__}.marker.marking import main\n\nmain()\n"}
     for package in _BUNDLED:
         folder = Path(*package.split("."))

@@ -6,6 +6,7 @@ import argparse
 import json
 import os
 import sys
+import textwrap
 import zlib
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -91,8 +92,9 @@ def mark(
         raise OSError(f"marking stopped at {name}, as this machine failed: {error}") from error
     first, *others = (_scored(part, work) for part in assignment.parts)
     if assignment.first_part_is_required and not first.score:
-        waived = f"It earns nothing until `{first.name}` passes."
-        others = [one._replace(score=0, output=waived) if one.score else one for one in others]
+        # Their hints assume an agent that learns, and would send the student the wrong way.
+        waived = f"Not checked until `{first.name}` passes."
+        others = [one._replace(score=0, output=waived) for one in others]
     return Mark(name, [first, *others], file=file)
 
 
@@ -182,6 +184,7 @@ def main() -> None:
         args.gradescope.write_text(json.dumps({"tests": tests}), encoding="utf-8")
         return
     for part in [] if result.reason else result.parts:
-        print(f"{part.score}/{part.max_score}  {part.name}: {part.output}")
+        line = f"{part.score}/{part.max_score}  {part.name}: {part.output}"
+        print(textwrap.fill(line, 79, subsequent_indent=" " * 5, break_on_hyphens=False))
     print(f"{result.score} of {result.max_score}. {result.reason}".strip())
     sys.exit(result.score < result.max_score)
