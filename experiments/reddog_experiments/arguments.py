@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
@@ -26,7 +26,7 @@ from reddog_env.policies import BUILT_IN, Adapter, PolicyLike
 from reddog_env.policies.labelled.labels import plain, read_raise
 from reddog_experiments.sheets import Strategy, describe, read_class
 from reddog_experiments.sheets.formats import without_addresses
-from reddog_experiments.sheets.forms import NO_HINTS, Hints
+from reddog_experiments.sheets.forms import NO_HINTS, Hints, kind
 from reddog_experiments.sheets.q_tables import read_array, read_strategy_or_values
 
 
@@ -113,7 +113,7 @@ def shown_name(source: str) -> str:
 
 
 def students_in(source: str, hints: Hints) -> list[Strategy]:
-    """The students of a class's sheet. Empty for anything else, which `open_policy` handles."""
+    """The students whom a sheet names. Empty for anything else, which `open_policy` handles."""
     path, name, has_hints = Path(source), shown_name(source), hints != NO_HINTS
     try:
         if source in BUILT_IN or not path.is_file() or path.name == RECORD:
@@ -125,9 +125,10 @@ def students_in(source: str, hints: Hints) -> list[Strategy]:
         return []
     if lines := describe(layout, hints, is_class=len(students) > 1):
         print(*map(printable, [f"{name} was read as:", *lines]), sep="\n", file=sys.stderr)
-    if len(students) == 1 and not has_hints:
+    is_signed = "name" in map(kind, layout.header.cells) and students[0].name
+    if len(students) == 1 and not has_hints and (students[0].error or not is_signed):
         return []
-    return [replace(one, name=one.name or name) for one in students]
+    return students
 
 
 def open_student(student: Strategy, game: Game) -> PolicyLike:

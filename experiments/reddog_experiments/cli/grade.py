@@ -50,8 +50,8 @@ from reddog_experiments.cli.common import (
     with_game_flags,
 )
 from reddog_experiments.sheets import Strategy
-from reddog_experiments.sheets.formats import without_addresses
-from reddog_experiments.sheets.forms import Hints
+from reddog_experiments.sheets.formats import HIDDEN, without_addresses
+from reddog_experiments.sheets.forms import NO_HINTS, Hints
 from reddog_experiments.teaching.ranking import Entry, ranks, write_report
 
 POLICY_HELP = (
@@ -101,8 +101,9 @@ def grade(
     check_plot(plot, force)
     refuse_existing(report, force)
     policies = [name for given in policies for name in _expanded(given)]
-    players = _players(policies, read_hints(names, answers, choice or [], encoding))
-    several = len(policies) > 1 or any(isinstance(one, Strategy) for one in players.values())
+    hints = read_hints(names, answers, choice or [], encoding)
+    players = _players(policies, hints, by_stem=bool(report))
+    several = len(policies) > 1 or len(players) > 1 or hints != NO_HINTS
     if (statistics or plot) and several:
         raise ValueError("--vec-normalize and --plot are for one policy: grade it alone")
     shared, entries, errors = _shared_game(policies, flags), [], {}
@@ -161,19 +162,19 @@ def _expanded(name: str) -> list[str]:
     return (sorted(glob(name)) if "*" in name else []) or [name]  # noqa: PTH207
 
 
-def _players(policies: list[str], hints: Hints) -> dict[str, Strategy | str]:
-    """Each policy under its own name, with a class's sheet replaced by its students."""
-    sheets = {source: students_in(source, hints) for source in policies}
-    counts = Counter(one.name for sheet in sheets.values() for one in sheet)
-    counts.update(source for source, students in sheets.items() if not students)
-    players: dict[str, Strategy | str] = {}
-    for number, (source, students) in enumerate(sheets.items(), 1):
-        file = source if shown_name(source) == source else f"{shown_name(source)} (file {number})"
-        if not students:
-            players[file] = source
-        for one in students:
-            players[one.name if counts[one.name] == 1 else f"{one.name} ({file})"] = one
-    return players
+def _players(policies: list[str], hints: Hints, by_stem: bool) -> dict[str, Strategy | str]:
+    """Each policy under a name of its own, with a sheet replaced by the students whom it names."""
+    found: list[tuple[str, str, Strategy | str]] = []
+    for number, source in enumerate(dict.fromkeys(policies), 1):
+        shown = shown_name(source)
+        label = Path(shown).stem if by_stem and Path(source).is_file() else shown
+        players: list[Strategy | str] = [*students_in(source, hints)] or [source]
+        for player in players:
+            name = (isinstance(player, Strategy) and player.name) or label
+            # The download of a student who typed an email address is named after that address.
+            found.append((name, f"file {number}" if HIDDEN in name + shown else source, player))
+    counts = Counter(name for name, _, _ in found)
+    return {name if counts[name] == 1 else f"{name} ({file})": one for name, file, one in found}
 
 
 def _shared_game(policies: list[str], flags: GameFlags) -> Game:

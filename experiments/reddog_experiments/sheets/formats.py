@@ -97,11 +97,16 @@ def check_cells(count: int) -> None:
         raise ValueError("the table has too many cells: keep only the answers")
 
 
+def _text(cell: object) -> str:
+    """A cell without the apostrophe that escapes a formula, and with no email address to show."""
+    return without_addresses(re.sub("^'(?='*[=+@-])", "", str(cell).strip()))
+
+
 def _rows(table: Iterable[Iterable[object]], word: str = "row", first: int = 1) -> list[Row]:
-    """Number the rows, and hide email addresses so that no name, message or page can show one."""
+    """Number the rows, and turn their cells into text."""
     rows, count = [], 0
     for number, values in enumerate(table, first):
-        cells = ["" if one is None else without_addresses(str(one).strip()) for one in values]
+        cells = ["" if one is None else _text(one) for one in values]
         count += len(cells) or 1  # A small workbook can place one cell very far away.
         check_cells(count)
         if number <= MAX_ROWS:

@@ -47,6 +47,15 @@ def test_each_section_fills_a_projector(project, game):
     assert sorted(tab.locator("#ranking bdi").all_inner_texts()) == sorted(NAMES)
 
 
+def test_page_down_lands_on_each_section(project):
+    tab = project("RedDog-v0")
+    for width, height in (1280, 720), (1024, 768):
+        tab.set_viewport_size({"width": width, "height": height})
+        for key, section in [("PageDown", "spreads"), ("PageDown", "luck"), ("Home", "ranking")]:
+            tab.keyboard.press(key)
+            tab.wait_for_function(f"Math.abs({section}.getBoundingClientRect().top) < 1")
+
+
 def test_names_stay_whole_on_a_phone(project):
     tab = project("InBetween-v0")
     tab.set_viewport_size({"width": 390, "height": 844})

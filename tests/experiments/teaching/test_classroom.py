@@ -1,3 +1,4 @@
+import csv
 import re
 from dataclasses import replace
 from functools import cache
@@ -9,6 +10,7 @@ from browser import browser, page  # noqa: F401
 from reddog_agents import train
 from reddog_agents.training.monitoring import Point
 from reddog_env.core.rules import SPREADS, spread
+from reddog_env.display import blocks
 from reddog_env.games import Hand
 from reddog_experiments.teaching import classroom
 from reddog_experiments.teaching.classroom import MAX_CHANCES
@@ -26,6 +28,24 @@ READ = """[document.querySelector("section:not([hidden])")].map(room => ({
     verdict: room.querySelector(".verdict")?.textContent,
     choosing: room.querySelector(".deal")?.disabled,
 }))[0]"""
+OVERFLOWING = """() => {
+    const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), found = [];
+    for (let text; text = texts.nextNode();) {
+        let box = text.parentElement;
+        if (!box.checkVisibility() || box.closest("svg, .spoken")) continue;
+        while (getComputedStyle(box).display === "inline") box = box.parentElement;
+        const { left, right } = box.getBoundingClientRect();
+        for (const { 0: word, index } of text.data.matchAll(/[^\\s–-]+/g)) {
+            const range = new Range();
+            range.setStart(text, index);
+            range.setEnd(text, index + word.length);
+            const [line, broken] = range.getClientRects();
+            if (broken || line?.left < left - 1 || line?.right > right + 1) found.push(word);
+        }
+    }
+    return found;
+}"""
+"""The words that stick out of their element, or are broken over two lines."""
 
 
 @cache
@@ -165,9 +185,33 @@ def test_the_download_grades_as_the_builder_said(
     step = 1 / options.get("raise_steps", 4)
     chosen = [row["chosen"] for row in grade["spreads"]]
     assert chosen == pytest.approx([0, 1, 0, 0, 0, step, 0, 0, 1, 0, step])
-    assert figure(shown["value"]) == near(grade["value"], 4)
-    assert figure(shown["best"]) == near(grade["optimal_value"], 4)
-    assert figure(shown["regret"]) == near(grade["regret"], 4)
+    for slot, name in {"value": "value", "best": "optimal_value", "regret": "regret"}.items():
+        assert shown[slot] == blocks.figure(grade[name])
+
+
+def test_the_class_page_shows_each_name_as_it_was_typed(page, enter, reddog, tmp_path):
+    names = [
+        *("Student O'Test", "Élève, Zoë", 'Student "Q"; B', "学生\u3000一", "Total", "12345"),
+        *("=SUM(A1)", "@SUM(A1)", "'+1", "<img src=x onerror=alert(1)>", "A &amp; B"),
+    ]
+    room = enter("strategy", {})
+    for number, typed in enumerate([*names, "first@school.example", "second@school.example"]):
+        room.get_by_label("Your name").fill(typed)
+        with page.expect_download() as saved:
+            page.keyboard.press("Enter")
+        path = tmp_path / "class" / f"{number}-{saved.value.suggested_filename}"
+        saved.value.save_as(path)
+        rows = csv.reader(path.read_text("utf-8-sig").splitlines())
+        assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
+        page.wait_for_timeout(110)  # Chromium drops downloads beyond ten a second.
+    (tmp_path / "class/Older-download.csv").write_text("spread,raise\n1-6,0\n7+,1\n")
+    assert reddog(room.locator("code").inner_text().removeprefix("reddog ")).status == 0
+    page.goto((tmp_path / "class.html").as_uri())
+    first, *others = page.locator("#ranking bdi").all_text_contents()
+    assert first == "Older-download"
+    shown = [re.sub(r" \(file \d+\)", "", name) for name in others]
+    assert sorted(shown) == sorted([*names, "address hidden", "address hidden"])
+    assert "school" not in page.content()
 
 
 def test_luck_hides_a_bad_strategy_for_as_long_as_the_page_says(page, enter):
@@ -189,7 +233,7 @@ def test_luck_hides_a_bad_strategy_for_as_long_as_the_page_says(page, enter):
     assert room.locator(".mark").first.is_visible()
     room.get_by_role("button", name="Best").click()
     shown = page.evaluate(READ)
-    assert (shown["regret"], "luck" in shown["hidden"]) == ("0.00%", True)
+    assert (shown["regret"], "luck" in shown["hidden"]) == ("0", True)
 
 
 @pytest.mark.parametrize(
@@ -259,7 +303,7 @@ def test_the_replay_counts_a_tie_as_right_and_names_the_last_spread_found(page, 
     assert "<i>mine</i>" in room.inner_text()
 
 
-@pytest.mark.parametrize(("width", "height"), [(360, None), (1280, 720)])
+@pytest.mark.parametrize(("width", "height"), [(320, None), (360, None), (1280, 720)])
 def test_every_lesson_fits_a_phone_and_a_projector(page, enter, width, height):
     page.set_viewport_size({"width": width, "height": height or 700})
     enter("table", {}).locator(".deal").click()
@@ -268,6 +312,12 @@ def test_every_lesson_fits_a_phone_and_a_projector(page, enter, width, height):
         page.locator(link.get_attribute("href")).wait_for()
         size = page.locator("html").evaluate("root => [root.scrollWidth, root.scrollHeight]")
         assert size == [width, height or size[1]]
+        assert page.evaluate(OVERFLOWING) == []
+    page.get_by_role("link", name="Size your bet").click()
+    page.fill("#sizing input", "5")
+    for button in (".deal", ".onward"):
+        page.click(f"#sizing {button}")
+        assert page.evaluate(OVERFLOWING) == []
 
 
 def test_the_largest_page_is_under_a_megabyte():

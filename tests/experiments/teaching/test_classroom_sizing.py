@@ -143,7 +143,11 @@ def test_brisk_presses_all_count_and_a_second_try_clears_only_this_screen(page, 
     assert figure(room, "played") == 3
     room.locator(".onward").click()
     assert page.evaluate("document.documentElement.scrollHeight") == 720
-    room.get_by_role("button", name="Try again").click()
+    room.get_by_role("button", name="Try again").press("Enter")
+    page.keyboard.press("Enter")
+    assert figure(room, "played") == 3
+    room.get_by_role("button", name="Try again").press("Enter")
+    page.get_by_role("button", name="Erase it").click()
     page.reload()
     room.locator("input").fill("8")
     room.locator(".deal").click()

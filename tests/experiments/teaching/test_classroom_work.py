@@ -20,7 +20,6 @@ from reddog_experiments.teaching import classroom
 # ruff: noqa: F811 (fixtures are imported, and then named as arguments)
 
 SLIDER = '[aria-label="Raise at spread 7"]'
-RAISED_AT_7 = ["spread,raise", *(f"{seen},{int(seen == 7)}" for seen in range(1, 12))]
 PAGES = {"plain": {}, "near": {"chips": 39, "goal": 40}, "slider": {"decks": 6, "ante": 8}}
 
 
@@ -78,6 +77,10 @@ def firefox(site):
     driver.cleanup()
 
 
+def raised_at_7(name):
+    return ["name,spread,raise", *(f'"{name}",{seen},{int(seen == 7)}' for seen in range(1, 12))]
+
+
 def free_port():
     with ThreadingHTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
         return server.server_port
@@ -102,7 +105,7 @@ def test_firefox_keeps_work_through_reload_and_history(firefox, address, site):
     find("#strategy [type=submit]").click()
     saved = site / f"{name}.csv"
     Wait(firefox, timeout=15).until(lambda _: saved.exists() and saved.read_text())
-    assert saved.read_text().split() == RAISED_AT_7
+    assert saved.read_text("utf-8-sig").split() == raised_at_7(name)
 
 
 def test_chromium_keeps_work_through_reload_and_history(browser, address):
@@ -119,7 +122,7 @@ def test_chromium_keeps_work_through_reload_and_history(browser, address):
         with tab.expect_download() as saved:
             tab.get_by_label("Your name").press("Enter")
         assert saved.value.suggested_filename == "Ada.csv"
-        assert saved.value.path().read_text().split() == RAISED_AT_7
+        assert saved.value.path().read_text("utf-8-sig").split() == raised_at_7("Ada")
         tab.goto(f"{address}/slider.html#strategy")
         assert tab.get_by_label("Your name").input_value() == ""
 
@@ -224,6 +227,30 @@ def test_no_slip_replaces_a_strategy_and_starting_over_asks(page, enter):
     with page.expect_event("load"):
         page.click(".erase")
     assert page.input_value(SLIDER) == "0"
+
+
+def test_a_finger_sets_a_slider_by_a_tap_or_a_drag_but_not_by_a_scroll(browser, site):
+    with browser.new_page(viewport={"width": 360, "height": 640}, has_touch=True) as tab:
+        tab.goto(f"{site.as_uri()}/plain.html#strategy")
+        screen = tab.context.new_cdp_session(tab)
+
+        def swipe(start, right, down):
+            """Gives the raise at spread 7 afterwards: on the slider, and as it is handed in."""
+            box = tab.locator(SLIDER).bounding_box()
+            x, y = box["x"] + start * box["width"], box["y"] + box["height"] / 2
+            kinds = ["touchStart", *["touchMove"] * 10 * bool(right or down), "touchEnd"]
+            for step, kind in enumerate(kinds):
+                point = {"x": x + right * step / 10, "y": y + down * step / 10}
+                points = [] if kind == "touchEnd" else [point]
+                screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+            return tab.input_value(SLIDER), tab.inner_text("#strategy tr:nth-child(7) .raise")
+
+        assert swipe(0.5, 0, 0) == ("2", "½")
+        assert swipe(0.5, 90, 5) == ("4", "1")
+        kept = tab.evaluate("JSON.stringify(localStorage)")
+        assert swipe(0.1, 30, -120) == ("4", "1")
+        assert tab.evaluate("scrollY") > 0
+        assert tab.evaluate("JSON.stringify(localStorage)") == kept
 
 
 @pytest.mark.parametrize("name", ["   ", "❤️"])

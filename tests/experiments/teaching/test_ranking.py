@@ -3,6 +3,7 @@ import re
 import pytest
 
 import truth
+from snippets import ROOT
 
 WIDE = "Time,Your name,Raise at spread 1-6?,Spread 7+\n9:00,Ann,0,1\n9:01,Bo,yes,full\n"
 
@@ -70,6 +71,28 @@ def test_a_cell_that_shifts_other_students_answers_stops_them_all(grade, content
 )
 def test_two_students_of_one_name(grade, contents, places):
     assert names(grade(contents)) == [f"Ann ({place})" for place in places]
+
+
+def test_the_manuals_in_between_form_offers_the_best_bets(grade, reddog):
+    manual = (ROOT / "docs/classroom.md").read_text("utf-8")
+    question, *choices = re.findall(r"`([^`]+)`", manual.split("For In-Between, ask")[1])[:12]
+    best = reddog("grade optimal --env InBetween-v0 --json").json["spreads"]
+    rows = [
+        ["Your name", *(question.replace("1", str(row["spread"])) for row in best)],
+        ["Best", *(choices[round(10 * row["chosen"])] for row in best)],
+        *([f"Always {choice}", *[choice] * 11] for choice in choices),
+    ]
+    outcome = grade("\n".join(map(",".join, rows)), "--env InBetween-v0 --json")
+    first, second, *_ = outcome.json["grades"]
+    assert (outcome.status, first["policy"], first["regret"]) == (0, "Best", 0)
+    assert second["regret"] > 0
+
+
+def test_files_of_one_name_are_all_ranked(reddog, tmp_path):
+    for file, name in {"a.csv": "Student", "b.csv": "Student", "Student.csv": ""}.items():
+        (tmp_path / file).write_text(f"name,spread,raise\n{name},1+,0")
+    outcome = reddog("grade a.csv b.csv Student.csv --json --report r.html")
+    assert names(outcome) == ["Student (a.csv)", "Student (b.csv)", "Student (Student.csv)"]
 
 
 def test_the_report(grade, tmp_path):

@@ -9,7 +9,6 @@ import gymnasium
 import jinja2
 import numpy as np
 
-from reddog_agents import wording
 from reddog_agents.files import write_file
 from reddog_env import Game, Grade
 from reddog_env.core.arrays import Ints
@@ -84,7 +83,10 @@ def write_report(path: Path, entries: list[Entry], unread: int, names: bool, see
     page = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined).render(
         game=game,
         grades=[entry.grade for entry in entries],
-        names=[wording.printable(entry.name) for entry in entries] if names else None,
+        # A file's name may hold bytes that are not text.
+        names=[entry.name.encode(errors="replace").decode() for entry in entries]
+        if names
+        else None,
         places=places,
         unread=unread,
         spreads=spreads,

@@ -6,11 +6,22 @@ const MAX_NAME = 40;
 
 /** @param {import("./key.js").Strategy} strategy @param {string} student */
 export function download(strategy, student) {
-  const rows = decisions.map(({ spread }) => `${spread},${hand.raises[strategy[spread]]}\n`);
+  const name = textCell(student);
+  const rows = decisions.map(
+    ({ spread }) => `${name},${spread},${hand.raises[strategy[spread]]}\n`,
+  );
+  // The byte-order mark tells Excel that the file is UTF-8.
+  const table = `\ufeffname,spread,raise\n${rows.join("")}`;
   const link = document.createElement("a");
-  link.href = `data:text/csv,${encodeURIComponent(`spread,raise\n${rows.join("")}`)}`;
+  link.href = `data:text/csv,${encodeURIComponent(table)}`;
   link.download = `${fileName(student)}.csv`;
   link.click();
+}
+
+/** A CSV cell. An apostrophe stops a spreadsheet from running it as a formula. @param {string} text */
+function textCell(text) {
+  const escaped = text.trim().replace(/^'*[=+@-]/, "'$&");
+  return `"${escaped.replaceAll('"', '""')}"`;
 }
 
 /** Letters and digits of any script, joined by hyphens; empty if there are none. @param {string} student */

@@ -4,7 +4,7 @@ import { openBankroll } from "./bankroll.js";
 import { find } from "./dom.js";
 import { presets, sizing, visit } from "./key.js";
 import { openReplay } from "./replay.js";
-import { guardButtons, guardWork } from "./safeguards.js";
+import { guardButtons, guardSliders, guardWork } from "./safeguards.js";
 import { openSizing } from "./sizing.js";
 import { openStrategy } from "./strategy.js";
 import { openTable } from "./table.js";
@@ -24,6 +24,7 @@ function route() {
 }
 
 guardButtons();
+guardSliders();
 guardWork();
 const mine = [...presets.never];
 openStrategy(find(document, "#strategy"), mine);

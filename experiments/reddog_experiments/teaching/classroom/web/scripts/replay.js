@@ -1,9 +1,9 @@
 // Lesson 4: a recorded training run, moment by moment.
 
-import { Chart, percentTick } from "./chart.js";
+import { Chart } from "./chart.js";
 import { find, judge, show } from "./dom.js";
 import { decisions, hand, replay } from "./key.js";
-import { count, fraction, list, number, percent } from "./words.js";
+import { count, figure, fraction, list, number } from "./words.js";
 
 const RUN_MS = 14_000;
 const MAX_FRAME_MS = 600;
@@ -66,13 +66,13 @@ function showProgress(room, chart, at) {
   show(room, {
     steps: number(steps),
     right: `${right.filter(Boolean).length} of ${right.length}`,
-    regret: percent(regret),
+    regret: figure(regret),
     story: story(at),
   });
   const curve = frames.map((frame) => [frame.steps, frame.regret]);
   chart.draw({
     x: { label: "hands played in training", reach: [0, 1] },
-    y: { reach: [0, 0.001], format: percentTick },
+    y: { reach: [0, 0.01] },
     lines: [
       { style: "ahead", points: curve },
       { style: "actual", points: curve.slice(0, at + 1) },

@@ -6,6 +6,7 @@ import { Chart, thin } from "./chart.js";
 import { DEUCE } from "./dealing.js";
 import { find, onClick, show } from "./dom.js";
 import { openCrowds } from "./fates.js";
+import { askToErase } from "./safeguards.js";
 import { keep, recall } from "./storage.js";
 
 /** @import { Hand } from "./between.js" */
@@ -83,8 +84,11 @@ export function openSizing(room, tables) {
     find(room, '.stages [value="crowds"]').focus();
   });
   onClick(room, ".retry", () => {
-    change(fresh());
-    slider.focus();
+    const loss = "You lose your prediction and your hands, and start again with 100 chips.";
+    askToErase("Erase your work on this screen?", loss, () => {
+      change(fresh());
+      slider.focus();
+    });
   });
   // A browser that comes back to the page may move the slider by itself.
   addEventListener("pageshow", () => showBet(room, tables, work));

@@ -6,7 +6,7 @@ import { find, judge, onClick, show } from "./dom.js";
 import { download, fileName } from "./download.js";
 import { decisions, hand, presets, worth } from "./key.js";
 import { keep, recall } from "./storage.js";
-import { count, fraction, percent, signedPercent } from "./words.js";
+import { count, figure, fraction } from "./words.js";
 
 /** @import { Strategy } from "./key.js" */
 
@@ -27,9 +27,7 @@ export function openStrategy(room, mine) {
   function render() {
     for (const [at, odds] of decisions.entries()) showRow(rows[at], odds, mine[odds.spread]);
     if (student.value !== work.name) student.value = work.name;
-    student.setCustomValidity(
-      fileName(work.name) ? "" : "Type a name with a letter or a digit: it names your file.",
-    );
+    student.setCustomValidity(fileName(work.name) ? "" : "Type a name with a letter or a digit.");
     // Each spread's verdict waits to be asked for, or a whole class would hand in the same table.
     room.classList.toggle("revealed", work.revealed);
     find(room, '[value="best"]', HTMLButtonElement).disabled = !work.revealed;
@@ -90,17 +88,17 @@ function showRow(row, odds, choice) {
   slider.valueAsNumber = choice;
   slider.ariaValueText = raise;
   show(row, { raise });
-  judge(find(row, ".mark"), !cost, cost ? percent(cost) : "");
+  judge(find(row, ".mark"), !cost, cost ? figure(cost) : "");
 }
 
 /** @param {HTMLElement} room @param {Strategy} mine */
 function showWorth(room, mine) {
   const exact = worth(mine);
   show(room, {
-    value: signedPercent(exact.value),
-    best: signedPercent(hand.value),
-    regret: percent(exact.regret),
-    standing: `Regret: ${percent(exact.regret)} of the ante a hand`,
+    value: figure(exact.value),
+    best: figure(hand.value),
+    regret: figure(exact.regret),
+    standing: `Regret: ${figure(exact.regret)} antes a hand`,
     hidden: exact.regret
       ? `It takes about ${count(handsToTell(exact), "hand")} before the best play leads 19 times in 20.`
       : "Yours is a best strategy, so all that parts these players is luck.",

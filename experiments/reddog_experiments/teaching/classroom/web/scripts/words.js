@@ -25,9 +25,12 @@ export function percent(share) {
   return `${(100 * share).toFixed(2)}%`;
 }
 
-/** @param {number} share */
-export function signedPercent(share) {
-  return `${signed(100 * share)}%`;
+/** A regret or a value, as `reddog grade` writes it. @param {number} value */
+export function figure(value) {
+  const size = Math.abs(value);
+  if (!size) return "0";
+  if (size < 1e-4) return value.toExponential(1).replace(/e-(\d)$/, "e-0$1");
+  return value.toFixed(size < 0.01 ? 6 : 5);
 }
 
 /** @param {number} amount @param {string} unit */
