@@ -47,13 +47,23 @@ def test_each_section_fills_a_projector(project, game):
     assert sorted(tab.locator("#ranking bdi").all_inner_texts()) == sorted(NAMES)
 
 
-def test_page_down_lands_on_each_section(project):
+def test_page_down_lands_on_each_section_and_skips_no_row(project):
     tab = project("RedDog-v0")
-    for width, height in (1280, 720), (1024, 768):
+    in_view = """all => all.map(one => one.getBoundingClientRect()).flatMap(
+        (box, at) => box.top > -1 && box.bottom < innerHeight + 1 ? [at] : [])"""
+    for width, height, presses in (1280, 720, 2), (800, 600, 4):
         tab.set_viewport_size({"width": width, "height": height})
-        for key, section in [("PageDown", "spreads"), ("PageDown", "luck"), ("Home", "ranking")]:
-            tab.keyboard.press(key)
-            tab.wait_for_function(f"Math.abs({section}.getBoundingClientRect().top) < 1")
+        tab.evaluate("scrollTo(0, 0)")
+        stops, rows = [], set()
+        for _ in range(presses + 1):
+            stops.append(tab.evaluate("scrollY"))
+            rows.update(tab.locator("tr").evaluate_all(in_view))
+            tab.keyboard.press("PageDown")
+        tops = tab.locator("section").evaluate_all("all => all.map(one => one.offsetTop)")
+        assert set(tops) <= set(stops)
+        assert len(rows) == tab.locator("tr").count()
+        tab.keyboard.press("PageUp")
+        assert tab.evaluate("scrollY") == stops[-2]
 
 
 def test_names_stay_whole_on_a_phone(project):
