@@ -173,6 +173,7 @@ def test_the_fingerprint_is_the_same_on_every_python():
     [
         'f"{a["b"]}"',
         "f\"{'\\n'.join(a)}\"",
+        "q[*state, action]",
         "type A = int",
         "try: a\nexcept* E: b",
         "import tomllib",

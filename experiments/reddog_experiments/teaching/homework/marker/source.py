@@ -30,6 +30,7 @@ def fingerprint(source: bytes) -> str:
     try:
         tree = ast.parse(source, "your file", feature_version=(3, 10))
         _check_f_strings(source)
+        _check_subscripts(tree)
         _check_standard_modules(tree)
         return "".join(_words(tree))
     except (SyntaxError, ValueError, RecursionError) as error:
@@ -72,6 +73,15 @@ def _check_f_strings(source: bytes) -> None:
             quotes.append(token.string.lstrip("fFrR"))
         elif token.type == tokenize.FSTRING_END:
             quotes.pop()
+
+
+def _check_subscripts(tree: ast.AST) -> None:
+    """Python 3.11 allows `q[*state, action]`, and `feature_version` misses that too."""
+    for index in (node.slice for node in ast.walk(tree) if isinstance(node, ast.Subscript)):
+        items = index.elts if isinstance(index, ast.Tuple) else []
+        has_star = any(isinstance(one, ast.Starred) for one in items)
+        if has_star and (items[0].lineno, items[0].col_offset) == (index.lineno, index.col_offset):
+            raise SyntaxError(f"write q[(*a, b)] for q[*a, b] (your file, line {index.lineno})")
 
 
 def _check_standard_modules(tree: ast.AST) -> None:
