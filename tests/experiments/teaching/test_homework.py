@@ -57,6 +57,7 @@ def test_a_file_that_cannot_be_judged_gets_a_zero_and_the_reason(reddog):
         "floods": (PLAYS + "while True: print('x' * 10**5)", "limit of 20 MB"),
         "hoards": (PLAYS + "return np.ones(10**8)", "600 MB of memory"),
         "garbled": ("def train(:", "does not parse"),
+        "rings": ("raise ValueError('ε\\a\\0!')", "line 1: ε  !"),
         "empty": ("", "no function train"),
         "solves": (PLAYS + "import reddog_env", "imports reddog_env at line 5"),
         "plots": ("import matplotlib.pyplot\n" + CORRECT, "imports matplotlib at line 1"),

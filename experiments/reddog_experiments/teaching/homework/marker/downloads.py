@@ -75,9 +75,7 @@ def submissions_in(given: list[Path], assignment: Assignment) -> list[Submission
         raise FileNotFoundError(f"there is no student's work in {', '.join(map(str, given))}")
     counts = Counter(name for name, _ in students)
     return [
-        submission_of(
-            name if counts[name] == 1 else f"{name} ({files[0].place})", files, assignment
-        )
+        _submission(name if counts[name] == 1 else f"{name} ({files[0].place})", files, assignment)
         for name, files in students
     ]
 
@@ -85,10 +83,10 @@ def submissions_in(given: list[Path], assignment: Assignment) -> list[Submission
 def submission_at(path: Path, assignment: Assignment) -> Submission:
     """The work of one student, who handed in this file or all that this folder holds."""
     files = _walk(path) if path.is_dir() else [File((path.name,), "", partial(_read_file, path))]
-    return submission_of(path.stem, list(files), assignment)
+    return _submission(path.stem, list(files), assignment)
 
 
-def submission_of(name: str, files: list[File], assignment: Assignment) -> Submission:
+def _submission(name: str, files: list[File], assignment: Assignment) -> Submission:
     try:
         file = _main_file([one for file in files for one in _opened(file)], assignment)
         return Submission(name, _contents(file, SOURCE_MB), file.place)
@@ -108,6 +106,7 @@ def _students(files: list[File], assignment: Assignment) -> Iterator[Student]:
             groups[top, ""].append(file._replace(parts=tuple(below)))
         elif not _TEACHERS_FILES.fullmatch(top):
             groups[PurePosixPath(top).stem.removesuffix(".py"), file.place].append(file)
+    # The key is a site's id, or the place of a loose file, or nothing for a folder.
     for (name, key), group in sorted(groups.items()):
         inside = [] if key.isdigit() else _unwrapped(_download(group[0]) if key else group)
         is_lone_zip = bool(key) and len(groups) == 1

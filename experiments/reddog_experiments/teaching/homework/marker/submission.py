@@ -82,7 +82,8 @@ def _explained(error: BaseException) -> str:
         return f"It passed the limit of {MEMORY_MB} MB of memory{place}."
     if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
         return f"It imports {error.name}{place}. {IMPORT_RULE}"
-    return f"It raised {type(error).__name__}{place}: {error!s:.300}"
+    message = "".join(letter if letter.isprintable() else " " for letter in str(error)[:300])
+    return f"It raised {type(error).__name__}{place}: {message}"
 
 
 _finishing = threading.Lock()
