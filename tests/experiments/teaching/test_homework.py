@@ -145,7 +145,7 @@ def test_a_file_that_ignores_its_seed_still_gets_the_same_mark(reddog):
     """Its values are far from settled, so that the feedback quotes a figure that luck decides."""
     careless = CORRECT.replace("(seed)", "()").replace("seed=seed", "").replace("0.1 *", "0.001 *")
     marks = marked(reddog, "q-learning", {"one": careless, "two": f"# Again.\n{careless}"})
-    assert "It valued an action at" in marks["one"]["feedback"]
+    assert "Your Q-value is" in marks["one"]["feedback"]
     assert marks["one"]["parts"] == marks["two"]["parts"]
 
 
@@ -164,7 +164,7 @@ def test_the_starter_runs_and_earns_nothing(reddog, assignment):
 
 def test_the_autograder_and_the_students_check_give_the_teachers_mark(reddog, monkeypatch):
     """The values are far from settled, so that the feedback quotes a figure that luck decides."""
-    source = CORRECT.replace("0.1 *", "0.001 *")
+    source = CORRECT.replace("0.1 *", "0.001 *").replace("range(steps)", "range(steps // 10)")
     teachers = marked(reddog, "q-learning", {"a": source})["a"]["parts"]
     monkeypatch.delenv("PYTHONPATH", raising=False)
     reddog("homework q-learning --out hw")
@@ -180,5 +180,5 @@ def test_the_autograder_and_the_students_check_give_the_teachers_mark(reddog, mo
     assert [one.keys() for one in tests] == [{"name", "score", "max_score", "output"}] * 9
     assert tests == teachers
     command = [sys.executable, "hw/student/check.pyz", "q-learning", "class/a.py"]
-    checked = subprocess.run(command, capture_output=True, text=True).stdout
+    checked = " ".join(subprocess.run(command, capture_output=True, text=True).stdout.split())
     assert [one["output"] for one in teachers if one["output"] not in checked] == []

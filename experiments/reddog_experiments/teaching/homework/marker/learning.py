@@ -73,7 +73,8 @@ class LearningAssignment(Assignment):
     first_part_is_required = True
 
     def _shuffle(self, seed: int) -> list[int]:
-        return np.random.default_rng(seed).permutation(2 * len(self.choices) + 2).tolist()
+        states = 2 * len(self.choices) + 2
+        return [int(one) for one in np.random.default_rng(seed).permutation(states)]
 
     def prepare(self, seed: int) -> None:
         shown, seeds = self._shuffle(seed), count(seed)
