@@ -45,6 +45,10 @@ def table(board: Board) -> str:
 def markdown(grid: Grid) -> str:
     rows = [grid.headings, ["---", *["--:"] * (len(grid.headings) - 1)]]
     rows += [[f"`{row.cells[0]}`", *row.cells[1:]] for row in grid.rows]
+    # Times depend on the machine and its load. Every other figure is the same on each run.
+    rows = [
+        [cell for cell, name in zip(row, rows[0], strict=True) if name != "Time"] for row in rows
+    ]
     return "\n" + "".join(f"|{'|'.join(row)}|\n" for row in rows)
 
 
