@@ -129,3 +129,14 @@ def test_the_trial_deals_red_dog(starter):
         assert set(rewards[spread]) == {-2, 2 * odds.payout}
         won = np.mean(np.array(rewards[spread]) > 0)
         assert won == pytest.approx(float(odds.win_probability), abs=0.05)
+
+
+def test_a_missing_function_costs_only_its_own_part():
+    functions = {name: one for name, one in ENUMERATED.items() if name != "fair_payout"}
+    work = ODDS.work_of(ODDS.run(functions, 0))
+    assert [part.name for part in ODDS.parts if part.judge(work)] == ["fair payout"]
+
+
+def test_a_rounded_answer_is_told_the_tolerance():
+    faults = odds_faults(fair_payout=lambda *given: round(ENUMERATED["fair_payout"](*given), 2))
+    assert "Do not round" in faults["fair payout"]

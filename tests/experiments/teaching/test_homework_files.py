@@ -183,3 +183,11 @@ def test_the_fingerprint_is_the_same_on_every_python():
 def test_code_that_only_some_pythons_run_is_refused_by_all(code):
     with pytest.raises(UnmarkableError, match=r"Python 3\.1"):
         fingerprint(code.encode())
+
+
+@pytest.mark.parametrize("later", ["odds-1.py", "odds (2).py"])
+def test_a_later_upload_replaces_the_first(tmp_path, later):
+    (tmp_path / "studenta_1_10_odds.py").write_text("def best_raise(): 'first'")
+    (tmp_path / f"studenta_1_11_{later}").write_text("def best_raise(): 'later'")
+    [row] = downloads.submissions_in([tmp_path], ASSIGNMENTS["odds"])
+    assert b"later" in row.source

@@ -157,11 +157,15 @@ def _unwrapped(files: list[File]) -> list[File]:
 
 
 def _main_file(files: list[File], assignment: Assignment) -> File:
-    """The file with the assignment's name, or else the one that defines its functions."""
+    """The latest file with the assignment's name, or else the one that defines its functions."""
     code = [file for file in files if file.has_suffix(".py", ".py.txt")]
     if len(code) > STUDENT_PY_FILES:
         raise UnmarkableError(f"It holds more than the limit of {STUDENT_PY_FILES} .py files.")
-    named = [file for file in code if file.parts[-1].lower() == assignment.file]
+    # Canvas and browsers number a later upload of odds.py as odds-1.py or odds (1).py.
+    copy = re.compile(rf"{Path(assignment.file).stem}(?:-(\d+)| ?\((\d+)\))?\.py", re.IGNORECASE)
+    matches = [(copy.fullmatch(file.parts[-1]), file) for file in code]
+    copies = [(int(match[1] or match[2] or 0), file) for match, file in matches if match]
+    named = [file for number, file in copies if number == max(one for one, _ in copies)]
     found = named or [file for file in code if _defines(file, assignment)]
     if not found and any(file.has_suffix(".ipynb") for file in files):
         raise UnmarkableError(f"It is a notebook. Hand in its code as {assignment.file}.")

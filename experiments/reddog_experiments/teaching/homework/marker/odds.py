@@ -45,7 +45,7 @@ class OddsAssignment(Assignment):
 
     def run(self, functions: Functions, seed: int) -> dict[str, Any]:
         calls = [
-            Call(name, case, _answer(functions[name], _arguments(name, case)))
+            Call(name, case, _answer(functions.get(name), _arguments(name, case)))
             for case in _cases(random.Random(seed))
             for name in self.functions
         ]
@@ -75,8 +75,10 @@ def _arguments(function: str, case: Case) -> list[object]:
     return [getattr(case, name) for name in OddsAssignment.functions[function].split(", ")]
 
 
-def _answer(function: Callable[..., object], arguments: list[object]) -> float | str:
-    """An error costs only the parts that need this call."""
+def _answer(function: Callable[..., object] | None, arguments: list[object]) -> float | str:
+    """An error, or a missing function, costs only the parts that need this call."""
+    if function is None:
+        return "could not be called, since the file has no function of that name"
     try:
         answer = function(*arguments)
         if isinstance(answer, SupportsFloat):
@@ -103,7 +105,7 @@ def _worked(function: str, case: Case) -> tuple[list[float], str]:
     if function == "fair_payout":
         return [lose / win], f"{counted} The bet breaks even at {lose}/{win} = {lose / win:.6g}."
     paid = (
-        f"{counted} This spread pays {payout:g} to 1, so each ante staked is worth "
+        f"{counted} This spread pays {payout:g} to 1, so each ante staked wins on average "
         f"{win}/{left} * {payout:g} - {lose}/{left} = {edge:.6g}."
     )
     if function == "expected_value":
@@ -126,7 +128,9 @@ def _judge(
             if isinstance(answer, str) or not any(abs(answer - one) <= TOLERANCE for one in right):
                 arguments = ", ".join(map(repr, _arguments(name, case)))
                 did = answer if isinstance(answer, str) else f"returned {answer:.6g}"
-                return f"Your {name}({arguments}) {did}. {steps}"
+                is_near = not isinstance(answer, str) and abs(answer - right[0]) < 0.01
+                near = f" Do not round: it must be within {TOLERANCE}." * is_near
+                return f"Your {name}({arguments}) {did}. {steps}{near}"
         return ""
 
     return judge

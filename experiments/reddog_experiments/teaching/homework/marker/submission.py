@@ -62,10 +62,13 @@ def _prepare(job: Job) -> None:
 def _run(assignment: Assignment, seed: int) -> dict[str, object]:
     # An ordinary import, so that `__file__`, pickle and process pools work as they do in a script.
     defined = vars(importlib.import_module(MODULE))
-    for name, parameters in assignment.functions.items():
-        if not callable(defined.get(name)):
-            raise UnmarkableError(f"It has no function {name}({parameters}).")
-    return assignment.run(defined, seed)
+    functions = {
+        name: defined[name] for name in assignment.functions if callable(defined.get(name))
+    }
+    if not functions:
+        name, parameters = next(iter(assignment.functions.items()))
+        raise UnmarkableError(f"It has no function {name}({parameters}).")
+    return assignment.run(functions, seed)
 
 
 def _explained(error: BaseException) -> str:
