@@ -5,6 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
 from multiprocessing import get_context
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -16,7 +17,7 @@ import reddog_env
 from reddog_agents.files import save_new_figure
 from reddog_env.games import make_game
 
-UNSEEN = {"first_paytable": 10_000, "num_paytables": 200}
+UNSEEN: dict[str, Any] = {"first_paytable": 10_000, "num_paytables": 200}
 """No training meets these: it takes at most 10,000 paytables, from number 0."""
 FIRST_SEED = 1005
 """The presets were tuned on lower seeds."""

@@ -6,11 +6,14 @@ gives its exact value, which no policy that ignores the payouts can beat.
 """
 
 from functools import cache
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 import reddog_env
+from reddog_env import BankrollKey
+from reddog_env.games import BankrollPaytables
 
 WIN = 1
 """A key lists a spread's loss, and then its win."""
@@ -18,8 +21,9 @@ WIN = 1
 
 def least_regret(**options: int) -> float:
     key = reddog_env.solve("RedDogBankrollPaytables-v0", **options)
-    game, spread_chances = key.game, [float(one.probability) for one in reddog_env.solve().odds]
-    keys = [key.key_for(number) for number in game.paytable_numbers]
+    game = cast(BankrollPaytables, key.game)
+    spread_chances = [float(one.probability) for one in reddog_env.solve().odds]
+    keys = [cast(BankrollKey, key.key_for(number)) for number in game.paytable_numbers]
 
     @cache
     def goal_chances(possible: tuple[int, ...]) -> NDArray[np.float64]:

@@ -9,17 +9,15 @@ from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Memory, Model, Policy, PolicyLike
 from reddog_env.policies.baselines import BUILT_IN, BestPlay, table
 from reddog_env.policies.functions import (
-    action_array,
     adding_critic,
     batched,
     check_function,
     new_for_each_episode,
     plain,
-    q_values,
-    stochastic,
 )
 from reddog_env.policies.memory import asking_once, bind_if_declared, takes_no_arguments, with_reset
 from reddog_env.policies.models.predicting import adapt_model, sampled
+from reddog_env.policies.rows import action_array, q_values, stochastic
 from reddog_env.unwrapping import Change
 
 

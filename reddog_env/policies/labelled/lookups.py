@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reddog_env.core.actions import WholeFloats
-from reddog_env.core.arrays import Floats, State, as_array
+from reddog_env.core.arrays import Floats, Ints, State, as_array
 from reddog_env.games import Game
-from reddog_env.keys import listed_key_of
 from reddog_env.policies.labelled import labels
 from reddog_env.policies.labelled.frames import Frame, as_frame, labelled_cells
 from reddog_env.policies.labelled.labels import ACTION_HEADINGS, VALUE_WORDS, heading
@@ -28,6 +27,14 @@ class Entry(NamedTuple):
     filler: object = None
     """The number that a defaultdict gives to the other actions."""
     place: str = ""
+
+
+@dataclass(frozen=True)
+class ByRow:
+    """An array, and the function that finds each state's row in it."""
+
+    array: NDArray[Any]
+    rows: Callable[[State], Ints]
 
 
 @dataclass
@@ -68,6 +75,9 @@ class LabelledLookup:
 
 def action_lookup(actions: object, game: Game) -> Lookup:
     """A function from a batch of states to their actions in the user's table."""
+    if isinstance(actions, ByRow):
+        whole = WholeFloats(game.actions, patience=0)(actions.array)
+        return lambda state: np.asarray(whole[actions.rows(state)])
     frame = as_frame(actions)
     if frame:
         look_up: Lookup = _read_actions(frame, game)
@@ -81,6 +91,8 @@ def action_lookup(actions: object, game: Game) -> Lookup:
 
 def row_lookup(source: Any, game: Game) -> Lookup:
     """A function from a batch of states to their rows, with a column for each action."""
+    if isinstance(source, ByRow):
+        return lambda state: source.array[source.rows(state)]
     frame = as_frame(source)
     is_plain_series = hasattr(source, "iloc") and source.ndim == source.index.nlevels == 1
     if frame and not is_plain_series:
@@ -261,23 +273,15 @@ def _part_sizes(game: Game) -> dict[str, int]:
     parts = game.features()
     endless = [name for name, (space, _) in parts.items() if not hasattr(space, "n")]
     if endless:
-        rows = ", or an array with a row for each of key.observations" * bool(listed_key_of(game))
         raise ValueError(
-            f"no table can be indexed by {game.id}'s {endless[0]}: use a function{rows}"
+            f"no table can be indexed by {game.id}'s {endless[0]}: use a function, or, where the "
+            "states can be listed, an array with a row for each of key.observations"
         )
     return {name: len(shown) for name, (_, shown) in parts.items()}
 
 
 def _array_lookup(array: NDArray[Any], game: Game, axes: int) -> Lookup:
-    """Index an array whose first `axes` stand for the state: one row each, or one axis a part."""
-    key = listed_key_of(game) if axes == 1 and not game.by_spread_alone else None
-    if key and len(array) != len(key.states["spread"]):
-        raise ValueError(
-            f"the array has {len(array):,} rows, but key.observations has "
-            f"{len(key.states['spread']):,} in {game}"
-        )
-    if key:
-        return lambda state: np.asarray(array[key.rows(state)])
+    """Index an array whose first `axes` are the parts of the state."""
     sizes = _part_sizes(game)
     if axes != len(sizes):
         raise ValueError(
