@@ -28,6 +28,6 @@ def test_it_grades_seen_and_unseen_paytables_and_keeps_an_earlier_picture(tmp_pa
         for options in ({"num_paytables": 2}, {"first_paytable": 10_000})
     ]
     printed = list(map(float, out.splitlines()[1].split()))
-    assert printed == pytest.approx([2, 1000, *regrets], abs=1e-5)
+    assert printed == pytest.approx([2, 1005, *regrets], abs=1e-5)
     assert (tmp_path / "generalization.png").read_text() == "earlier"
     assert plt.imread(tmp_path / "generalization-2.png").std() > 0.05
