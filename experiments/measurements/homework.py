@@ -97,7 +97,7 @@ STYLES: dict[str, dict[str, tuple[str, ...]]] = {
     },
 }  # fmt: skip
 """Each is some pairs of a text and what replaces it."""
-SLIPS: dict[str, dict[str, tuple[str, ...]]] = {
+BUGS: dict[str, dict[str, tuple[str, ...]]] = {
     "odds": {
         "rule of seven": ("expected_value(spread, 0, payouts, decks) > 0", "spread >= 7"),
         "raises as if one deck": ("0, payouts, decks) > 0", "0, payouts, 1) > 0"),
@@ -163,7 +163,7 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=1000)
     args = parser.parse_args()
     print("| Assignment | Solution | Full marks |\n|---|---|--:|")
-    for kinds, count in ((STYLES, args.correct), (SLIPS, args.bugs)):
+    for kinds, count in ((STYLES, args.correct), (BUGS, args.bugs)):
         seeds, began = range(args.first_seed, args.first_seed + count), time.process_time()
         for assignment in args.assignments:
             for name, edits in kinds[assignment].items():

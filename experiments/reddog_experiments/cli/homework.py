@@ -63,7 +63,7 @@ def mark(
     marks = _mark_all(assignment, submissions_in(submissions, assignment), timeout, seed)
     try:
         if as_json:
-            emit({"assignment": assignment.name, "marks": [_as_dict(one) for one in marks]})
+            emit({"assignment": assignment.name, "marks": [one.to_dict() for one in marks]})
         else:
             _show(marks)
     finally:  # Save the marks even if the pipe is closed.
@@ -72,7 +72,7 @@ def mark(
 
 
 def _show(marks: list[marking.Mark]) -> None:
-    rows = [Row([printable(one.name), printable(_lost(one)), str(one.score)]) for one in marks]
+    rows = [Row([printable(one.student.name), _lost(one), str(one.score)]) for one in marks]
     show(Grid(["Name", "Lost", f"Of {marks[0].max_score}"], rows, labels=2))
 
 
@@ -96,7 +96,7 @@ def _mark_all(
         try:
             with signals.breakable():
                 for done, job in enumerate(as_completed(jobs), 1):
-                    update(done, printable(job.result().name)[-30:])
+                    update(done, printable(job.result().student.name)[-30:])
         finally:  # After Ctrl-C, no submission may run on.
             cancelled.set()
             pool.shutdown(cancel_futures=True)
@@ -105,10 +105,4 @@ def _mark_all(
 
 def _lost(mark: marking.Mark) -> str:
     lost = [part.name for part in mark.parts if part.score < part.max_score]
-    return mark.reason or (", ".join(lost) if mark.score else "every part")
-
-
-def _as_dict(mark: marking.Mark) -> dict[str, object]:
-    fields = "name", "score", "max_score", "feedback", "file"
-    named = {name: getattr(mark, name) for name in fields}
-    return named | {"parts": [part._asdict() for part in mark.parts]}
+    return printable(mark.reason) or (", ".join(lost) if mark.score else "every part")

@@ -16,7 +16,7 @@ from reddog_experiments.teaching.homework.marker.odds import ODDS
 from snippets import ROOT
 
 MEASURED = runpy.run_path(ROOT / "experiments/measurements/homework.py")
-faults, SLIPS = MEASURED["faults"], MEASURED["SLIPS"]
+faults, BUGS = MEASURED["faults"], MEASURED["BUGS"]
 
 
 @cache
@@ -62,7 +62,7 @@ def test_odds_accepts_answers_found_by_dealing_every_hand():
     ],
 )
 def test_a_bug_in_the_odds_loses_its_own_parts(bug, lost):
-    assert list(faults("odds", SLIPS["odds"][bug], seed=0)) == lost
+    assert list(faults("odds", BUGS["odds"][bug], seed=0)) == lost
 
 
 def test_the_worked_case_ends_with_the_right_answer():
@@ -75,7 +75,7 @@ def test_the_worked_case_ends_with_the_right_answer():
     ("function", "words"),
     [
         (lambda *_: 1 / 0, "raised ZeroDivisionError"),
-        (lambda *_: None, "returned None, which is not a number"),
+        (lambda *_: None, "printing it is not enough"),
         (lambda *_: "3", "returned '3', which is not a number"),
         (lambda *_: np.nan, "returned nan"),
         (lambda: 3, "raised TypeError"),
@@ -92,7 +92,7 @@ def test_one_broken_function_loses_only_its_own_part(function, words):
     [("step size 0.5", "averages", "value is 4.5"), ("discount 1", "values", "discount of 1.00")],
 )
 def test_q_learning_must_average_and_discount(bug, part, words):
-    [(lost, feedback)] = faults("q-learning", SLIPS["q-learning"][bug], seed=0).items()
+    [(lost, feedback)] = faults("q-learning", BUGS["q-learning"][bug], seed=0).items()
     assert (lost, words in feedback) == (part, True)
 
 

@@ -16,7 +16,7 @@ from snippets import ROOT
 pytestmark = pytest.mark.end_to_end
 
 MEASURED = runpy.run_path(ROOT / "experiments/measurements/homework.py")
-edited, SLIPS = MEASURED["edited"], MEASURED["SLIPS"]
+edited, BUGS = MEASURED["edited"], MEASURED["BUGS"]
 CORRECT = edited("q-learning", ())
 PLAYS = "import gymnasium as gym\nimport numpy as np\n\ndef train(env_id, steps, seed):\n    "
 
@@ -42,7 +42,7 @@ def lost(mark):
     ],
 )
 def test_a_bug_loses_its_own_part_and_correct_work_loses_none(reddog, assignment, expected):
-    sources = {name: edited(assignment, SLIPS[assignment][name]) for name in expected}
+    sources = {name: edited(assignment, BUGS[assignment][name]) for name in expected}
     marks = marked(reddog, assignment, sources | {"correct": edited(assignment, ())})
     assert {name: lost(mark) for name, mark in marks.items()} == expected | {"correct": []}
     assert marks["correct"]["score"] == marks["correct"]["max_score"] == 10
@@ -71,6 +71,31 @@ def test_a_file_that_cannot_be_judged_gets_a_zero_and_the_reason(reddog):
         assert (marks[name]["score"], reason in marks[name]["feedback"]) == (0, True), marks[name]
     with Path("marks.csv").open(encoding="utf-8-sig", newline="") as file:
         assert "'=1+1" in [row["name"] for row in csv.DictReader(file)]
+
+
+def test_a_students_best_file_counts_whatever_its_name(reddog):
+    assert reddog("homework odds --out hw").status == 0
+    starter, correct = Path("hw/student/odds.py").read_text(), edited("odds", ())
+    partly = edited("odds", BUGS["odds"]["rule of seven"])
+    with zipfile.ZipFile("class.zip", "w") as download:
+        for name, source in {
+            "a_1_1_odds.py": starter,
+            "a_1_2_odds_solution.py": correct,
+            "b_LATE_2_3_odds.py": "def best_raise(:",
+            "b_LATE_2_4_odds-1.py": partly,
+            "c_3_5_odds.py": starter,
+            "c_3_6_work.ipynb": "{}",
+            "d_4_7_odds.py": partly,
+            "d_4_8_notes.ipynb": "{}",
+        }.items():
+            download.writestr(name, source)
+    assert reddog("mark odds class.zip --out marks.csv").status == 0
+    with Path("marks.csv").open(encoding="utf-8-sig", newline="") as file:
+        a, _, c, d = rows = list(csv.DictReader(file))
+    expected = [("1", "", "10"), ("2", "late", "8"), ("3", "", "0"), ("4", "", "8")]
+    assert [(row["id"], row["late"], row["score"]) for row in rows] == expected
+    assert a["file"].endswith("odds_solution.py")
+    assert ("notebook" in c["feedback"], "notebook" in d["feedback"]) == (True, False)
 
 
 def test_a_submission_cannot_change_the_teachers_files(reddog):

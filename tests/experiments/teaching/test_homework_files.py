@@ -32,11 +32,15 @@ def zipped(members):
     return file.getvalue()
 
 
+def submissions(*paths):
+    return downloads.submissions_in(list(map(Path, paths)), ASSIGNMENTS["q-learning"])
+
+
 def found(*paths):
-    """Each student's source, or else the reason why there is none."""
-    rows = downloads.submissions_in(list(map(Path, paths)), ASSIGNMENTS["q-learning"])
-    assert len({row.name for row in rows}) == len(rows)
-    return {row.name: row.reason or row.source for row in rows}
+    """Each student's first source, or else the reason why there is none."""
+    rows = submissions(*paths)
+    assert len({row.student.name for row in rows}) == len(rows)
+    return {row.student.name: row.reason or next(iter(row.sources)) for row in rows}
 
 
 OWN_ZIP = zipped(
@@ -102,10 +106,16 @@ def test_every_student_gets_one_row(members, given, wrapper):
 
 def test_namesakes_keep_their_own_rows():
     Path("class.zip").write_bytes(zipped({"a_1_8_q.py": work("1"), "a_2_9_q.py": work("2")}))
-    assert found("class.zip") == {
-        "a (class.zip/a_1_8_q.py)": work("1"),
-        "a (class.zip/a_2_9_q.py)": work("2"),
-    }
+    assert found("class.zip") == {"a (1)": work("1"), "a (2)": work("2")}
+    Path("b.py").write_bytes(work("1"))
+    Path("b.py.txt").write_bytes(work("2"))
+    assert found("b.py", "b.py.txt") == {"b (b.py)": work("1"), "b (b.py.txt)": work("2")}
+
+
+def test_a_course_sites_ids_and_late_work_are_kept():
+    Path("class.zip").write_bytes(zipped(CANVAS))
+    first, second, *_ = (row.student for row in submissions("class.zip"))
+    assert (first, second) == (("a", "11", False), ("b", "12", True))
 
 
 def test_one_students_zip_or_folder_is_one_student():
@@ -116,10 +126,7 @@ def test_one_students_zip_or_folder_is_one_student():
         assert found(given) == {"c": work("c")}
 
 
-def test_two_different_solutions_are_not_chosen_between():
-    members = {"a_1_7_one.py": work("1"), "a_1_8_two.py": work("2")}
-    Path("class.zip").write_bytes(zipped(members))
-    assert "Several files could be the work (one.py, two.py)" in found("class.zip")["a"]
+def test_two_solutions_in_a_students_zip_are_one_student():
     Path("a.zip").write_bytes(zipped({"one.py": work("1"), "two.py": work("2")}))
     Path("b.py").write_bytes(work("b"))
     assert list(found("a.zip", "b.py")) == ["a", "b"]
@@ -138,12 +145,14 @@ def test_the_limits_on_a_students_zip(monkeypatch):
         "many_2_2_a.zip": zipped({f"{n}.txt": b"" for n in range(201)}),
         "code_3_3_a.zip": zipped({f"{n}.py": b"" for n in range(101)}),
         "deep_4_4_a.zip": zipped({"inner.zip": OWN_ZIP}),
+        "versions_6_6_a.zip": zipped({f"{n}.py": work(n) for n in range(11)}),
         "climbs_5_5_a.zip": zipped({"../../q_learning.py": work("a")}),
     }
     Path("class.zip").write_bytes(zipped(members))
     rows = found("class.zip")
     assert rows.pop("climbs") == work("a")
     reasons = {"large": "1 MB", "many": "200 files", "code": "100 .py", "deep": "inner.zip"}
+    reasons["versions"] = "over 10 versions"
     assert {name: reasons[name] in rows[name] for name in rows} == dict.fromkeys(reasons, True)
 
 
@@ -183,11 +192,3 @@ def test_the_fingerprint_is_the_same_on_every_python():
 def test_code_that_only_some_pythons_run_is_refused_by_all(code):
     with pytest.raises(UnmarkableError, match=r"Python 3\.1"):
         fingerprint(code.encode())
-
-
-@pytest.mark.parametrize("later", ["odds-1.py", "odds (2).py"])
-def test_a_later_upload_replaces_the_first(tmp_path, later):
-    (tmp_path / "studenta_1_10_odds.py").write_text("def best_raise(): 'first'")
-    (tmp_path / f"studenta_1_11_{later}").write_text("def best_raise(): 'later'")
-    [row] = downloads.submissions_in([tmp_path], ASSIGNMENTS["odds"])
-    assert b"later" in row.source

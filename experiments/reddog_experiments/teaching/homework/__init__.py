@@ -66,10 +66,12 @@ def marks_csv(marks: list[Mark]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
     parts = [part.name for part in marks[0].parts]
-    writer.writerow(["name", "score", "max_score", *parts, "feedback", "file"])
+    writer.writerow(["name", "score", "max_score", *parts, "feedback", "file", "id", "late"])
     for mark in marks:
+        name, number, late = mark.student
         scores = mark.score, mark.max_score, *(part.score for part in mark.parts)
-        writer.writerow(map(escape_formula, [mark.name, *scores, mark.feedback, mark.file]))
+        row = name, *scores, mark.feedback, mark.file, number, "late" if late else ""
+        writer.writerow(map(escape_formula, row))
     return text.getvalue().encode("utf-8-sig", "replace")
 
 

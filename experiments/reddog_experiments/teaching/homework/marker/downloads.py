@@ -19,21 +19,31 @@ from zipfile import ZipFile, ZipInfo, is_zipfile
 from reddog_experiments.teaching.homework.marker.assignment import Assignment, UnmarkableError
 
 SOURCE_MB, STUDENT_ZIP_MB, STUDENT_PY_FILES, ZIP_FILES = 1, 100, 100, 50_000
+VERSIONS = 10
+"""The most files that are marked for one student."""
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
 _CANVAS = re.compile(
-    r"(?P<name>.*?)(_LATE|_late)?_(?P<id>\d+)_(\d+_(?P<file>.+\.\w+)|text\.html|link\.html)"
+    r"(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(\d+_(?P<file>.+\.\w+)|text\.html|link\.html)"
 )
 _CLUTTER = re.compile(r"\..*|__MACOSX|__pycache__|site-packages|venv|Thumbs\.db|desktop\.ini")
 _TEACHERS_FILES = re.compile(r"README\.md|.*\.(pyz|csv|xlsx)|autograder\.zip")
 
 
-class Submission(NamedTuple):
+class Student(NamedTuple):
     name: str
-    source: bytes = b""
-    file: str = ""
-    """Where the source was found."""
+    id: str = ""
+    """The course site's number for the student, if the download has one."""
+    late: bool = False
+    """Whether Canvas called the work late."""
+
+
+class Submission(NamedTuple):
+    student: Student
+    place: str
+    sources: dict[bytes, str]
+    """Each different file that could be the work, with where it was found."""
     reason: str = ""
-    """Why there is no source."""
+    """Why the work cannot be marked, unless one of the sources earns a point."""
 
 
 class File(NamedTuple):
@@ -48,12 +58,9 @@ class File(NamedTuple):
         return self.parts[-1].lower().endswith(suffixes)
 
 
-Student = tuple[str, list[File]]
-
-
 def submissions_in(given: list[Path], assignment: Assignment) -> list[Submission]:
-    """One for each student. Namesakes are told apart by where their work was found."""
-    students: list[Student] = []
+    """One for each student. Namesakes are told apart by their ids, or by where their work is."""
+    students: list[tuple[Student, list[File]]] = []
     loose: list[File] = []
     for path in dict.fromkeys(given):
         if path.is_dir() and _MOODLE.fullmatch(path.name):
@@ -73,47 +80,61 @@ def submissions_in(given: list[Path], assignment: Assignment) -> list[Submission
     students += _students(loose, assignment)
     if not students:
         raise FileNotFoundError(f"there is no student's work in {', '.join(map(str, given))}")
-    counts = Counter(name for name, _ in students)
-    return [
-        _submission(name if counts[name] == 1 else f"{name} ({files[0].place})", files, assignment)
-        for name, files in students
-    ]
+    counts = Counter(student.name for student, _ in students)
+    submissions = []
+    for student, files in students:
+        if counts[student.name] > 1:
+            student = student._replace(name=f"{student.name} ({student.id or files[0].place})")
+        submissions.append(_submission(student, files, assignment))
+    return submissions
 
 
 def submission_at(path: Path, assignment: Assignment) -> Submission:
     """The work of one student, who handed in this file or all that this folder holds."""
     files = _walk(path) if path.is_dir() else [File((path.name,), "", partial(_read_file, path))]
-    return _submission(path.stem, list(files), assignment)
+    return _submission(Student(path.stem), list(files), assignment)
 
 
-def _submission(name: str, files: list[File], assignment: Assignment) -> Submission:
+def _submission(student: Student, files: list[File], assignment: Assignment) -> Submission:
+    place = files[0].place if files else ""
     try:
-        file = _main_file([one for file in files for one in _opened(file)], assignment)
-        return Submission(name, _contents(file, SOURCE_MB), file.place)
+        files = [one for file in files for one in _opened(file)]
+        sources = _sources(files, assignment)
     except UnmarkableError as error:
-        return Submission(name, file=files[0].place, reason=str(error))
+        return Submission(student, place, {}, str(error))
+    if any(file.has_suffix(".ipynb") for file in files):
+        reason = f"It is a notebook. Hand in its code as {assignment.file}."
+    else:
+        names = ", ".join("/".join(file.parts) for file in files if file.parts[-1]) or "empty"
+        reason = (
+            "" if sources else f"There is no .py file ({names:.200}). Hand in {assignment.file}."
+        )
+    return Submission(student, place, sources, reason)
 
 
-def _students(files: list[File], assignment: Assignment) -> Iterator[Student]:
+def _students(files: list[File], assignment: Assignment) -> Iterator[tuple[Student, list[File]]]:
     """Each file or folder at the top is a student's, and a course site's names say whose."""
-    groups: dict[tuple[str, str], list[File]] = defaultdict(list)
+    # The key has a site's id, or else the place of a loose file. A folder has neither.
+    groups: dict[tuple[str, str, str], list[File]] = defaultdict(list)
+    late = set()
     for file in files:
         top, *below = file.parts
         if site := _site_name(top):
             parts = (site["file"] or top, *below)
-            groups[site["name"] or site["id"], site["id"]].append(file._replace(parts=parts))
+            groups[site["name"] or site["id"], site["id"], ""].append(file._replace(parts=parts))
+            if site.groupdict().get("late"):
+                late.add(site["id"])
         elif below:
-            groups[top, ""].append(file._replace(parts=tuple(below)))
+            groups[top, "", ""].append(file._replace(parts=tuple(below)))
         elif not _TEACHERS_FILES.fullmatch(top):
-            groups[PurePosixPath(top).stem.removesuffix(".py"), file.place].append(file)
-    # The key is a site's id, or the place of a loose file, or nothing for a folder.
-    for (name, key), group in sorted(groups.items()):
-        inside = [] if key.isdigit() else _unwrapped(_download(group[0]) if key else group)
-        is_lone_zip = bool(key) and len(groups) == 1
+            groups[PurePosixPath(top).stem.removesuffix(".py"), "", file.place].append(file)
+    for (name, number, loose), group in sorted(groups.items()):
+        inside = [] if number else _unwrapped(_download(group[0]) if loose else group)
+        is_lone_zip = bool(loose) and len(groups) == 1
         if _is_from_site(inside) or (is_lone_zip and _has_several_authors(inside, assignment)):
             yield from _students(inside, assignment)
         else:
-            yield name, group
+            yield Student(name, number, number in late), group
 
 
 def _download(file: File) -> list[File]:
@@ -156,25 +177,18 @@ def _unwrapped(files: list[File]) -> list[File]:
     return _unwrapped(inside) if is_wrapped and inside else files
 
 
-def _main_file(files: list[File], assignment: Assignment) -> File:
-    """The latest file with the assignment's name, or else the one that defines its functions."""
+def _sources(files: list[File], assignment: Assignment) -> dict[bytes, str]:
+    """The files that define the assignment's functions, with the starter's name first."""
     code = [file for file in files if file.has_suffix(".py", ".py.txt")]
     if len(code) > STUDENT_PY_FILES:
         raise UnmarkableError(f"It holds more than the limit of {STUDENT_PY_FILES} .py files.")
-    # Canvas and browsers number a later upload of odds.py as odds-1.py or odds (1).py.
-    copy = re.compile(rf"{Path(assignment.file).stem}(?:-(\d+)| ?\((\d+)\))?\.py", re.IGNORECASE)
-    matches = [(copy.fullmatch(file.parts[-1]), file) for file in code]
-    copies = [(int(match[1] or match[2] or 0), file) for match, file in matches if match]
-    named = [file for number, file in copies if number == max(one for one, _ in copies)]
-    found = named or [file for file in code if _defines(file, assignment)]
-    if not found and any(file.has_suffix(".ipynb") for file in files):
-        raise UnmarkableError(f"It is a notebook. Hand in its code as {assignment.file}.")
-    found = found or code
-    if len({_contents(file, SOURCE_MB) for file in found}) == 1:
-        return found[0]
-    names = ", ".join("/".join(file.parts) for file in found or files if file.parts[-1])
-    fault = "Several files could be the work" if found else "There is no .py file"
-    raise UnmarkableError(f"{fault} ({names or 'empty':.200}). Hand in one {assignment.file}.")
+    code.sort(key=lambda file: file.parts[-1] != assignment.file)
+    sources: dict[bytes, str] = {}
+    for file in [file for file in code if _defines(file, assignment)] or code[:1]:
+        sources.setdefault(_contents(file, SOURCE_MB), file.place)
+    if len(sources) > VERSIONS:
+        raise UnmarkableError(f"It has over {VERSIONS} versions. Hand in one {assignment.file}.")
+    return sources
 
 
 def _defines(file: File, assignment: Assignment) -> bool:

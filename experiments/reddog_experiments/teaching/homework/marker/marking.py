@@ -17,7 +17,7 @@ from reddog_agents.processes.child import POLL_SECONDS, Child
 from reddog_agents.processes.protection import protect
 from reddog_experiments.teaching.homework.marker import submission
 from reddog_experiments.teaching.homework.marker.assignment import Assignment, Part, UnmarkableError
-from reddog_experiments.teaching.homework.marker.downloads import Submission, submission_at
+from reddog_experiments.teaching.homework.marker.downloads import Student, Submission, submission_at
 from reddog_experiments.teaching.homework.marker.parts import ASSIGNMENTS
 from reddog_experiments.teaching.homework.marker.source import fingerprint
 
@@ -47,7 +47,7 @@ class Scored(NamedTuple):
 
 
 class Mark(NamedTuple):
-    name: str
+    student: Student
     parts: list[Scored]
     reason: str = ""
     """Why it earns nothing, if it could not be judged."""
@@ -66,6 +66,10 @@ class Mark(NamedTuple):
         lost = [f"{one.name}: {one.output}" for one in self.parts if one.score < one.max_score]
         return self.reason or "\n".join(lost) or "Every part passes."
 
+    def to_dict(self) -> dict[str, Any]:
+        totals = {name: getattr(self, name) for name in ("score", "max_score", "feedback", "file")}
+        return self.student._asdict() | totals | {"parts": [one._asdict() for one in self.parts]}
+
 
 def mark(
     assignment: Assignment,
@@ -75,27 +79,38 @@ def mark(
     seed: int = 0,
     cancelled: Event | None = None,
 ) -> Mark:
-    """`marker` is the zip file of this package. A fault of this machine raises OSError."""
-    name, source, file, reason = handed_in
-    try:
-        if reason:
-            raise UnmarkableError(reason)
-        # The shuffle depends on the code, so no code can be written to suit its own shuffle.
-        seed = zlib.crc32(f"{seed} {fingerprint(source)}".encode(errors="backslashreplace"))
-        result = _run(assignment, source, marker, seed, timeout, cancelled or Event())
-        work = assignment.work_of(result)
-    except UnmarkableError as error:
-        reason = str(error)
-        parts = [Scored(one.name, 0, one.points, reason) for one in assignment.parts]
-        return Mark(name, parts, reason, file)
-    except OSError as error:
-        raise OSError(f"marking stopped at {name}, as this machine failed: {error}") from error
+    """The mark of the student's best file. `marker` is the zip file of this package.
+
+    Students can check each file's mark beforehand, so handing in several gains them nothing.
+    A fault of this machine raises OSError.
+    """
+    student, marks = handed_in.student, []
+    if handed_in.reason:
+        marks.append(_nothing(assignment, student, handed_in.reason, handed_in.place))
+    for source, file in handed_in.sources.items():
+        try:
+            result = _run(assignment, source, marker, seed, timeout, cancelled or Event())
+            marks.append(Mark(student, _judged(assignment, assignment.work_of(result)), file=file))
+        except UnmarkableError as error:
+            marks.append(_nothing(assignment, student, str(error), file))
+        except OSError as error:
+            stopped = f"marking stopped at {student.name}, as this machine failed"
+            raise OSError(f"{stopped}: {error}") from error
+    return max(marks, key=lambda one: one.score)
+
+
+def _nothing(assignment: Assignment, student: Student, reason: str, file: str) -> Mark:
+    parts = [Scored(one.name, 0, one.points, reason) for one in assignment.parts]
+    return Mark(student, parts, reason, file)
+
+
+def _judged(assignment: Assignment, work: object) -> list[Scored]:
     first, *others = (_scored(part, work) for part in assignment.parts)
     if assignment.first_part_is_required and not first.score:
         # Their hints assume an agent that learns, and would send the student the wrong way.
         waived = f"Not checked until `{first.name}` passes."
         others = [one._replace(score=0, output=waived) for one in others]
-    return Mark(name, [first, *others], file=file)
+    return [first, *others]
 
 
 def _scored(part: Part, work: object) -> Scored:
@@ -107,6 +122,8 @@ def _scored(part: Part, work: object) -> Scored:
 def _run(
     assignment: Assignment, source: bytes, marker: Path, seed: int, timeout: float, cancelled: Event
 ) -> dict[str, Any]:
+    # The shuffle depends on the code, so no code can be written to suit its own shuffle.
+    seed = zlib.crc32(f"{seed} {fingerprint(source)}".encode(errors="backslashreplace"))
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         # Far from the marker's own files, so that a path such as ../output is free.
         folder = Path(scratch, "home", "student", "course", "work")
@@ -180,8 +197,7 @@ def main() -> None:
     except OSError as error:
         parser.exit(2, f"No mark was given: {error}\n")
     if args.gradescope:
-        tests = [part._asdict() for part in result.parts]
-        args.gradescope.write_text(json.dumps({"tests": tests}), encoding="utf-8")
+        args.gradescope.write_text(json.dumps({"tests": result.to_dict()["parts"]}), "utf-8")
         return
     for part in [] if result.reason else result.parts:
         line = f"{part.score}/{part.max_score}  {part.name}: {part.output}"

@@ -90,6 +90,8 @@ def _answer(function: Callable[..., object] | None, arguments: list[object]) -> 
         lines = [one.lineno for one in frames if one.filename == frames[0].filename]
         place = f" at line {lines[-1]}" if lines else ""
         return f"raised {error!r:.200}{place}"
+    if answer is None:
+        return "returned None. Give the answer with `return`: printing it is not enough"
     return f"returned {answer!r:.60}, which is not a number"
 
 

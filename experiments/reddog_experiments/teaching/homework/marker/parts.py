@@ -56,8 +56,8 @@ def _values(work: Work) -> str:
     worst = abs(learned - true).argmax()
     if abs(learned - true)[worst] > CLOSE:
         return (
-            f"One action pays {rewards[worst]} and leads to a state worth {next_values[worst]}, "
-            f"so its true value is {true[worst]:.3g}. Your Q-value is {learned[worst]:.3g}."
+            f"One action pays {rewards[worst]} and the next state's value is {next_values[worst]}, "
+            f"so its true Q-value is {true[worst]:.3g}. Your Q-value is {learned[worst]:.3g}."
         )
     # The median, because a step size of 1/n keeps a trace of the first, wrong targets.
     discount = np.median((learned - rewards)[next_values > 0]) / 4
@@ -118,8 +118,8 @@ Q_LEARNING = LearningAssignment(
              "Your agent may be adding the next state's value after the episode has terminated. "
              "When terminated is true, no more reward can follow."),
         Part("truncated", 1, "Keep the next state's value when a time limit stops the episode.",
-             _chooses("pays -0.5 and reaches a state worth +4 as time runs out",
-                      "pays +0.5 and reaches one worth -4", "time limit"),
+             _chooses("pays -0.5 and reaches a state of value +4 as time runs out",
+                      "pays +0.5 and reaches one of value -4", "time limit"),
              "Your agent may be treating truncated like terminated. Reset after either, but drop "
              "the next state's value only when terminated is true."),
         Part("values", 1, f"Use the discount, and learn the values of sure rewards within {CLOSE}.",
