@@ -14,8 +14,8 @@ from reddog_env.grading.ledger import CriticErrors, Ledger
 from reddog_env.grading.results import Evaluation, Grade, Mistake, Progress, SpreadGrade
 from reddog_env.keys import ExactKey, key_of, listed_key_of
 from reddog_env.policies import Adapter, Memory, Policy, PolicyLike, adapt, bind
+from reddog_env.policies.base import OnEpisodes
 from reddog_env.policies.memory import probed
-from reddog_env.policies.rollouts import OnEpisodes
 from reddog_env.unwrapping import Change, EnvLike, Unwrapped, unwrap
 
 MAX_EPISODES = 10_000_000

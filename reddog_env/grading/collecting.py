@@ -7,15 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reddog_env.core import checks
-from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Observations, concatenate, select
-from reddog_env.core.streams import Streams, check_seed, split_seed
+from reddog_env.core.arrays import Bools, Floats, Ints, Observations
+from reddog_env.core.streams import check_seed
 from reddog_env.games import Game
 from reddog_env.grading import game_of
 from reddog_env.keys import listed_key_of
 from reddog_env.policies import Memory, Policy, PolicyLike, adapt, bind
-from reddog_env.policies.base import RecordedEpisodes
 from reddog_env.policies.memory import probed
-from reddog_env.policies.rollouts import record
+from reddog_env.policies.rollouts import sample_play
 from reddog_env.unwrapping import EnvLike
 
 MAX_STEPS = 50_000_000
@@ -66,8 +65,7 @@ def collect(
     adapter = adapt(policy, ignore_wrappers=ignore_wrappers)
     game = game_of(env_id, options, adapter, ignore_wrappers)
     episodes = checks.whole("episodes", episodes, 1, MAX_STEPS // game.length)
-    seeds, rng = split_seed(check_seed(seed), episodes), np.random.default_rng(seed)
-    bound = probed(bind(adapter, game), game)
+    seed, bound = check_seed(seed), probed(bind(adapter, game), game)
     if _hides_probabilities(bound, game):
         raise ValueError(
             "the policy answers differently when it is asked again, so the probabilities of its "
@@ -75,7 +73,7 @@ def collect(
             "random, it must have discrete actions and no memory, and give its probabilities "
             "through reddog_env.stochastic or reddog_env.sampled"
         )
-    played = record(bound, game, seeds, rng)
+    played, key = sample_play(bound, game, episodes, seed), listed_key_of(game)
     if game.actions.continuous:
         if (played.choices.chances.max(axis=1) < 1).any():
             raise ValueError(
@@ -84,36 +82,20 @@ def collect(
             )
     elif len(odd := np.setdiff1d(played.raised.round(12), game.actions.raises.round(12))):
         raise ValueError(f"the policy's {game.bet} of {odd[0]:g} is not an action of {game}")
-    return _replayed(game, Streams(seeds), played)
+    return Dataset(
+        episodes=played.rows,
+        observations=game.observe(played.state),
+        states=key.rows(played.state).copy() if key else None,
+        actions=game.actions.action_for(played.raised),
+        probabilities=played.choices.mean(1.0 * (played.choices.raises == played.raised[:, None])),
+        rewards=played.rewards,
+        next_observations=game.observe(played.following),
+        terminated=played.over,
+    )
 
 
 def _hides_probabilities(policy: Policy, game: Game) -> bool:
     if policy.memory is not Memory.EPISODE or policy.samples:
         return policy.memory is Memory.UNKNOWN or policy.samples
-    seeds = split_seed(0, REPEATED_EPISODES)
-    first, again = (record(policy, game, seeds, np.random.default_rng(0)) for _ in range(2))
+    first, again = (sample_play(policy, game, REPEATED_EPISODES) for _ in range(2))
     return not np.array_equal(first.raised, again.raised)
-
-
-def _replayed(game: Game, streams: Streams, played: RecordedEpisodes) -> Dataset:
-    """The same cards and raises again, to see what each step led to."""
-    tables, rows, places = game.tables(streams), np.arange(len(streams)), played.starts
-    tables.start(ALL)
-    before, after, steps = [], [], []
-    while len(rows):
-        before.append(tables.state(rows))
-        _, _, rewards, over = tables.play(rows, played.raised[places[rows]])
-        after.append(tables.state(rows))
-        steps.append({"episodes": rows, "rewards": rewards, "terminated": over})
-        rows, places = rows[~over], places + 1
-    order = concatenate(steps)["episodes"].argsort(kind="stable")
-    states, following, log = (select(concatenate(one), order) for one in (before, after, steps))
-    key, choices = listed_key_of(game), played.choices
-    return Dataset(
-        observations=game.observe(states),
-        states=key.rows(states).copy() if key else None,
-        actions=game.actions.action_for(played.raised),
-        probabilities=choices.mean(1.0 * (choices.raises == played.raised[:, None])),
-        next_observations=game.observe(following),
-        **log,
-    )

@@ -16,7 +16,8 @@ from reddog_env.grading.results import Grade, Progress
 from reddog_env.keys import Key
 from reddog_env.keys.counting import Moments
 from reddog_env.policies import Policy
-from reddog_env.policies.rollouts import OnEpisodes, rollout
+from reddog_env.policies.base import OnEpisodes, RecordedEpisodes
+from reddog_env.policies.rollouts import by_episode, rollout
 
 BATCH = 4096
 """Episodes played at a time."""
@@ -38,9 +39,10 @@ def estimate(
     while _share_done(played, key, episodes) < 1:
         progress(_share_done(played, key, episodes))
         size = min(BATCH, episodes - played.count) if episodes else BATCH
-        turns = rollout(policy, key.game, split_seed(seed, size, played.count), rng, keep)
+        seeds, kept = split_seed(seed, size, played.count), []
         sums = defaultdict[str, Floats](partial(np.zeros, size))  # By episode.
-        for step, (rows, state, choices) in enumerate(turns):
+        for step, turn in enumerate(rollout(policy, key.game, seeds, rng)):
+            rows, state, choices, *_ = turn
             discount = key.gamma**step
             regrets = ledger.add(state, choices, np.ones(len(rows)), np.full(len(rows), discount))
             for name, figure in ({"regret": regrets} | key.tally(state)).items():
@@ -48,7 +50,12 @@ def estimate(
             sums["decisions"][rows] += 1
             errors.add_played(state, choices)
             ledger.merge()
+            if keep:  # The states take the most memory, and the seeds can deal them again.
+                kept.append(turn._replace(state={}, following={}))
         played.add(sums)
+        if keep:
+            rows, _, choices, raised, *_ = by_episode(kept)
+            keep(seeds, RecordedEpisodes(rows.searchsorted(np.arange(size)), raised, choices))
     best, regret = key.optimal_value(played), played.mean("regret")
     return Grade(
         env_id=key.game.id,

@@ -96,6 +96,10 @@ class RecordedEpisodes(NamedTuple):
     choices: Choices
 
 
+OnEpisodes = Callable[[Numbers, RecordedEpisodes], None]
+"""Called with the seeds of some episodes that were played, and the decisions in them."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Recording(Policy):
     """A policy's recorded decisions. It can only replay the episodes that were recorded."""

@@ -99,7 +99,7 @@ def _is_repeatable(policy: Policy, game: Game) -> bool:
     seeds = split_seed(0, max((PROBE_HANDS if quick else SLOW_PROBE_HANDS) // game.length, 6))
     # The first episodes come again at the end, so that randomness shows even if no state recurs.
     seeds = np.append(seeds, seeds[: len(seeds) // 2])
-    states, choices = by_episode(rollout(policy, game, seeds, np.random.default_rng(0)))
+    _, states, choices, *_ = by_episode(rollout(policy, game, seeds, np.random.default_rng(0)))
     answers = choices.as_rows()
     observations = np.column_stack([states[name] for name in game.features()])
     grouped = np.lexsort(observations.T)

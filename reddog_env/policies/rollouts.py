@@ -1,95 +1,75 @@
 """Plays a policy at a batch of tables."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import ALL, Floats, Ints, State, as_state, concatenate, select
+from reddog_env.core.arrays import ALL, Bools, Floats, Ints, State, as_state, concatenate, select
 from reddog_env.core.streams import Numbers, Streams, split_seed
 from reddog_env.games import Game
 from reddog_env.policies.base import Memory, Policy, RecordedEpisodes, Recording
 
 
 class Turn(NamedTuple):
-    """One decision at each table that is still playing."""
+    """One decision at each table that is still playing, and what came of it."""
 
     rows: Ints
     state: State
     choices: Choices
+    raised: Floats
+    rewards: Floats
+    over: Bools
+    following: State
 
 
-OnEpisodes = Callable[[Numbers, RecordedEpisodes], None]
-"""Called with the seeds of some episodes that were played, and the decisions in them."""
-
-
-def rollout(
-    policy: Policy,
-    game: Game,
-    seeds: Numbers,
-    rng: np.random.Generator,
-    keep: OnEpisodes | None = None,
-) -> Iterator[Turn]:
-    """One episode for each seed. `rng` makes the policy's random choices."""
+def rollout(policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator) -> Iterator[Turn]:
+    """One episode for each seed, side by side. `rng` makes the policy's random choices."""
+    recorded = None
     if isinstance(policy, Recording):
-        return _replay(game, seeds, *policy.episodes(seeds))
-    if policy.memory is Memory.NONE or policy.per_table or game.single_step:
-        return _side_by_side(policy, game, seeds, rng, keep)
-    episodes = _in_turn(policy, game, seeds, rng)
-    if keep:
-        keep(seeds, episodes)
-    return _replay(game, seeds, *episodes)
-
-
-def record(
-    policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator
-) -> RecordedEpisodes:
-    """The decisions of a whole `rollout`."""
-    if isinstance(policy, Recording):
-        return policy.episodes(seeds)
-    kept: list[RecordedEpisodes] = []
-    for _ in rollout(policy, game, seeds, rng, lambda _, episodes: kept.append(episodes)):
-        pass
-    return kept[0]
-
-
-def sample_play(policy: Policy, game: Game, episodes: int) -> tuple[State, Choices]:
-    """The states and choices of some episodes, one whole episode after another."""
-    return by_episode(rollout(policy, game, split_seed(0, episodes), np.random.default_rng(0)))
-
-
-def by_episode(turns: Iterable[Turn]) -> tuple[State, Choices]:
-    rows, states, choices = zip(*turns, strict=True)
-    order = np.concatenate(rows).argsort(kind="stable")
-    return select(concatenate(states), order), Choices.concatenate(choices).select(order)
-
-
-def _side_by_side(
-    policy: Policy, game: Game, seeds: Numbers, rng: np.random.Generator, keep: OnEpisodes | None
-) -> Iterator[Turn]:
+        recorded = policy.episodes(seeds)
+    elif policy.memory is Memory.NONE or policy.per_table or game.single_step:
+        policy.reset()
+    else:
+        recorded = _in_turn(policy, game, seeds, rng)
     tables, rows = game.tables(Streams(seeds)), np.arange(len(seeds))
     tables.start(ALL)
-    policy.reset()
-    steps = []
+    state, step = tables.state(), 0
     while len(rows):
-        state = tables.state(rows)
-        # The policy's memory has a row for each table, so finished tables stay in the batch.
-        if policy.per_table:
+        if recorded:
+            places = recorded.starts[rows] + step
+            choices = recorded.choices.select(places)
+        elif policy.per_table:  # Its memory has a row for each table, finished or not.
             choices = policy.choose(tables.state()).select(rows)
         else:
             choices = policy.choose_afresh(state)
-        yield Turn(rows, state, choices)
-        raised = choices.draw(rng)
-        if keep:
-            steps.append((rows, raised.copy(), choices))
-        rows = rows[~tables.play(rows, raised)[-1]]
-    if keep:
-        played, raises, weighed = zip(*steps, strict=True)
-        episodes = np.concatenate(played)
-        order, lengths = episodes.argsort(kind="stable"), np.bincount(episodes)
-        made = np.concatenate(raises)[order], Choices.concatenate(weighed).select(order)
-        keep(seeds, RecordedEpisodes(lengths.cumsum() - lengths, *made))
+        raised = recorded.raised[places] if recorded else choices.draw(rng)
+        *_, rewards, over = tables.play(rows, raised.copy())
+        following = tables.state(rows)
+        yield Turn(rows, state, choices, raised, rewards, over, following)
+        rows, state, step = rows[~over], select(following, ~over), step + 1
+
+
+def by_episode(turns: Iterable[Turn]) -> Turn:
+    """All the turns as one batch, one whole episode after another."""
+    rows, states, choices, raised, rewards, over, following = zip(*turns, strict=True)
+    order = np.concatenate(rows).argsort(kind="stable")
+    return Turn(
+        rows=np.concatenate(rows)[order],
+        state=select(concatenate(states), order),
+        choices=Choices.concatenate(choices).select(order),
+        raised=np.concatenate(raised)[order],
+        rewards=np.concatenate(rewards)[order],
+        over=np.concatenate(over)[order],
+        following=select(concatenate(following), order),
+    )
+
+
+def sample_play(policy: Policy, game: Game, episodes: int, seed: int = 0) -> Turn:
+    """Some episodes as one batch, one whole episode after another."""
+    seeds, rng = split_seed(seed, episodes), np.random.default_rng(seed)
+    return by_episode(rollout(policy, game, seeds, rng))
 
 
 def _in_turn(
@@ -114,15 +94,3 @@ def _in_turn(
     raised = np.array(made)
     choices = Choices.concatenate(weighed) if weighed else Choices.certain(raised)
     return RecordedEpisodes(np.array(starts), raised, choices)
-
-
-def _replay(
-    game: Game, seeds: Numbers, places: Ints, raised: Floats, choices: Choices
-) -> Iterator[Turn]:
-    """Replay recorded episodes as one batch. Each episode's steps begin at `places`."""
-    tables, rows = game.tables(Streams(seeds)), np.arange(len(seeds))
-    tables.start(ALL)
-    while len(rows):
-        yield Turn(rows, tables.state(rows), choices.select(places[rows]))
-        over = tables.play(rows, raised[places[rows]])[-1]
-        rows, places = rows[~over], places + 1

@@ -67,7 +67,7 @@ def _with_edges(key: ShoeKey, record: Record, policy: Any) -> Figure:
         panels += [partial(_beliefs, key, kind, *believed) for kind in kinds]
     if not panels or len(kinds) > 1:
         played = sample_play(bind(policy, game), game, episodes)
-        panels += [partial(_bets, key, kind, *played) for kind in kinds]
+        panels += [partial(_bets, key, kind, played.state, played.choices) for kind in kinds]
     figure, empty = _panels(record, game, len(panels))
     for draw, axes in zip(panels, empty, strict=True):
         draw(axes)
@@ -174,7 +174,7 @@ def _q_values_in_play(network: Any, game: Game, episodes: int) -> tuple[State, F
 
     player, rng = Policy(choose, Memory.EPISODE, per_table=True), np.random.default_rng(0)
     steps = rollout(player, game, split_seed(0, episodes), rng)
-    states, found = zip(*((state, values[rows]) for rows, state, _ in steps), strict=True)
+    states, found = zip(*((state, values[rows]) for rows, state, *_ in steps), strict=True)
     return concatenate(states), np.concatenate(found)
 
 

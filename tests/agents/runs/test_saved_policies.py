@@ -192,7 +192,7 @@ def test_a_learner_runs_on_one_thread():
 @pytest.mark.parametrize("kind", [0, 1])
 def test_true_values_are_drawn_on_the_diagonal(kind):
     key = solve(COUNTER)
-    states, _ = sample_play(bind("optimal", key.game), key.game, 20)
+    states = sample_play(bind("optimal", key.game), key.game, 20).state
     true, believed = believed_edges(key, kind, states, key.values(states) + 5)
     assert len(true) > 100
     assert believed == pytest.approx(true)
