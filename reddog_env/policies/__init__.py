@@ -17,7 +17,7 @@ from reddog_env.policies.functions import (
 )
 from reddog_env.policies.memory import asking_once, bind_if_declared, takes_no_arguments, with_reset
 from reddog_env.policies.models.predicting import adapt_model, sampled
-from reddog_env.policies.rows import action_array, q_values, stochastic
+from reddog_env.policies.tables import action_table, q_values, stochastic
 from reddog_env.unwrapping import Change
 
 
@@ -97,7 +97,7 @@ def _adapt(policy: PolicyLike, may_probe: bool = True) -> Adapter:
     if callable(policy):
         return plain(policy)
     if hasattr(policy, "shape") or isinstance(policy, list):
-        return action_array(policy)
+        return action_table(policy)
     if hasattr(policy, "policy"):
         raise TypeError(f"a {type(policy).__name__} is not a policy: pass its .policy")
     raise TypeError(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 from numpy.typing import NDArray
 
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import Floats, Ints, State, select
+from reddog_env.core.arrays import Floats, Ints, Observations, State, select
 from reddog_env.core.streams import Numbers
 from reddog_env.games import Game
 from reddog_env.unwrapping import Env, Unwrapped
@@ -67,6 +67,11 @@ class Policy:
         """`choose`, as if each state began an episode."""
         self.reset()
         return self.choose(states)
+
+
+def observe(game: Game, state: State) -> Observations:
+    """The game's own observations, copied, since a policy may write into what it is given."""
+    return game.observe({name: column.copy() for name, column in state.items()})
 
 
 def in_chunks(

@@ -1,4 +1,4 @@
-"""Users' functions, arrays and learned values, as policies."""
+"""Users' functions and learned values, as policies."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -20,9 +20,7 @@ from reddog_env.core.arrays import (
 )
 from reddog_env.core.rules import SPREADS
 from reddog_env.games import Game
-from reddog_env.policies.base import Adapter, Memory, Policy, Values, adapter_of
-from reddog_env.policies.labelled.lookups import action_lookup, in_action_order, row_lookup
-from reddog_env.policies.models.views import observe
+from reddog_env.policies.base import Adapter, Memory, Policy, Values, adapter_of, observe
 
 
 def batched(function: Callable[[Observations], Actions]) -> Adapter:
@@ -40,42 +38,6 @@ def batched(function: Callable[[Observations], Actions]) -> Adapter:
         return Policy(choose)
 
     return adapter_of(function, bind)
-
-
-def stochastic(function: object, *, batched: bool = False) -> Adapter:
-    """Each action's probability.
-
-    Args:
-        function: From an observation to its probabilities; or an array, dict or DataFrame of
-            them, laid out as a Q-table is.
-        batched: Whether the function takes a batch of observations.
-    """
-    check_not_adapted("stochastic", function)
-
-    def bind(game: Game) -> Policy:
-        if game.actions.continuous:
-            raise ValueError(
-                f"{game.id} has continuous actions, which have no list of probabilities: "
-                "grade a function that gives an action, or a model through reddog_env.sampled"
-            )
-
-        def choose(rows: Callable[[State], Any], state: State) -> Choices:
-            raises = game.actions.raises
-            return Choices(raises, checked(rows(state), (len(state["spread"]), len(raises))))
-
-        if not callable(function):
-            return Policy(partial(choose, row_lookup(function, game)), Memory.NONE)
-
-        def rows(state: State) -> object:
-            batch = observe(game, state)
-            if batched:
-                return in_action_order(function(batch), game)
-            # Each answer is copied at once, since the function may write the next one over it.
-            return [as_array(in_action_order([function(one)], game))[0] for one in unbatch(batch)]
-
-        return Policy(partial(choose, rows))
-
-    return adapter_of(function, bind) if callable(function) else Adapter(bind)
 
 
 def plain(function: Callable[[Any], Any]) -> Adapter:
@@ -106,17 +68,8 @@ def new_for_each_episode(make: Callable[[], Callable[[Any], Any]]) -> Adapter:
 
 
 def check_function(adapter: str, function: object) -> None:
-    check_not_adapted(adapter, function)
     if not callable(function):
         raise TypeError(f"{adapter}() needs a function of a batch of observations: {function!r}")
-
-
-def check_not_adapted(adapter: str, source: object) -> None:
-    if isinstance(source, Adapter) and not callable(source):
-        raise TypeError(
-            f"{adapter}() was given another adapter. It goes innermost, as in "
-            f"memoryless({adapter}(...))"
-        )
 
 
 def _one_by_one(function: Callable[[Any], Any], game: Game) -> Policy:
@@ -171,35 +124,14 @@ class Greedy:
         return Choices.certain(self.game.actions.raises[self.q(state).argmax(axis=1)])
 
 
-def q_values(source: object) -> Adapter:
-    """A policy that plays greedily on action values, which are then graded too.
+def greedy(rows: Callable[[State], Any], game: Game, memory: Memory = Memory.NONE) -> Policy:
+    """Greedy play on the Q-values that `rows` gives, which are graded too."""
 
-    Args:
-        source: A function from a batch of observations to `(batch, actions)` values; an array
-            indexed by the observation, with actions last; or a dict or DataFrame with a row for
-            each observation. A `Dict` observation indexes by its parts in the documented order.
-    """
-    check_not_adapted("q_values", source)
+    def q(state: State) -> Floats:
+        shape = len(state["spread"]), len(game.actions.raises)
+        return _checked_values(rows(state), shape, "q_values")
 
-    def bind(game: Game) -> Policy:
-        if game.actions.continuous:
-            raise ValueError(
-                f"{game.id} has continuous actions, and so no row of values: "
-                "grade the actor, with its critic through reddog_env.with_critic"
-            )
-
-        def greedy(rows: Callable[[State], Any], memory: Memory = Memory.UNKNOWN) -> Policy:
-            def q(state: State) -> Floats:
-                shape = len(state["spread"]), len(game.actions.raises)
-                return _checked_values(rows(state), shape, "q_values")
-
-            return Policy(Greedy(q, game), memory, values=Values(q=q))
-
-        if callable(source):
-            return greedy(lambda state: in_action_order(source(observe(game, state)), game))
-        return greedy(row_lookup(source, game), Memory.NONE)
-
-    return adapter_of(source, bind) if callable(source) else Adapter(bind)
+    return Policy(Greedy(q, game), memory, values=Values(q=q))
 
 
 def adding_critic(policy: Policy, function: Callable[[Any], Any], game: Game) -> Policy:
@@ -215,16 +147,6 @@ def adding_critic(policy: Policy, function: Callable[[Any], Any], game: Game) ->
         return answers
 
     return replace(policy, values=Values(q=policy.values.q, critic=critic))
-
-
-def action_array(actions: object) -> Adapter:
-    """An array that holds an action for each observation."""
-
-    def bind(game: Game) -> Policy:
-        look_up = action_lookup(actions, game)
-        return Policy(lambda state: chosen(game, look_up(state), state), Memory.NONE)
-
-    return Adapter(bind)
 
 
 def _state_values(function: Callable[[Any], Any], game: Game, state: State) -> Floats:

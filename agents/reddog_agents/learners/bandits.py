@@ -6,8 +6,6 @@ import numpy as np
 
 from reddog_agents.learners import SpreadEnvs
 from reddog_env.core.arrays import Floats, Ints
-from reddog_env.policies.base import Adapter
-from reddog_env.policies.functions import action_array
 
 PRIOR_DEVIATION = 10.0
 """Each arm's prior is one pull with mean 0 and this standard deviation. A wide prior keeps a few
@@ -36,7 +34,7 @@ class Arms:
         return np.sqrt(variances / self.pulls)
 
 
-def ucb(envs: SpreadEnvs, steps: int, seed: int, optimism: float = 1.0) -> Iterator[Adapter]:
+def ucb(envs: SpreadEnvs, steps: int, seed: int, optimism: float = 1.0) -> Iterator[Ints]:
     """Pull the arm whose mean could plausibly be the highest."""
 
     def scores(arms: Arms, spreads: Ints) -> Floats:
@@ -47,13 +45,13 @@ def ucb(envs: SpreadEnvs, steps: int, seed: int, optimism: float = 1.0) -> Itera
     return _play(envs, seed, scores)
 
 
-def thompson(envs: SpreadEnvs, steps: int, seed: int) -> Iterator[Adapter]:
+def thompson(envs: SpreadEnvs, steps: int, seed: int) -> Iterator[Ints]:
     """Draw a plausible mean for each arm, and pull the arm with the highest draw."""
     rng = np.random.default_rng(seed)
     return _play(envs, seed, lambda arms, at: rng.normal(arms.means[at], arms.errors[at]))
 
 
-def _play(envs: SpreadEnvs, seed: int, scores: Callable[[Arms, Ints], Floats]) -> Iterator[Adapter]:
+def _play(envs: SpreadEnvs, seed: int, scores: Callable[[Arms, Ints], Floats]) -> Iterator[Ints]:
     arms = Arms((envs.single_observation_space.n, envs.single_action_space.n))
     spreads, _ = envs.reset(seed=seed)
     while True:
@@ -61,4 +59,4 @@ def _play(envs: SpreadEnvs, seed: int, scores: Callable[[Arms, Ints], Floats]) -
         next_spreads, rewards, *_ = envs.step(actions)
         arms.add(spreads, actions, rewards)
         spreads = next_spreads
-        yield action_array(arms.means.argmax(axis=1))
+        yield arms.means.argmax(axis=1)

@@ -6,11 +6,9 @@ import numpy as np
 
 from reddog_agents.learners import SpreadEnvs
 from reddog_env.core.arrays import Ints
-from reddog_env.policies.base import Adapter
-from reddog_env.policies.functions import action_array
 
 
-def model_based(envs: SpreadEnvs, steps: int, seed: int) -> Iterator[Adapter]:
+def model_based(envs: SpreadEnvs, steps: int, seed: int) -> Iterator[Ints]:
     """Estimate each spread's return for a unit staked, and raise in full where it is positive.
 
     It knows one thing about the game: a raise multiplies the result. So every hand teaches it
@@ -28,4 +26,4 @@ def model_based(envs: SpreadEnvs, steps: int, seed: int) -> Iterator[Adapter]:
         next_spreads, rewards, *_ = envs.step(actions)
         np.add.at(returns, spreads, rewards / (1 + actions / full))
         spreads = next_spreads
-        yield action_array(act(np.arange(len(returns))))
+        yield act(np.arange(len(returns)))

@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 
 from reddog_agents.learners import SpreadEnvs
-from reddog_env.core.arrays import Floats
-from reddog_env.policies.base import Adapter
-from reddog_env.policies.functions import action_array
+from reddog_env.core.arrays import Floats, Ints
 
 
 def policy_gradient(
     envs: SpreadEnvs, steps: int, seed: int, learning_rate: float = 0.03, entropy: float = 0.015
-) -> Iterator[Adapter]:
+) -> Iterator[Ints]:
     """Make the raises that did better than usual more likely.
 
     A logit is a number for the spread times a number for the raise. So the order of the raises
@@ -36,7 +34,7 @@ def policy_gradient(
         gradient = logit_gradient(chances, counts, totals, entropy)
         rate = learning_rate * max(1 - adam.steps / updates, 0)
         weights += rate * adam.direction(np.append(gradient @ by_raise, by_spread @ gradient))
-        yield action_array(np.outer(by_spread, by_raise).argmax(axis=1))
+        yield np.outer(by_spread, by_raise).argmax(axis=1)
 
 
 def logit_gradient(chances: Floats, counts: Floats, totals: Floats, entropy: float) -> Floats:

@@ -9,8 +9,9 @@ from gymnasium import spaces
 from reddog_agents.learners import Envs
 from reddog_env.core.arrays import Floats, Ints, Observations
 from reddog_env.games import Game
+from reddog_env.policies.arrays import by_parts
 from reddog_env.policies.base import Adapter, Policy
-from reddog_env.policies.functions import q_values
+from reddog_env.policies.functions import greedy
 
 
 def q_learning(
@@ -46,11 +47,11 @@ def q_learning(
 
 
 def _greedy(q: Floats, names: list[Any]) -> Adapter:
-    """Gymnasium sorts an observation's parts by name, and `q_values` wants the game's order."""
+    """Gymnasium sorts an observation's parts by name, and `by_parts` wants the game's order."""
 
     def bind(game: Game) -> Policy:
         axes = [names.index(name) for name in game.features()] if len(names) > 1 else [0]
-        return q_values(q.transpose(*axes, -1)).bind(game)
+        return greedy(by_parts(q.transpose(*axes, -1), game), game)
 
     return Adapter(bind)
 

@@ -24,7 +24,7 @@ from reddog_env.display.grades import verdict
 from reddog_env.display.plots import INK, PALE, RED, new_figure, tidy
 from reddog_env.keys import key_of
 from reddog_env.policies import Memory, Policy, bind
-from reddog_env.policies.models.views import observe
+from reddog_env.policies.base import observe
 from reddog_env.policies.rollouts import rollout, sample_play
 
 STEPS, POINTS, CLOSE = 30_000, 4000, 0.3

@@ -11,7 +11,8 @@ from reddog_env import Game, PolicyLike, q_values, table
 from reddog_env.policies.labelled import labels
 from reddog_env.policies.labelled.frames import Frame
 from reddog_env.policies.labelled.labels import ACTION_HEADINGS, STATE_HEADINGS, heading, plain
-from reddog_env.policies.labelled.lookups import LabelledLookup, row_lookup
+from reddog_env.policies.labelled.lookups import LabelledLookup
+from reddog_env.policies.tables import row_lookup
 from reddog_experiments.sheets import NoHeadings, read_table
 from reddog_experiments.sheets.formats import Row, Sheet, search
 from reddog_experiments.sheets.forms import Hints, kind

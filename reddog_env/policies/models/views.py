@@ -14,7 +14,7 @@ from gymnasium import spaces
 
 from reddog_env.core.arrays import Observations, State
 from reddog_env.games import IDS, Game, make_game
-from reddog_env.policies.base import Model
+from reddog_env.policies.base import Model, observe
 from reddog_env.unwrapping import Change, Layer, Unwrapped
 
 if TYPE_CHECKING:
@@ -170,11 +170,6 @@ def _encoding(space: spaces.Space[Any], game: Game) -> tuple[View, int]:
             if space == spaces.Box(low, high, dtype=kind):
                 return view, frames
     raise _mismatch("observation_space", space, own.space, game)
-
-
-def observe(game: Game, state: State) -> Observations:
-    """The game's own observations, copied, since a policy may write into what it is given."""
-    return game.observe({name: column.copy() for name, column in state.items()})
 
 
 def _flatten(game: Game, state: State) -> Observations:

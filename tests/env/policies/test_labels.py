@@ -71,8 +71,8 @@ def test_labelled_tables(source):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        (defaultdict(zeros, {(s, 0): Q[s] for s in SEEN}), "none of the table's keys"),
-        (defaultdict(zeros, {f"gap {s}": Q[s] for s in SEEN}), "none of the table's keys"),
+        (defaultdict(zeros, {(s, 0): Q[s] for s in SEEN}), "keys that are no state"),
+        (defaultdict(zeros, {f"gap {s}": Q[s] for s in SEEN}), "keys that are no state"),
         (defaultdict(zeros, {s + 1: Q[s] for s in SEEN}), "no state: 13"),
         (defaultdict(float, {(a, s): Q[s, a] for s in SEEN for a in range(5)}), "not this game's"),
         (defaultdict(float, {(s, a): 1 for s in SEEN for a in (0, 1)}), "actions or raises"),
