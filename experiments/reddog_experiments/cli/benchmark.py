@@ -4,17 +4,15 @@ import re
 import sys
 import zlib
 from contextlib import redirect_stdout
-from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from reddog_agents.progress import progress_bar
 from reddog_agents.wording import printable, slug
 from reddog_env.display.blocks import Text, title
 from reddog_experiments.arguments import GameFlags
-from reddog_experiments.benchmark.studies.plan import Entrant, plan, read_study
+from reddog_experiments.benchmark.studies.plan import plan, read_study
 from reddog_experiments.benchmark.studies.store import open_study
 from reddog_experiments.cli.common import (
     BAD_INPUT,
@@ -44,7 +42,7 @@ def benchmark(
     jobs: Annotated[
         int | None, option("J", "Worker processes. Default: one a core.", min=1, max=MAX_JOBS)
     ] = None,
-    scheduler: Annotated[str | None, option("ADDRESS", "Run on this Dask cluster.")] = None,
+    scheduler: Annotated[str, option("ADDRESS", "Run on this Dask cluster.")] = "",
     timeout: Annotated[
         float | None, option("SECONDS", "Fail a run that takes longer. Default: no limit.")
     ] = None,
@@ -67,21 +65,18 @@ def benchmark(
         study = "quick"
     given = {name: value for name, value in typed.items() if value is not None}
     folder = out or _default_folder(Path(study).stem if study else agents or "ppo", given, flags)
-    kept = f"Finished runs are kept in {folder}, and the same command resumes"
-    try:
-        if not report_only:
-            with redirect_stdout(sys.stderr):  # Planning imports the user's code, which may print.
-                entrants = plan(read_study(study) if study else {}, given, flags)
+    if not report_only:
+        from reddog_experiments.benchmark.studies.running import run_study
+
+        with redirect_stdout(sys.stderr):  # Planning imports the user's code, which may print.
+            entrants = plan(read_study(study) if study else {}, given, flags)
+            try:
                 with open_study(folder, entrants):
-                    _run(entrants, folder, jobs, scheduler, timeout)
-        _report(folder, as_json)
-    except KeyboardInterrupt:
-        complain(f"stopped. {kept}")
-        raise
-    except ConnectionError as error:
-        if isinstance(error, BrokenPipeError):
-            raise
-        raise ConnectionError(f"{error}. {kept}") from error
+                    run_study(folder, entrants, jobs, scheduler, timeout)
+            except (KeyboardInterrupt, ConnectionError):
+                complain(f"stopped. Finished runs are kept in {folder}; the same command resumes")
+                raise
+    _report(folder, as_json)
 
 
 def _default_folder(name: str, given: dict[str, Any], flags: GameFlags) -> Path:
@@ -89,32 +84,6 @@ def _default_folder(name: str, given: dict[str, Any], flags: GameFlags) -> Path:
     changes = {key: value for key, value in given.items() if key != "seeds"}
     tag = f"-{zlib.crc32(repr((changes, flags)).encode()):08x}"
     return Path("studies", slug(name) + tag * bool(changes or flags.env_id or flags.options))
-
-
-def _run(
-    entrants: list[Entrant],
-    folder: Path,
-    jobs: int | None,
-    scheduler: str | None,
-    timeout: float | None,
-) -> None:
-    from reddog_experiments.benchmark.studies.running import Backlog, Job
-
-    backlog = Backlog(folder, entrants, scheduler)
-    total = sum(len(entrant.seeds) for entrant in entrants)
-    for file in backlog.unfit:
-        complain(
-            f"{file} is damaged or not of this study: it is set aside as .unfit, and run again"
-        )
-    left = len(backlog.jobs)
-    print(f"{printable(str(folder))}: {left} of {total} runs to do", file=sys.stderr)
-    finished = count(total - left + 1)
-    with progress_bar("study", total, total - left) as update:
-
-        def advance(job: Job) -> None:
-            update(next(finished), f"{slug(job.entrant.name)}, seed {job.seed}")
-
-        backlog.run(jobs, timeout, advance)
 
 
 def _report(folder: Path, as_json: bool) -> None:

@@ -5,12 +5,14 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import count
 
 import psutil
 import pytest
 from distributed import Client
 
 from reddog_experiments.arguments import GameFlags
+from reddog_experiments.benchmark.studies import worker
 from reddog_experiments.benchmark.studies.plan import plan, read_study
 
 REDDOG = [sys.executable, "-m", "reddog_experiments"]
@@ -32,7 +34,7 @@ def fragile(envs, steps, seed):
         raise RuntimeError("out of luck")
     if seed == 1002:
         os._exit(1)
-    if seed == 1003:
+    if seed == 1004:
         child = subprocess.Popen(["sleep", "600"], start_new_session=True)
         pathlib.Path(f"{child.pid}.pid").touch()
         time.sleep(600)
@@ -204,12 +206,11 @@ def test_a_cluster_through_its_mishaps(reddog, tmp_path, slow_study, cluster):
 
     (tmp_path / "own_lib/conf.py").write_text("def learner(*_):\n    yield 'optimal'\n")
     assert "conf.py has changed" in reddog(f"{slow_study} --scheduler {address} --out far").err
-    line = f"benchmark --agents own_learners:fragile --scheduler {address} --seeds 2"
-    reddog(f"{line} --first-seed 1003 --timeout 1 --out edited")
-    assert [(row["is_optimal"], row["error"][:19]) for row in rows(tmp_path / "edited")] == [
-        ("True", ""),
-        ("", "the run took longer"),
-    ]
+    line = f"benchmark --agents own_learners:fragile --scheduler {address} --seeds 1"
+    reddog(f"{line} --out edited")
+    assert [row["is_optimal"] for row in rows(tmp_path / "edited")] == ["True"]
+    # Only a run that never ends is given a time limit, so the machine's speed does not matter.
+    assert "the run took longer" in reddog(f"{line} --first-seed 1004 --timeout 0.1 --out hung").err
 
     workers[1].kill()
     deserted = reddog(f"{line} --timeout 0.1 --out deserted")
@@ -222,18 +223,31 @@ def test_a_cluster_through_its_mishaps(reddog, tmp_path, slow_study, cluster):
     assert study.returncode == 2
 
 
-def test_runs_that_raise_die_or_hang_are_recorded_and_others_go_on(reddog, tmp_path, slow_study):
-    line = "benchmark --agents own_learners:fragile --steps 9 --jobs 1 --timeout 2 --out s --json"
+def test_runs_that_raise_or_die_are_recorded_and_others_go_on(reddog, tmp_path, slow_study):
+    line = "benchmark --agents own_learners:fragile --seeds 4 --steps 9 --jobs 1 --out s --json"
     done = subprocess.run([*REDDOG, *line.split()], capture_output=True, text=True, check=True)
     [board] = json.loads(done.stdout)["games"]
     assert board["leaderboard"][0]["runs"] == 2
-    raised, died, hung = board["problems"]
+    raised, died = board["problems"]
     assert "seed 1001: own_learners:fragile failed: RuntimeError: out of luck" in raised
     assert "seed 1002: the run killed its worker (exit status 1)" in died
-    assert "seed 1003: the run took longer than --timeout" in hung
     assert "chatter" in done.stderr
-    assert [has_ended(int(note.stem)) for note in tmp_path.glob("*.pid")] == [True]
     assert "out of luck" in (tmp_path / "s" / "report.html").read_text()
+
+
+def test_a_hung_run_is_stopped_whole_and_the_next_goes_on(
+    reddog, tmp_path, slow_study, monkeypatch
+):
+    def hanging():
+        return [not has_ended(int(note.stem)) for note in tmp_path.glob("*.pid")]
+
+    ticks = count()  # Time passes only while a run hangs, however slow the machine is.
+    monkeypatch.setattr(worker, "monotonic", lambda: next(ticks) if any(hanging()) else 0)
+    line = "benchmark --agents own_learners:fragile --first-seed 1004 --seeds 2 --steps 9 --jobs 1"
+    [board] = reddog(f"{line} --timeout 2 --out s --json").json["games"]
+    [hung] = board["problems"]
+    assert "seed 1004: the run took longer than --timeout, 2 s" in hung
+    assert (board["leaderboard"][0]["runs"], hanging()) == (1, [False])
 
 
 def test_damaged_and_foreign_records_are_left_out_and_run_again(reddog, tmp_path):
