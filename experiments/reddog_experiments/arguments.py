@@ -1,8 +1,10 @@
 """Turns what a user names on the command line into a policy and its game."""
 
+import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -10,8 +12,8 @@ from typing import Any, cast
 import reddog_env
 from reddog_agents.importing import explain, is_reference, resolve
 from reddog_agents.runs.formats.archives import members_of
+from reddog_agents.runs.formats.decisions_npz import NOTE, Replay
 from reddog_agents.runs.formats.saved_policies import (
-    MODEL,
     NAMES,
     find_policy_file,
     open_saved,
@@ -22,10 +24,10 @@ from reddog_agents.wording import printable
 from reddog_env.core import checks
 from reddog_env.games import DEFAULT_ID, Game, make_game
 from reddog_env.grading import game_of
-from reddog_env.policies import BUILT_IN, Adapter, PolicyLike
+from reddog_env.policies import BUILT_IN, Adapter, PolicyLike, adapt
 from reddog_env.policies.labelled.labels import plain, read_raise
 from reddog_experiments.sheets import Strategy, describe, read_class
-from reddog_experiments.sheets.formats import without_addresses
+from reddog_experiments.sheets.formats import HIDDEN, without_addresses
 from reddog_experiments.sheets.forms import NO_HINTS, Hints, kind
 from reddog_experiments.sheets.q_tables import read_array, read_strategy_or_values
 
@@ -37,11 +39,17 @@ class GameFlags:
     env_id: str | None
     options: dict[str, Any]
 
-    def __post_init__(self) -> None:
-        if self.env_id:
-            object.__setattr__(
-                self, "env_id", ",".join(map(_import_registering_module, self.env_id.split(",")))
-            )
+    @classmethod
+    def read(cls, typed: dict[str, Any]) -> "GameFlags":
+        """`typed` has `env` and each option, and None for those that were not given."""
+        options = {name: value for name, value in typed.items() if value is not None}
+        if "decks" in options:
+            options["decks"] = read_decks(options["decks"])
+        if "payouts" in options:
+            listed = re.sub(r"\s*:\s*", ":", options["payouts"].strip("()[] "))
+            options["payouts"] = re.split(r"\s*,\s*|\s+", listed) if listed else []
+        ids = options.pop("env", None)
+        return cls(ids and ",".join(map(_import_registering_module, ids.split(","))), options)
 
     def game(self) -> Game:
         return make_game(self.env_id or DEFAULT_ID, **self.options)
@@ -87,11 +95,46 @@ def stored_game(source: str) -> Game | None:
     return read_record(folder / RECORD).make_game() if (folder / RECORD).is_file() else None
 
 
-def trained_game(policy: Adapter, flags: GameFlags) -> Game | None:
-    """The game that a policy was trained on, with the flags' options. None if --env is given."""
-    if flags.env_id or (policy.game is None and policy.env is None):
-        return None
-    return game_of(None, flags.options, policy)
+def shared_game(sources: list[str], flags: GameFlags) -> Game:
+    """The game for policies that store none: that of the runs listed with them, if all agree."""
+    stored = set()
+    for source in sources:
+        with suppress(ValueError, OSError):  # The error is reported when that policy is opened.
+            stored.add(stored_game(source))
+    games = [game for game in stored if game]
+    return flags.over(games[0]) if len(games) == 1 else flags.game()
+
+
+@dataclass(frozen=True)
+class Opener:
+    """Opens the policies of one command, as its flags ask."""
+
+    flags: GameFlags
+    shared: Game
+    trust: bool
+    statistics: Path | None
+    ignore_wrappers: bool
+    sampled: bool = False
+    encoding: str = ""
+
+    def open(self, player: Strategy | str) -> tuple[Adapter, Game]:
+        """A policy, and its game: the one that it names, changed by the flags, or else `shared`."""
+        if isinstance(player, Strategy):
+            return _open_student(player, self.shared), self.shared
+        stored = stored_game(player)
+        game = self.flags.over(stored) if stored else self.shared
+        policy = open_policy(player, game, self.trust, self.statistics, self.encoding)
+        if self.statistics and not hasattr(policy, "normalizer"):
+            raise ValueError("--vec-normalize is for a model file")
+        if self.sampled and isinstance(policy, Replay):
+            raise ValueError(f"{NOTE}: leave out --sampled")
+        if self.sampled and hasattr(policy, "predict"):
+            policy = reddog_env.sampled(policy)
+        adapter = adapt(policy, ignore_wrappers=self.ignore_wrappers)
+        knows_its_game = adapter.game is not None or adapter.env is not None
+        if knows_its_game and not (stored or self.flags.env_id):
+            game = game_of(None, self.flags.options, adapter)
+        return adapter, game
 
 
 def read_hints(names: str, answers: str, choices: list[str], encoding: str) -> Hints:
@@ -106,15 +149,25 @@ def read_hints(names: str, answers: str, choices: list[str], encoding: str) -> H
     return Hints(plain(names), plain(answers), meanings, encoding)
 
 
-def shown_name(source: str) -> str:
-    """A file's name without any email address, which students' files may be named after."""
-    stem = source.removesuffix(Path(source).suffix)
-    return source if without_addresses(stem) == stem else without_addresses(source)
+def players_in(sources: list[str], hints: Hints, by_stem: bool) -> dict[str, Strategy | str]:
+    """Each policy under a name of its own, with a sheet replaced by the students whom it names."""
+    found: list[tuple[str, str, Strategy | str]] = []
+    for number, source in enumerate(dict.fromkeys(sources), 1):
+        # Students' files may be named after their email addresses.
+        stem = source.removesuffix(Path(source).suffix)
+        shown = source if without_addresses(stem) == stem else without_addresses(source)
+        label = Path(shown).stem if by_stem and Path(source).is_file() else shown
+        players: list[Strategy | str] = [*_students_in(source, shown, hints)] or [source]
+        for player in players:
+            name = (isinstance(player, Strategy) and player.name) or label
+            found.append((name, f"file {number}" if HIDDEN in name + shown else source, player))
+    counts = Counter(name for name, _, _ in found)
+    return {name if counts[name] == 1 else f"{name} ({file})": one for name, file, one in found}
 
 
-def students_in(source: str, hints: Hints) -> list[Strategy]:
+def _students_in(source: str, name: str, hints: Hints) -> list[Strategy]:
     """The students whom a sheet names. Empty for anything else, which `open_policy` handles."""
-    path, name, has_hints = Path(source), shown_name(source), hints != NO_HINTS
+    path, has_hints = Path(source), hints != NO_HINTS
     try:
         if source in BUILT_IN or not path.is_file() or path.name == RECORD:
             return []
@@ -131,7 +184,7 @@ def students_in(source: str, hints: Hints) -> list[Strategy]:
     return students
 
 
-def open_student(student: Strategy, game: Game) -> PolicyLike:
+def _open_student(student: Strategy, game: Game) -> Adapter:
     """A student's strategy as a policy, or the reason why it could not be read."""
     if student.error:
         raise ValueError(student.error)
@@ -147,6 +200,12 @@ def open_policy(
 ) -> PolicyLike:
     """The policy in a file, a run folder or a `module:name`, or a built-in's name."""
     path = Path(source)
+    is_users = path.is_file() or (path / RECORD).exists() or find_policy_file(path)
+    if source in BUILT_IN and is_users:
+        raise ValueError(
+            f"this is both a built-in policy and a file or folder: write ./{source} for yours, "
+            "or run the command in another folder for the built-in"
+        )
     if source not in BUILT_IN and path.exists():
         folder = path if path.is_dir() else path.parent
         file = path if path.is_file() and path.name != RECORD else find_policy_file(folder)
@@ -159,21 +218,10 @@ def open_policy(
         return _open_table(file, game, encoding) if saved is None else saved
     if is_reference(source):
         return cast(PolicyLike, resolve(source))
-    if path.suffix or len(path.parts) > 1 or source.startswith("."):
-        raise FileNotFoundError(
-            f"there is no such file or folder. Name a policy: {', '.join(BUILT_IN)}, a run folder, "
-            "a file or a module:name"
-        )
     try:
-        name = checks.known("policy", source.lower(), BUILT_IN)
+        return checks.known("policy", source.lower(), BUILT_IN)
     except ValueError as error:
-        raise ValueError(f"{error}, or name a run folder, a file or a module:name") from None
-    if path.is_file() or (path / RECORD).exists() or (path / MODEL).exists():
-        raise ValueError(
-            f"this is both a built-in policy and a file or folder: write ./{source} for yours, "
-            "or run the command in another folder for the built-in"
-        )
-    return name
+        raise ValueError(f"no such file, run folder or module:name; {error}") from None
 
 
 def _open_table(path: Path, game: Game, encoding: str) -> PolicyLike:

@@ -1,13 +1,12 @@
 """What the subcommands share: the game's flags, consoles and exit statuses."""
 
 import json
-import re
 import sys
 from collections.abc import Callable, Iterable
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from rich import box
@@ -19,7 +18,7 @@ from reddog_agents.files import figure_path
 from reddog_agents.wording import printable
 from reddog_env.core import checks
 from reddog_env.display.blocks import Block, Grid
-from reddog_experiments.arguments import GameFlags, read_decks
+from reddog_experiments.arguments import GameFlags
 
 FELL_SHORT, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 _ROW_STYLES = {"favourable": "bold green", "current": "bold", "wrong": "yellow", None: None}
@@ -75,17 +74,13 @@ _GAME_FLAGS = {
 
 def with_game_flags(*left_out: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Add the game's flags to a command, which gets them as its first argument, a `GameFlags`."""
-    flags = [
-        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=_annotation(name))
-        for name in _GAME_FLAGS
-        if name not in left_out
-    ]
+    flags = [_game_flag(name) for name in _GAME_FLAGS if name not in left_out]
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def with_flags(**given: object) -> None:
             typed = {name: given.pop(name, None) for name in _GAME_FLAGS}
-            command(_read_game_flags(typed), **given)
+            command(GameFlags.read(typed), **given)
 
         _, *own = signature(command).parameters.values()
         with_flags.__signature__ = Signature([*own, *flags])  # type: ignore[attr-defined]
@@ -95,20 +90,10 @@ def with_game_flags(*left_out: str) -> Callable[[Callable[..., None]], Callable[
     return decorate
 
 
-def _annotation(name: str) -> object:
+def _game_flag(name: str) -> Parameter:
     kind, metavar, text = _GAME_FLAGS[name]
-    flag = "--" + name.replace("_", "-")
-    return Annotated[kind | None, typer.Option(flag, metavar=metavar, help=text)]
-
-
-def _read_game_flags(typed: dict[str, Any]) -> GameFlags:
-    options = {name: value for name, value in typed.items() if value is not None}
-    if "decks" in options:
-        options["decks"] = read_decks(options["decks"])
-    if "payouts" in options:
-        listed = re.sub(r"\s*:\s*", ":", options["payouts"].strip("()[] "))
-        options["payouts"] = re.split(r"\s*,\s*|\s+", listed) if listed else []
-    return GameFlags(options.pop("env", None), options)
+    annotation = Annotated[kind | None, option(metavar, text)]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
 def refuse_existing(path: Path | None, force: bool) -> None:

@@ -1,15 +1,13 @@
 """`reddog grade`: one policy's grade, or a leaderboard of several."""
 
 import sys
-from collections import Counter
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from glob import glob
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-import reddog_env
 from reddog_agents.files import write_figure
 from reddog_agents.progress import progress_bar
 from reddog_agents.runs.formats.decisions_npz import NOTE, Replay
@@ -18,17 +16,14 @@ from reddog_env import Game, Grade
 from reddog_env.display import grades
 from reddog_env.display.blocks import Grid, Row, Text, figure, with_error
 from reddog_env.grading import grade_in
-from reddog_env.policies import BUILT_IN, adapt
+from reddog_env.policies import BUILT_IN
 from reddog_experiments.arguments import (
     GameFlags,
+    Opener,
     blaming,
-    open_policy,
-    open_student,
+    players_in,
     read_hints,
-    shown_name,
-    stored_game,
-    students_in,
-    trained_game,
+    shared_game,
 )
 from reddog_experiments.cli.common import (
     BAD_INPUT,
@@ -49,9 +44,8 @@ from reddog_experiments.cli.common import (
     show,
     with_game_flags,
 )
-from reddog_experiments.sheets import Strategy
-from reddog_experiments.sheets.formats import HIDDEN, without_addresses
-from reddog_experiments.sheets.forms import NO_HINTS, Hints
+from reddog_experiments.sheets.formats import without_addresses
+from reddog_experiments.sheets.forms import NO_HINTS
 from reddog_experiments.teaching.ranking import Entry, ranks, write_report
 
 POLICY_HELP = (
@@ -98,42 +92,28 @@ def grade(
     """Grade policies against the answer key. Several make a leaderboard."""
     if tolerance is not None and not (check and tolerance >= 0):
         raise ValueError(f"--tolerance goes with --check, and is 0 or more; it is {tolerance}")
+    if hide_names and not report:
+        raise ValueError("--hide-names goes with --report")
     check_plot(plot, force)
     refuse_existing(report, force)
     policies = [name for given in policies for name in _expanded(given)]
     hints = read_hints(names, answers, choice or [], encoding)
-    players = _players(policies, hints, by_stem=bool(report))
+    players = players_in(policies, hints, by_stem=bool(report))
     several = len(policies) > 1 or len(players) > 1 or hints != NO_HINTS
     if (statistics or plot) and several:
         raise ValueError("--vec-normalize and --plot are for one policy: grade it alone")
-    shared, entries, errors = _shared_game(policies, flags), [], {}
-    if hide_names and not report:
-        raise ValueError("--hide-names goes with --report")
+    shared, entries, errors = shared_game(policies, flags), [], {}
     if report and not shared.by_spread_alone:
         raise ValueError(f"--report is for one-hand games, and {shared.id} is not one")
+    opener = Opener(flags, shared, trust, statistics, ignore_wrappers, sampled, encoding)
     for name, player in players.items():
         try:
             with blaming(name), redirect_stdout(sys.stderr):
-                stored = stored_game(player) if isinstance(player, str) else None
-                game = flags.over(stored) if stored else shared
-                policy = (
-                    open_policy(player, game, trust, statistics, encoding)
-                    if isinstance(player, str)
-                    else open_student(player, game)
-                )
-                if statistics and not hasattr(policy, "normalizer"):
-                    raise ValueError("--vec-normalize is for a model file")
-                if sampled and isinstance(policy, Replay):
-                    raise ValueError(f"{NOTE}: leave out --sampled")
-                if sampled and hasattr(policy, "predict"):
-                    policy = reddog_env.sampled(policy)
-                adapter = adapt(policy, ignore_wrappers=ignore_wrappers)
-                if not stored:
-                    game = trained_game(adapter, flags) or game
+                policy, game = opener.open(player)
                 with progress_bar(f"grading {slug(name)}", only_if_slow=True) as progress:
-                    result = grade_in(game, adapter, episodes, seed, progress, gamma)
-                if isinstance(policy, Replay):
-                    print(f"{printable(name)}: {NOTE}. Those are graded here.")
+                    result = grade_in(game, policy, episodes, seed, progress, gamma)
+            if isinstance(policy, Replay):
+                print(f"{printable(name)}: {NOTE}. Those are graded here.", file=sys.stderr)
             entries.append(Entry(name, game, result))
         except ValueError as error:
             errors[name] = without_addresses(str(error).removeprefix(f"{name}: "))
@@ -160,31 +140,6 @@ def grade(
 def _expanded(name: str) -> list[str]:
     """Expand a wildcard, which shells on Windows leave to the program."""
     return (sorted(glob(name)) if "*" in name else []) or [name]  # noqa: PTH207
-
-
-def _players(policies: list[str], hints: Hints, by_stem: bool) -> dict[str, Strategy | str]:
-    """Each policy under a name of its own, with a sheet replaced by the students whom it names."""
-    found: list[tuple[str, str, Strategy | str]] = []
-    for number, source in enumerate(dict.fromkeys(policies), 1):
-        shown = shown_name(source)
-        label = Path(shown).stem if by_stem and Path(source).is_file() else shown
-        players: list[Strategy | str] = [*students_in(source, hints)] or [source]
-        for player in players:
-            name = (isinstance(player, Strategy) and player.name) or label
-            # The download of a student who typed an email address is named after that address.
-            found.append((name, f"file {number}" if HIDDEN in name + shown else source, player))
-    counts = Counter(name for name, _, _ in found)
-    return {name if counts[name] == 1 else f"{name} ({file})": one for name, file, one in found}
-
-
-def _shared_game(policies: list[str], flags: GameFlags) -> Game:
-    """The game for policies that store none: that of the runs listed with them, if all agree."""
-    stored = set()
-    for name in policies:
-        with suppress(ValueError, OSError):  # The error is reported when that policy is graded.
-            stored.add(stored_game(name))
-    games = [game for game in stored if game]
-    return flags.over(games[0]) if len(games) == 1 else flags.game()
 
 
 def _show(entries: list[Entry], errors: dict[str, str], several: bool) -> None:

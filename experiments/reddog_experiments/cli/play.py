@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
-from reddog_env.policies import adapt, bind
-from reddog_experiments.arguments import GameFlags, blaming, open_policy, stored_game, trained_game
+from reddog_env.policies import bind
+from reddog_experiments.arguments import GameFlags, Opener, blaming, shared_game
 from reddog_experiments.cli.common import IgnoreWrappers, Statistics, Trust, option, with_game_flags
 from reddog_experiments.cli.grade import POLICY_HELP
-from reddog_experiments.teaching.coach import Agent, Person, play_session
 from reddog_experiments.teaching.coach.per_game import commentary
+from reddog_experiments.teaching.coach.players import Agent, Person
+from reddog_experiments.teaching.coach.session import Session
 
 DEALS_WATCHED = 20
 
@@ -35,15 +36,11 @@ def play(
 ) -> None:
     """Play for play money, with a coach that tells luck from skill."""
     if watch is None:
-        return play_session(flags.game(), Person(), seed, deals, coach)
-    stored = stored_game(watch)
-    game = flags.over(stored) if stored else flags.game()
+        return Person().play(Session(flags.game(), seed, deals), coach)
+    opener = Opener(flags, shared_game([watch], flags), trust, statistics, ignore_wrappers)
     with blaming(f"--watch {watch}"):
-        opened = open_policy(watch, game, trust, statistics)
-        adapter = adapt(opened, ignore_wrappers=ignore_wrappers)
-        if not stored:
-            game = trained_game(adapter, flags) or game
-        policy = bind(adapter, game)
+        policy, game = opener.open(watch)
+        agent = Agent(watch, bind(policy, game), seed)
     if deals is None and not commentary(game).one_episode:
         deals = DEALS_WATCHED
-    return play_session(game, Agent(watch, policy, seed), seed, deals, coach)
+    return agent.play(Session(game, seed, deals), coach)

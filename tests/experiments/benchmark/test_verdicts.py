@@ -10,7 +10,7 @@ from scipy import stats
 
 import reddog_agents
 from reddog_agents.training.monitoring import Point
-from reddog_experiments.benchmark.reports.comparing import Scores, gap
+from reddog_experiments.benchmark.reports.comparing import Gap, Scores
 from reddog_experiments.benchmark.reports.standings import boards_of
 from reddog_experiments.benchmark.reports.verdicts import Verdict, conclusion
 from reddog_experiments.benchmark.studies.store import Results
@@ -177,7 +177,7 @@ def test_p_is_exact_under_ties():
     ours, theirs = [0, 0, 0, 0, 1], [0, 1, 1, 2, 2]
     ranks = stats.rankdata(ours + theirs)
     as_good = [sum(five) <= ranks[:5].sum() for five in combinations(ranks, 5)]
-    assert gap(known(ours), known(theirs), False).p == pytest.approx(2 * np.mean(as_good))
+    assert Gap(known(ours), known(theirs), False).p == pytest.approx(2 * np.mean(as_good))
 
 
 @pytest.mark.parametrize(("agents", "seeds"), [(2, 3), (2, 4), (2, 6), (3, 5), (10, 4)])
@@ -189,13 +189,13 @@ def test_equal_agents_seldom_get_a_winner(agents, seeds, values):
     for study in studies:  # The best by ranks: no way of picking a leader finds more winners.
         order = stats.rankdata(study).reshape(study.shape).sum(axis=1).argsort()
         leader, *rivals = map(known, study[order])
-        winners += all(gap(leader, rival, False).is_clear for rival in rivals)
+        winners += all(Gap(leader, rival, False).is_clear for rival in rivals)
     assert stats.binomtest(winners, len(studies), 0.05, "greater").pvalue > 0.05
 
 
 def test_the_interval_covers_the_true_ratio():
     studies = np.random.default_rng(1000).lognormal(size=(500, 2, 5))
-    gaps = [gap(known(leader), known(7 * rival), True) for leader, rival in studies]
+    gaps = [Gap(known(leader), known(7 * rival), True) for leader, rival in studies]
     assert 0.95 <= np.mean([one.low <= 7 <= one.high for one in gaps]) < 0.99
 
 

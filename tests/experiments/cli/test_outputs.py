@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from reddog_agents.files import save_new_figure
-from reddog_experiments.benchmark.reports.outputs import write_outputs
+from reddog_experiments.benchmark.reports import write_outputs
 
 COMMANDS = [
     ("grade q.npy --plot values.png", "values.png", b"\x89PNG"),

@@ -94,6 +94,39 @@ def test_the_coach_on_a_mistake_that_won(play):
     assert "the mistake cost 0.040 antes" in out
 
 
+@pytest.mark.parametrize("env_id", ["RedDog-v0", "RedDogShoe-v0", "RedDogBankroll-v0"])
+def test_a_card_that_pays_nothing_still_wins(play, env_id):
+    line = f"--env {env_id} --seed 1 --watch never --deals 5"
+    counts = re.findall(r"\d+ of the \d+", play(line))
+    assert (
+        re.findall(r"(\d+ of the \d+).*paying 0:1", play(f"{line} --payouts 0 --trips 0")) == counts
+    )
+    assert counts
+
+
+def test_a_third_of_a_kind_that_pays_nothing_still_wins(play):
+    firsts = ((seed, next(dealt("RedDog-v0", seed, 1))[0]) for seed in range(200))
+    seed = next(seed for seed, (a, b, _) in firsts if a == b)
+    out = play(f"--trips 0 --seed {seed} --deals 1")
+    assert "2 of the 50 cards left would win (4.0%), paying 0:1" in out
+
+
+@pytest.mark.parametrize(
+    ("flags", "offer"),
+    [
+        ("", "Raise 0, 1/4, 1/2, 3/4 or 1 ante?"),
+        ("--env RedDogContinuous-v0", "Raise anything from 0 to 1 ante?"),
+        ("--env RedDogBankroll-v0 --chips 5", "Raise 0 or 1 chip?"),
+        ("--env RedDogCounter-v0 --max-ante 1", "Ante 1 chip?"),
+        ("--env RedDogCounter-v0 --raise-steps 7", "Ante 1, 2, 3, ..., 8 chips?"),
+        ("--env InBetween-v0", "Bet 0%, 10%, 20%, ..., 100% of the pot?"),
+        ("--env InBetween-v0 --raise-steps 3", "Bet 0%, 1/3, 2/3 or 100% of the pot?"),
+    ],
+)
+def test_the_prompt_lists_what_may_be_typed(play, flags, offer):
+    assert offer in play(f"{flags} --seed 1")
+
+
 def test_the_parts_of_many_hands(play):
     hands = [cards for cards, _ in dealt("RedDog-v0", 7, 40)]
     house = 40 * float(truth.best_value())

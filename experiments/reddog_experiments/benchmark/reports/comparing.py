@@ -28,50 +28,34 @@ class Scores(NamedTuple):
     """Of an estimated grade. All seeds share its episodes, so more seeds do not shrink it."""
 
 
-class Gap(NamedTuple):
-    """How far a rival is behind the leader, as a ratio or as a difference."""
+class Gap:
+    """How far a rival is behind the leader, over all pairs of seeds. `--json` prints this."""
 
-    typical: float
-    """The median over all pairs of seeds. It is a lower bound if `is_bound`."""
-    is_bound: bool
-    smallest: float
-    """Between the rival's best seed and the leader's worst."""
-    low: float | None
-    high: float | None
-    """The 95% interval, if there are seeds enough for one."""
-    p: float
-    is_clear: bool
-    on_every_seed: bool
-    seeds_to_settle: int | None
-    """Seeds for each agent to confirm the observed lead. None if it is clear, or there is none."""
+    def __init__(self, leader: Scores, rival: Scores, as_ratio: bool) -> None:
+        margin = float(stats.norm.ppf(1 - LEVEL / 2)) * math.hypot(leader.stderr, rival.stderr)
+        leader, rival = (Scores(*np.array(one[:2])[:, :MOST_SEEDS]) for one in (leader, rival))
+        between = np.divide.outer if as_ratio else np.subtract.outer
+        least = np.sort(between(rival.least, leader.most), axis=None)
+        most = np.sort(between(rival.most, leader.least), axis=None)
+        self.typical = float(np.median(least))
+        self.is_bound = bool(np.median(most) > self.typical)  # Then `typical` is a lower bound.
+        self.smallest = float(least[0]) - margin  # The rival's best seed to the leader's worst.
 
+        # The 95% interval, if there are seeds enough for one.
+        seeds = len(leader.most)
+        rank = _interval_rank(seeds, len(rival.most))
+        self.low = float(least[rank - 1]) - margin if rank else None
+        self.high = float(most[-rank]) + margin if rank else None
 
-def gap(leader: Scores, rival: Scores, as_ratio: bool) -> Gap:
-    """Compare every seed of the rival's with every seed of the leader's."""
-    margin = float(stats.norm.ppf(1 - LEVEL / 2)) * math.hypot(leader.stderr, rival.stderr)
-    leader, rival = (Scores(*np.array(one[:2])[:, :MOST_SEEDS]) for one in (leader, rival))
-    between = np.divide.outer if as_ratio else np.subtract.outer
-    least = np.sort(between(rival.least, leader.most), axis=None)
-    most = np.sort(between(rival.most, leader.least), axis=None)
-    seeds = len(leader.most)
-    ranks = stats.rankdata([*leader.most, *rival.most])
-    p, _ = _rank_test(tuple(sorted(ranks[:seeds])), tuple(sorted(ranks[seeds:])))
-    # The chance that a seed of the leader's beats one of the rival's.
-    ahead = 1 - (ranks[:seeds].sum() - seeds * (seeds + 1) / 2) / len(least)
-    if margin and np.median(least) <= margin:
-        ahead = min(ahead, 0.5)
-    is_clear, rank = bool(p <= LEVEL and ahead > 0.5), _interval_rank(seeds, len(rival.most))
-    return Gap(
-        typical=float(np.median(least)),
-        is_bound=bool(np.median(most) > np.median(least)),
-        smallest=float(least[0]) - margin,
-        low=float(least[rank - 1]) - margin if rank else None,
-        high=float(most[-rank]) + margin if rank else None,
-        p=p,
-        is_clear=is_clear,
-        on_every_seed=bool(ahead == 1 and least[0] > margin),
-        seeds_to_settle=None if is_clear else _seeds_to_settle(ahead, seeds),
-    )
+        ranks = stats.rankdata([*leader.most, *rival.most])
+        self.p, _ = _rank_test(tuple(sorted(ranks[:seeds])), tuple(sorted(ranks[seeds:])))
+        # The chance that a seed of the leader's beats one of the rival's.
+        ahead = 1 - (ranks[:seeds].sum() - seeds * (seeds + 1) / 2) / len(least)
+        if margin and self.typical <= margin:
+            ahead = min(ahead, 0.5)
+        self.is_clear = bool(self.p <= LEVEL and ahead > 0.5)
+        self.on_every_seed = bool(ahead == 1 and least[0] > margin)
+        self.seeds_to_settle = None if self.is_clear else _seeds_to_settle(ahead, seeds)
 
 
 @cache
@@ -97,10 +81,10 @@ def _interval_rank(ours: int, theirs: int) -> int:
 
 
 def _seeds_to_settle(ahead: float, seeds: int) -> int | None:
-    """By Noether's formula, unless the leader has not lost once."""
+    """Seeds for each agent to confirm a lead, if there is one: by Noether's formula."""
     if ahead <= 0.5:
         return None
-    if ahead == 1:
+    if ahead == 1:  # The leader has not lost once.
         return FEWEST_SEEDS
     z = stats.norm.ppf(1 - LEVEL / 2) + stats.norm.ppf(POWER)
     return max(math.ceil(z**2 / (6 * (ahead - 0.5) ** 2)), seeds + 1)

@@ -10,7 +10,7 @@ from reddog_agents.training.monitoring import CURVE_EPISODES
 from reddog_agents.wording import count, hands_in
 from reddog_env.display.blocks import figure
 from reddog_experiments.benchmark.reports.agents import help_given
-from reddog_experiments.benchmark.reports.comparing import FEWEST_SEEDS, Gap, Scores, gap
+from reddog_experiments.benchmark.reports.comparing import FEWEST_SEEDS, Gap, Scores
 from reddog_experiments.benchmark.reports.standings import Board, Pick, Standing
 from reddog_experiments.benchmark.reports.statistics import (
     SAME_BUDGET,
@@ -45,9 +45,9 @@ class Verdict:
         """Runs are not checked at the same steps, so the rival has the benefit of any doubt."""
         budget = self.budgets[rival]
         if self.by_hands:
-            return gap(_leaders_hands(self.leader, budget), _rivals_hands(rival, budget), True)
+            return Gap(_leaders_hands(self.leader, budget), _rivals_hands(rival, budget), True)
         if self.leader.regrets_at(budget) and rival.regrets_at(budget):
-            return gap(_regrets(self.leader, budget, max), _regrets(rival, budget, min), False)
+            return Gap(_regrets(self.leader, budget, max), _regrets(rival, budget, min), False)
         return None
 
     def _is_too_short(self, rival: Standing) -> bool:
@@ -152,7 +152,7 @@ class Verdict:
 
     def to_dict(self) -> dict[str, Any]:
         gaps = {
-            rival.agent: behind._asdict() | ({"high": None} if behind.high == math.inf else {})
+            rival.agent: vars(behind) | ({"high": None} if behind.high == math.inf else {})
             for rival, behind in self.gaps.items()
         }
         return {

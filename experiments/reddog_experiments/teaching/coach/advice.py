@@ -6,6 +6,7 @@ from typer import style
 
 from reddog_env.core.amounts import plural
 from reddog_env.core.rules import spread
+from reddog_env.display.blocks import Grid, Row, plain_text
 from reddog_env.rendering.captions import RANK_NAMES
 from reddog_env.rendering.text import WIDTH
 from reddog_experiments.teaching.coach.session import Decision, PlayedHand, Session
@@ -55,14 +56,13 @@ def _reasons(hand: PlayedHand, decision: Decision) -> list[str]:
 
 def review(session: Session) -> list[str]:
     """The advice that was held back, a line for each decision."""
-    rows = [_row(hand, decision) for hand, decision in session.choices_made]
+    rows = [Row(_row(hand, decision)) for hand, decision in session.choices_made]
     if not rows:
         return ["There was no decision to review."]
     bet = session.game.bet.capitalize() if len(session.game.decisions) == 1 else "Chosen"
     headings = ["Hand", "Cards", "Winners", "Pays", bet, "Best", "Expected", "Cost", "Result"]
-    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
-    lines = ("  ".join(map(str.rjust, row, widths)) for row in (headings, *rows))
-    return [style(f"The decisions, in {session.words.review_unit}", bold=True), *lines]
+    table = plain_text([Grid(headings, rows)]).strip("\n")
+    return [style(f"The decisions, in {session.words.review_unit}", bold=True), table]
 
 
 def _row(hand: PlayedHand, decision: Decision) -> list[str]:

@@ -6,8 +6,9 @@ from reddog_env.core.amounts import amount, odds, plural
 from reddog_env.core.arrays import State
 from reddog_env.games import Game
 from reddog_env.policies.labelled.labels import read_raise
+from reddog_env.rendering.captions import money
 
-STEPS_LISTED = 5
+MOST_LISTED = 6
 
 Draws = dict[int, int]
 """For each rank, how many such cards could come third."""
@@ -54,13 +55,20 @@ class Commentary:
     # Raises
 
     def on_offer(self, largest: float) -> str:
-        actions, unit = self.game.actions, self.game.unit
+        """The raises that a person may type."""
+        actions, most = self.game.actions, self.largest_offer(largest)
+        *lesser, _ = dict.fromkeys(self.as_typed(one) for one in actions.raises if one <= largest)
         if actions.continuous:
-            return f"anything from 0 to 1 {unit}"
-        steps = len(actions.raises) - 1
-        if steps > STEPS_LISTED:
-            return f"0 to 1 {unit}, in steps of 1/{steps}"
-        return f"{', '.join(str(Fraction(step, steps)) for step in range(steps))} or 1 {unit}"
+            return f"anything from {lesser[0]} to {most}"
+        if len(lesser) >= MOST_LISTED:
+            return ", ".join([*lesser[:3], "...", most])
+        return f"{', '.join(lesser)} or {most}" if lesser else most
+
+    def as_typed(self, raised: float) -> str:
+        return str(Fraction(raised).limit_denominator())
+
+    def largest_offer(self, largest: float) -> str:
+        return money(self.game, self.stake(largest))
 
     def parse(self, typed: str, largest: float) -> float:
         """The raise that a person typed. Raises ValueError where the env would cut or ignore it."""
@@ -96,7 +104,10 @@ class Commentary:
         )
 
     def winners(self, first: int, second: int, draws: Draws) -> int:
-        return sum(n for third, n in draws.items() if self.game.payoff(first, second, third) > 0)
+        return sum(n for third, n in draws.items() if self.wins(first, second, third))
+
+    def wins(self, first: int, second: int, third: int) -> bool:
+        return self.game.payoff(first, second, third) > 0
 
     def pays(self, first: int, second: int, draws: Draws) -> str:
         return odds(max(Fraction(0), *(self.game.payoff(first, second, third) for third in draws)))

@@ -6,8 +6,7 @@ from reddog_env.core.amounts import amount
 from reddog_env.core.arrays import State
 from reddog_env.core.dispatch import ByClass
 from reddog_env.games import Bankroll, Counter, Game, HandPaytables, InBetweenRules, RedDog, Shoe
-from reddog_env.rendering.captions import money
-from reddog_experiments.teaching.coach.commentary import STEPS_LISTED, Commentary, Draws
+from reddog_experiments.teaching.coach.commentary import Commentary, Draws
 
 ANTE_TOLERANCE = 0.00501
 """Antes are shown to two places, and may be typed as they are shown."""
@@ -28,6 +27,10 @@ class RedDogCommentary(Commentary):
 
     def no_third(self, spread: int) -> str:
         return "No rank lies between consecutive cards: a push."
+
+    def wins(self, first: int, second: int, third: int) -> bool:
+        """By the cards and not by the payoff, since a paytable may pay a win 0:1."""
+        return first == second == third or min(first, second) < third < max(first, second)
 
 
 @commentary.register(HandPaytables)
@@ -66,8 +69,8 @@ class CounterCommentary(ShoeCommentary):
             "Then you may raise. You win if the third card falls between the first two.",
         ]
 
-    def on_offer(self, largest: float) -> str:
-        return super().on_offer(largest).replace(self.game.unit, "times the ante")
+    def largest_offer(self, largest: float) -> str:
+        return "1 times the ante"
 
     def stake(self, raised: float) -> float:
         return self.ante * raised
@@ -84,12 +87,8 @@ class AnteCommentary(Commentary):
         super().__init__(game)
         self.bet = "ante"
 
-    def on_offer(self, largest: float) -> str:
-        antes = [*dict.fromkeys(map(self.size, self.game.actions.raises))]
-        most = money(self.game, self.stake(1))
-        if len(antes) > STEPS_LISTED + 1:
-            return f"1 to {most}, in steps of {self.stake(self.game.actions.raises[1]) - 1:.4g}"
-        return f"{', '.join(antes[:-1])} or {most}" if len(antes) > 1 else most
+    def as_typed(self, raised: float) -> str:
+        return self.size(raised)
 
     def parse(self, typed: str, largest: float) -> float:
         ante = float(typed)
@@ -121,9 +120,6 @@ class BankrollCommentary(RedDogCommentary):
 
     def rules(self, best: float) -> list[str]:
         return [*super().rules(best), f"The best play reaches the goal {best:.2%} of the time."]
-
-    def on_offer(self, largest: float) -> str:
-        return f"0 to {largest:g} chips"
 
     def parse(self, typed: str, largest: float) -> float:
         if not 0 <= int(typed) <= largest:
@@ -169,7 +165,7 @@ class InBetweenCommentary(Commentary):
     expectation = "Expected growth"
     edge_name = "Your edge"
     tolerance = 0.015  # Nobody can type Kelly's bet exactly.
-    typing_hint = "Type one of those shares, with its % sign."
+    typing_hint = "Type one of those shares, with any % sign."
 
     def __init__(self, game: InBetweenRules) -> None:
         super().__init__(game)
@@ -194,12 +190,9 @@ class InBetweenCommentary(Commentary):
             f"On average the best play grows the chips by {self.scale * best:.3g} points a hand.",
         ]
 
-    def on_offer(self, largest: float) -> str:
-        if self.game.actions.continuous:
-            return "anything from 0% to 100% of the pot"
-        steps = len(self.game.actions.raises) - 1
-        step = f"1/{steps}" if 100 % steps else self.size(1 / steps)
-        return f"0% to 100% of the pot, in steps of {step}"
+    def as_typed(self, raised: float) -> str:
+        is_whole_percent = round(raised, 2) == round(raised, 9)
+        return self.size(raised) if is_whole_percent else super().as_typed(raised)
 
     def size(self, raised: float) -> str:
         return f"{amount(100 * raised)}%"
