@@ -96,8 +96,10 @@ class Unwrapped:
     games: set[Game] = field(default_factory=set)
     """Empty if the env is not one of ours, or cannot be asked."""
     layers: list[Layer] = field(default_factory=list)
-    vec_wrappers: list[Any] = field(default_factory=list)
-    """Its `VecNormalize` and `VecFrameStack` wrappers."""
+    normalizers: list[Any] = field(default_factory=list)
+    """Its `VecNormalize` wrappers."""
+    stacks: list[int] = field(default_factory=list)
+    """How many frames each `VecFrameStack` keeps."""
 
     def first(self, changes: Change) -> Layer | None:
         """The innermost layer that makes any of these changes, naming only those."""
@@ -120,8 +122,10 @@ def unwrap(env: Any) -> Unwrapped:
     limit = vars(env).get("_max_episode_steps")
     changes = _changes(type(env), found.games, same_spaces, limit) | _patched(env)
     found.layers.append(Layer(type(env).__name__, changes))
-    if changes & (Change.NORMALIZES | Change.STACKS):
-        found.vec_wrappers.append(env)
+    if changes & Change.NORMALIZES:
+        found.normalizers.append(env)
+    if changes & Change.STACKS:
+        found.stacks.append(env.stacked_obs.n_stack)
     return found
 
 

@@ -166,7 +166,7 @@ def game_of(
         raise ValueError(f"an env brings its own options: leave out {', '.join(options)}")
     if env is not None and env is not policy.env:
         found = unwrap(env).ignoring_unknown() if ignore_wrappers else unwrap(env)
-        if policy.wrappers and found.vec_wrappers:
+        if policy.wrappers and (found.normalizers or found.stacks):
             raise ValueError("attach this env to the model instead: Algorithm.load(file, env=env)")
         # A model is given flattened observations if its spaces ask for them, so that is allowed.
         allowed = Change.FLATTENS if policy.wrappers else Change.NOTHING

@@ -26,7 +26,7 @@ from reddog_agents.runs.formats.archives import MAX_MODEL_BYTES, check_archive, 
 from reddog_agents.sb3.building import CLASSES
 from reddog_agents.sb3.unpickling import Inert, read_field, read_observations, read_space
 from reddog_env import Game
-from reddog_env.policies.models.views import view_of
+from reddog_env.policies.models.views import View
 
 ALGORITHMS = {
     "stable_baselines3.common.policies": "stable_baselines3:PPO",
@@ -108,7 +108,7 @@ def load_model(
             _last_original_obs=read_observations(read_field(data.get("_last_original_obs"))),
             normalizer=normalizer,
         )
-        view_of(model, game)  # Check the spaces before a network of their size is built.
+        View(model, game)  # Check the spaces before a network of their size is built.
         kind, keywords = _unpickled_policy(data) if trust else _known_policy(data, model)
         if data.get("use_sde"):
             keywords["use_sde"] = True

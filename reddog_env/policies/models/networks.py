@@ -7,14 +7,18 @@ from typing import Any, cast
 
 import numpy as np
 import torch
+from gymnasium.spaces import flatdim
 from stable_baselines3.common.type_aliases import PyTorchObs
 from torch.distributions import Categorical, Normal
 
 from reddog_env.core.actions import Choices, Slider
 from reddog_env.core.arrays import Floats, State
 from reddog_env.games import Game
+from reddog_env.policies.base import Values, in_chunks
 from reddog_env.policies.functions import chosen
 
+CHUNK = 2**21
+"""The most activations in one layer for one call, which limits the memory used."""
 REACH = 9
 """Beyond this many standard deviations, a Gaussian's mass is lost in rounding."""
 
@@ -26,20 +30,28 @@ class Network:
         self.policy: Any = getattr(model, "policy", model)
         self.game, self.observe = game, observe
         self.exploration: float = getattr(model, "exploration_rate", 0.0)
+        self.gamma: float | None = getattr(model, "gamma", None)
         self.is_recurrent = hasattr(self.policy, "lstm_actor")
-        self.width: int = max(max(one.shape, default=1) for one in self.policy.parameters())
+        widths = [max(one.shape, default=1) for one in self.policy.parameters()]
+        self.chunk: int = max(CHUNK // max(flatdim(self.policy.observation_space), *widths), 1)
+        """How many states it is asked about at a time."""
 
     @property
-    def q_values(self) -> Callable[[State], Floats] | None:
+    def heads(self) -> dict[str, Callable[[Any], torch.Tensor]]:
+        """What gives its Q-values or its state values, if anything does, by field of `Values`."""
         if hasattr(self.policy, "quantile_net"):
-            return self._reader(lambda seen: self.policy.quantile_net(seen).mean(dim=1))
-        return self._reader(self.policy.q_net) if hasattr(self.policy, "q_net") else None
-
-    @property
-    def critic(self) -> Callable[[State], Floats] | None:
+            return {"q": lambda seen: self.policy.quantile_net(seen).mean(dim=1)}
+        if hasattr(self.policy, "q_net"):
+            return {"q": self.policy.q_net}
         if hasattr(self.policy, "predict_values"):
-            return self._reader(lambda seen: self.policy.predict_values(seen)[:, 0])
-        return self._reader(self._critic_at_best_action) if hasattr(self.policy, "critic") else None
+            return {"critic": lambda seen: self.policy.predict_values(seen)[:, 0]}
+        return {"critic": self._critic_at_best_action} if hasattr(self.policy, "critic") else {}
+
+    def values(self, scale: float) -> Values:
+        """Its learned values, which `scale` turns into the game's rewards."""
+        note = f"Its values are multiplied by {scale:.3g}, to undo VecNormalize." * (scale != 1)
+        q, critic = (self._reader(self.heads.get(name), scale) for name in ("q", "critic"))
+        return Values(q, critic, self.gamma, note)
 
     def _critic_at_best_action(self, seen: PyTorchObs) -> torch.Tensor:
         """For SAC, TD3 and the like: the critics' mean value of the actor's best action."""
@@ -47,13 +59,13 @@ class Network:
         joined = torch.cat(answers, dim=1) if isinstance(answers, tuple) else answers
         return joined.flatten(1).mean(dim=1)
 
-    def _reader(self, read: Callable[[Any], torch.Tensor]) -> Callable[[State], Floats]:
+    def _reader(self, head: Any, scale: float) -> Callable[[State], Floats] | None:
         @torch.no_grad()
         def values(state: State) -> Floats:
             self.policy.set_training_mode(False)
-            return _array(read(self._tensors(state)))
+            return scale * _array(head(self._tensors(state)))
 
-        return values
+        return in_chunks(values, self.chunk, np.concatenate) if head else None
 
     @torch.no_grad()
     def sampling(self, state: State) -> Choices:

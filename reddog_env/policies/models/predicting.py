@@ -1,30 +1,23 @@
-"""Objects with Stable-Baselines3's `predict`, as policies, and the scale of their values."""
+"""Objects with Stable-Baselines3's `predict`, as policies."""
 
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import Floats, State, as_state
+from reddog_env.core.arrays import State
 from reddog_env.core.streams import split_seed
 from reddog_env.games import Game
 from reddog_env.policies.base import Adapter, Memory, Model, Policy, Values, adapter_of, in_chunks
 from reddog_env.policies.functions import chosen
+from reddog_env.policies.models.normalizing import UnknownScale, lost_history, reward_scale
 from reddog_env.policies.models.origins import noted_game
-from reddog_env.policies.models.views import kept_originals, lost_history, view_of
+from reddog_env.policies.models.views import View
 from reddog_env.policies.rollouts import rollout
-from reddog_env.unwrapping import Change, Unwrapped, unwrap
-
-if TYPE_CHECKING:
-    from stable_baselines3.common.vec_env import VecNormalize
-
-_LOAD_STATISTICS = "load it onto the env that it trained on, or use --vec-normalize"
-CHUNK = 2**21
-"""The most activations in one layer for one call, which limits the memory used."""
+from reddog_env.unwrapping import Unwrapped, unwrap
 
 
 def sampled(model: Model) -> Adapter:
@@ -39,7 +32,7 @@ def adapt_model(model: Model, may_probe: bool = True, deterministic: bool = True
     env = model.get_env() if hasattr(model, "get_env") else None
     found = None if env is None else unwrap(env)
     if found:
-        found.layers += lost_history(model)
+        found.layers += lost_history(model, found)
 
     def bind(game: Game) -> Policy:
         predictor = Predictor(model, game, found, deterministic)
@@ -61,13 +54,13 @@ class Predictor:
     ) -> None:
         self.model, self.game, self.deterministic = model, game, deterministic
         self.takes = inspect.signature(model.predict).parameters
-        self.view = view_of(model, game, found)
+        self.view = View(model, game, found)
         self.reset()
 
     def reset(self) -> None:
         self.memory: Any = None
         self.starting = True
-        self.view.reset()
+        self.view.stacked = None
 
     def __call__(self, state: State) -> Choices:
         offered = {
@@ -97,24 +90,17 @@ def _sb3_policy(predictor: Predictor, found: Unwrapped | None) -> Policy:
     model, game = predictor.model, predictor.game
     network = Network(model, game, predictor.view)
     ask: Callable[[State], Choices] = predictor if predictor.deterministic else network.sampling
-    if network.is_recurrent or predictor.view.stacks:
+    if network.is_recurrent or predictor.view.frames > 1:
         ask = repeatable(predictor, network.policy) if network.is_recurrent else ask
         samples = network.is_recurrent and not predictor.deterministic
         return Policy(ask, Memory.EPISODE, predictor.reset, per_table=True, samples=samples)
-    chunk = max(CHUNK // max(spaces.flatdim(predictor.view.space), network.width), 1)
-    factor, note = reward_scale(model, game, found)
-
-    def scaled(values: Callable[[State], Floats] | None) -> Callable[[State], Floats] | None:
-        if values is None or factor is None:
-            return None
-        return in_chunks(lambda state: factor * values(state), chunk, np.concatenate)
-
-    note = note if network.q_values or network.critic else ""
-    gamma = getattr(model, "gamma", None)
-    values = Values(scaled(network.q_values), scaled(network.critic), gamma, note)
+    try:
+        values = network.values(reward_scale(model, game, found)) if network.heads else Values()
+    except UnknownScale as reason:
+        values = Values(note=f"Its values cannot be graded: {reason}.")
     # A network of the user's own may be noisy, or keep a memory.
     memory = Memory.NONE if _from_library(network.policy._predict) else Memory.UNKNOWN
-    return Policy(in_chunks(ask, chunk, Choices.concatenate), memory, values=values)
+    return Policy(in_chunks(ask, network.chunk, Choices.concatenate), memory, values=values)
 
 
 def _custom_policy(predictor: Predictor, may_probe: bool) -> Policy:
@@ -123,7 +109,7 @@ def _custom_policy(predictor: Predictor, may_probe: bool) -> Policy:
     if takes_state and may_probe and not hasattr(predictor.model, "reset"):
         player, rng = Policy(predictor, Memory.NONE), np.random.default_rng(0)
         next(rollout(player, predictor.game, split_seed(0, 1), rng))
-    if predictor.memory is not None or predictor.view.stacks:
+    if predictor.memory is not None or predictor.view.frames > 1:
         return Policy(predictor, Memory.EPISODE, predictor.reset, per_table=True)
     if not takes_state:
         return Policy(predictor)
@@ -141,61 +127,3 @@ def _is_plain_sb3(model: Model) -> bool:
 def _from_library(method: object) -> bool:
     library = getattr(method, "__module__", "").partition(".")[0]
     return library in ("stable_baselines3", "sb3_contrib")
-
-
-class Scale(NamedTuple):
-    factor: float | None
-    """What turns the model's values into rewards; None if nothing can."""
-    note: str = ""
-
-
-def reward_scale(model: object, game: Game, found: Unwrapped | None) -> Scale:
-    """How the model's learned values relate to the game's rewards. `found` describes its env."""
-    changed = found and found.first(Change.REWARDS)
-    if changed:
-        return _unknown_scale(f"in its env, {changed}")
-    layers = found.vec_wrappers if found else [getattr(model, "normalizer", None)]
-    scaling = [layer for layer in layers if layer and vars(layer).get("norm_reward")]
-    if len(scaling) > 1:
-        return _unknown_scale("its rewards were normalised twice")
-    if scaling:
-        return _normalized(scaling[0], game, getattr(model, "num_timesteps", 0))
-    normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
-    if normalizer is None:
-        if kept_originals(model) or (found is None and _may_have_used_vec_normalize(model)):
-            return _unknown_scale(
-                f"it may have learned from normalised rewards; {_LOAD_STATISTICS}"
-            )
-    elif not normalizer.training:
-        return _unknown_scale(
-            "norm_reward may have been switched off after training; set the VecNormalize's "
-            "training and norm_reward as they were then"
-        )
-    return Scale(1.0)
-
-
-def _normalized(normalizer: "VecNormalize", game: Game, steps: int) -> Scale:
-    if not normalizer.normalize_reward.__module__.startswith("stable_baselines3."):
-        return _unknown_scale(f"{type(normalizer).__name__} normalises rewards in its own way")
-    factor = float(np.sqrt(normalizer.ret_rms.var + normalizer.epsilon))
-    if normalizer.ret_rms.count < max(steps, 1):
-        return _unknown_scale("its VecNormalize has not seen the rewards of its training")
-    if game.largest_reward > normalizer.clip_reward * factor:
-        return _unknown_scale("its VecNormalize clips the largest rewards")
-    return Scale(factor, f"Its values are multiplied by {factor:.3g}, to undo VecNormalize.")
-
-
-def _unknown_scale(reason: str) -> Scale:
-    return Scale(None, f"Its values cannot be graded: {reason}.")
-
-
-def _may_have_used_vec_normalize(model: object) -> bool:
-    """With a replay buffer, the "original" observation is the one before the last, unless a
-    `VecNormalize` gave it. So it takes chance, or that wrapper, to make the two the same.
-    """
-    last, original = (getattr(model, name, None) for name in ("_last_obs", "_last_original_obs"))
-    if last is None or original is None:
-        return False
-    return all(
-        np.array_equal(one, as_state(original)[name]) for name, one in as_state(last).items()
-    )

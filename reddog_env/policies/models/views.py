@@ -1,24 +1,20 @@
 """What a model was trained to see: a game's observations, perhaps flattened, normalised or stacked.
 
-This is the one check on models, whether they come from Python or from a file. It goes by the
-wrappers of a model's env, or else by its spaces and the last observations that it kept.
+This is the one check on models, whether they come from Python or from a file. It goes by a model's
+spaces and the last observations that it kept, and by the wrappers of its env if it has one.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from reddog_env.core.arrays import Observations, State
 from reddog_env.games import IDS, Game, make_game
-from reddog_env.policies.base import Model, observe
-from reddog_env.unwrapping import Change, Layer, Unwrapped
-
-if TYPE_CHECKING:
-    from stable_baselines3.common.vec_env import VecNormalize
+from reddog_env.policies.base import observe
+from reddog_env.policies.models.normalizing import kept_originals, normalizer_of
+from reddog_env.unwrapping import Change, Unwrapped
 
 _AS_A_FUNCTION = "grade a function that applies it and calls the model"
 _NORMALIZED = (
@@ -27,109 +23,61 @@ _NORMALIZED = (
 )
 
 
-@dataclass
-class Stack:
-    """`VecFrameStack`: the last few observations end to end, with zeros before the first."""
-
-    frames: int
-    stacked: Any = None
-
-    def __call__(self, observations: Observations) -> Observations:
-        count, width = observations.shape
-        if self.stacked is None:
-            self.stacked = np.zeros((count, self.frames * width), observations.dtype)
-        self.stacked = np.hstack([self.stacked[:, width:], observations])
-        return self.stacked
-
-
-@dataclass
 class View:
-    """Turns states into a model's observations: `encode`, and then each of the `wrappers`."""
+    """Turns states into a model's observations. `found` describes the model's env, if it has one.
 
-    encode: Callable[[State], Any]
-    space: spaces.Space[Any]
-    could_produce: Callable[[Any], bool]
-    """Whether `encode` could have given this batch."""
-    is_flattened: bool = False
-    """Whether `encode` is Gymnasium's flattening, and not the game's own view."""
-    wrappers: list[Callable[[Any], Any]] = field(default_factory=list)
+    Making one raises ValueError, with a remedy, if what the model must be shown is in doubt.
+    """
+
+    def __init__(self, model: Any, game: Game, found: Unwrapped | None = None) -> None:
+        if found and (changed := found.first(Change.ACTIONS | Change.OBSERVATIONS)):
+            raise ValueError(f"in the model's env, {changed}: {_AS_A_FUNCTION}")
+        actions = getattr(model, "action_space", None)
+        if actions not in (None, game.actions.space()):
+            raise _mismatch("action_space", actions, game)
+        self.game, self.space = game, getattr(model, "observation_space", game.observation_space())
+        self.flattened, self.frames = _layout(self.space, game)
+        self.stacked: Any = None
+        """The last frames end to end, as `VecFrameStack` keeps them. None before an episode."""
+        if found:
+            self._check_wrappers(found)
+        self._before = self._after = lambda seen: seen  # What is done before and after stacking.
+        normalizer = normalizer_of(model, found)
+        if normalizer and normalizer.norm_obs:
+            self._use_statistics(model, normalizer, is_attached=bool(found))
+        elif getattr(model, "_last_obs", None) is not None:
+            self._check_last(model._last_obs)
+        elif not normalizer and kept_originals(model):
+            raise ValueError(f"the model trained behind VecNormalize; {_NORMALIZED}")
+        elif not found and self.frames > 1 and _is_a_games_own(self.space):
+            raise _mismatch("observation_space", self.space, game)
 
     def __call__(self, state: State) -> Observations:
-        observations = self.encode(state)
-        for wrapper in self.wrappers:
-            observations = wrapper(observations)
-        return observations
+        seen = self._before((_flatten if self.flattened else observe)(self.game, state))
+        if self.frames > 1:
+            past = np.tile(0 * seen, self.frames) if self.stacked is None else self.stacked
+            seen = self.stacked = np.hstack([past[:, seen.shape[1] :], seen])
+        return self._after(seen)
 
-    @property
-    def stacks(self) -> list[Stack]:
-        return [one for one in self.wrappers if isinstance(one, Stack)]
-
-    def reset(self) -> None:
-        for stack in self.stacks:
-            stack.stacked = None
-
-
-def view_of(model: Model, game: Game, found: Unwrapped | None = None) -> View:
-    """How `model` must be shown `game`, given the wrappers of its env if it has one.
-
-    Raises ValueError, with a remedy, if that is in doubt.
-    """
-    if found and (changed := found.first(Change.ACTIONS | Change.OBSERVATIONS)):
-        raise ValueError(f"in the model's env, {changed}: {_AS_A_FUNCTION}")
-    actions = getattr(model, "action_space", None)
-    if actions not in (None, game.actions.space()):
-        raise _mismatch("action_space", actions, game.actions.space(), game)
-    space = getattr(model, "observation_space", game.observation_space())
-    view, frames = _encoding(space, game)
-    normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
-    if found is None:
-        view.wrappers = _inferred_wrappers(view, frames, normalizer)
-    else:
-        view.wrappers = [
-            Stack(one.stacked_obs.n_stack) if "stacked_obs" in vars(one) else one.normalize_obs
-            for one in found.vec_wrappers
-        ]
-        if np.prod([stack.frames for stack in view.stacks]) != frames:
-            raise _mismatch("observation_space", space, view.space, game)
+    def _check_wrappers(self, found: Unwrapped) -> None:
+        if len(found.stacks) > 1 or len(found.normalizers) > 1:
+            raise ValueError(f"the model's env stacks or normalises twice: {_AS_A_FUNCTION}")
+        if max(found.stacks, default=1) != self.frames:
+            raise _mismatch("observation_space", self.space, self.game)
         # Flattened into floats, a game of several parts may have its flat variant's space.
-        if found.first(Change.FLATTENS) and not (view.is_flattened or game.by_spread_alone):
+        if found.first(Change.FLATTENS) and not (self.flattened or self.game.by_spread_alone):
             raise ValueError(f"{found.first(Change.FLATTENS)}: {_AS_A_FUNCTION}")
-    _check_history(model, view, frames, game, normalizer, is_attached=found is not None)
-    return view
 
-
-def lost_history(model: Any) -> list[Layer]:
-    """Loading an off-policy model onto an env erases the only sign that it used `VecNormalize`."""
-    space = getattr(model, "observation_space", None)
-    parts = space.values() if isinstance(space, spaces.Dict) else [space]
-    if (
-        getattr(model, "_last_obs", None) is not None
-        or getattr(model, "_last_original_obs", None) is None
-        or kept_originals(model)
-        or model.get_vec_normalize_env() is not None
-        or not any(isinstance(part, spaces.Box) for part in parts)  # No others can be normalised.
-    ):
-        return []
-    problem = (
-        "nothing shows whether the model trained behind VecNormalize, since it was loaded onto a "
-        "new env: load it without one and name the game, or attach its VecNormalize, or pass "
-        "ignore_wrappers=True if it had none"
-    )
-    return [Layer("VecNormalize", Change.UNKNOWN, problem)]
-
-
-def _check_history(
-    model: Model,
-    view: View,
-    frames: int,
-    game: Game,
-    normalizer: "VecNormalize | None",
-    is_attached: bool,
-) -> None:
-    """Check what the model kept from training, since its present env may be another one."""
-    last, space = getattr(model, "_last_obs", None), getattr(model, "observation_space", None)
-    if normalizer is not None and normalizer.norm_obs:
-        if not is_attached and frames == 1 and last is not None and view.could_produce(last):
+    def _use_statistics(self, model: object, normalizer: Any, is_attached: bool) -> None:
+        """Normalise as this `VecNormalize` does, unless it cannot be the one from training."""
+        space, last = normalizer.observation_space, getattr(model, "_last_obs", None)
+        if space == self.space:
+            self._after = normalizer.normalize_obs
+        elif self.frames > 1 and space.shape == (self.space.shape[0] // self.frames,):
+            self._before = normalizer.normalize_obs
+        else:
+            raise ValueError(f"the statistics are of {space}, not of this model's observations")
+        if not is_attached and self.frames == 1 and last is not None and self._could_show(last):
             raise ValueError("the model did not train on normalised observations")
         statistics = normalizer.obs_rms
         parts = statistics.values() if isinstance(statistics, dict) else [statistics]
@@ -140,100 +88,74 @@ def _check_history(
                 f"{int(seen):,} observations; {_NORMALIZED}. If you froze the statistics during "
                 f"training, {_AS_A_FUNCTION}"
             )
-    elif last is not None:
-        _check_last_observations(last, view, frames, game)
-    elif normalizer is None and kept_originals(model):
-        raise ValueError(f"the model trained behind VecNormalize; {_NORMALIZED}")
-    elif (
-        not is_attached
-        and frames > 1
-        and any(make_game(one).observation_space() == space for one in IDS)
-    ):
-        raise _mismatch("observation_space", space, view.space, game)
+
+    def _check_last(self, last: Observations) -> None:
+        """A trained model keeps its last observations, which this view must be able to show."""
+        if self.frames > 1:
+            frames = last.reshape(len(last), self.frames, -1)
+            if self.game.single_step and frames[:, :-1].any():
+                raise ValueError(
+                    f"its frames were not stacked as VecFrameStack does: {_AS_A_FUNCTION}"
+                )
+            last = frames[frames.any(axis=2)]
+        if not self._could_show(last):
+            raise ValueError(
+                f"the model was trained on observations that {self.game.id} with these options "
+                "does not show. Name the game that it was trained on; or, if it trained behind "
+                f"VecNormalize, {_NORMALIZED}"
+            )
+
+    def _could_show(self, batch: Observations) -> bool:
+        """Whether these could be single frames that were not normalised."""
+        if self.flattened:
+            box = _flattened_space(self.game)
+            is_whole = box.dtype != np.int64 or (batch == np.round(batch)).all()
+            return bool(is_whole and ((batch >= 0) & (batch <= box.high)).all())
+        if self.game.flat:
+            # Shares may have had another scale in training, such as that of a shoe with more decks.
+            batch = np.where((batch > 0) & (batch < 1), 0, batch)
+        try:
+            self.game.state_of(batch)
+        except ValueError:
+            return False
+        return True
 
 
-def _encoding(space: spaces.Space[Any], game: Game) -> tuple[View, int]:
-    """The encoding that has this space, or whose stacked frames have it; and how many frames."""
-    plain = replace(game, flat=False)
-    own = View(partial(observe, game), game.observation_space(), partial(_could_produce, game))
-    if space == own.space:
-        return own, 1
-    flat_space = spaces.flatten_space(plain.observation_space())
-    flattened = View(partial(_flatten, plain), flat_space, partial(_within, flat_space), True)
-    for view in (own, flattened):
-        box = view.space
+def _layout(space: spaces.Space[Any], game: Game) -> tuple[bool, int]:
+    """Whether this is the space of Gymnasium's flattening and not the game's own; its frames."""
+    if space == game.observation_space():
+        return False, 1
+    for flattened, box in ((False, game.observation_space()), (True, _flattened_space(game))):
         if isinstance(space, spaces.Box) and isinstance(box, spaces.Box):
             frames = space.low.size // box.low.size
             low, high = (np.repeat(bound, max(frames, 1)) for bound in (box.low, box.high))
             # In a game of one hand the two layouts are the same, so any type of number will do.
             kind = (space if game.by_spread_alone else box).dtype.type
             if space == spaces.Box(low, high, dtype=kind):
-                return view, frames
-    raise _mismatch("observation_space", space, own.space, game)
+                return flattened, frames
+    raise _mismatch("observation_space", space, game)
+
+
+def _flattened_space(game: Game) -> Any:
+    return spaces.flatten_space(replace(game, flat=False).observation_space())
 
 
 def _flatten(game: Game, state: State) -> Observations:
     """Gymnasium's `FlattenObservation`, which sorts the parts by name and codes numbers one-hot."""
     parts = [
         state[name][:, None] == np.arange(space.n) if hasattr(space, "n") else state[name]
-        for name, (space, _) in sorted(game.features().items())
+        for name, (space, *_) in sorted(game.features().items())
     ]
     return np.hstack(parts).astype(np.result_type(np.int64, *parts))
 
 
-def _inferred_wrappers(
-    view: View, frames: int, normalizer: "VecNormalize | None"
-) -> list[Callable[[Any], Any]]:
-    stack: list[Callable[[Any], Any]] = [Stack(frames)] * (frames > 1)
-    if normalizer is None or not normalizer.norm_obs:
-        return stack
-    if normalizer.observation_space == view.space:
-        return [normalizer.normalize_obs, *stack]
-    if stack and normalizer.observation_space.shape == (frames * spaces.flatdim(view.space),):
-        return [*stack, normalizer.normalize_obs]
-    raise ValueError(f"the statistics are of {normalizer.observation_space}, not of this model's")
+def _is_a_games_own(space: spaces.Space[Any]) -> bool:
+    return any(make_game(one).observation_space() == space for one in IDS)
 
 
-def _check_last_observations(last: Observations, view: View, frames: int, game: Game) -> None:
-    """A trained model keeps its last observations, which this view must be able to produce."""
-    if frames > 1:
-        if game.single_step and last.reshape(len(last), frames, -1)[:, :-1].any():
-            raise ValueError(f"its frames were not stacked as VecFrameStack does: {_AS_A_FUNCTION}")
-        last = last.reshape(len(last) * frames, -1)
-        last = last[last.any(axis=1)]
-    if not view.could_produce(last):
-        raise ValueError(
-            f"the model was trained on observations that {game.id} with these options does not "
-            f"show. Name the game that it was trained on; or, if it trained behind VecNormalize, "
-            f"{_NORMALIZED}"
-        )
-
-
-def kept_originals(model: object) -> bool:
-    """Only `VecNormalize` makes a model without a replay buffer keep original observations."""
-    kept = getattr(model, "_last_original_obs", None) is not None
-    return kept and not getattr(model, "buffer_size", None)
-
-
-def _could_produce(game: Game, observations: Observations) -> bool:
-    if game.flat:
-        # Shares may have had another scale in training, such as that of a shoe with more decks.
-        observations = np.where((observations > 0) & (observations < 1), 0, observations)
-    try:
-        game.state_of(observations)
-    except ValueError:
-        return False
-    return True
-
-
-def _within(space: spaces.Space[Any], batch: Observations) -> bool:
-    highest = space.n - 1 if hasattr(space, "n") else space.high  # type: ignore[attr-defined]
-    is_whole = space.dtype != np.int64 or (batch == np.round(batch)).all()
-    return bool(is_whole and ((batch >= 0) & (batch <= highest)).all())
-
-
-def _mismatch(name: str, its: object, games: object, game: Game) -> ValueError:
+def _mismatch(name: str, its: object, game: Game) -> ValueError:
+    own = game.actions.space() if name == "action_space" else game.observation_space()
     return ValueError(
-        f"the model's {name} is {its}, but that of {game.id} with these options is {games}: name "
+        f"the model's {name} is {its}, but that of {game.id} with these options is {own}: name "
         f"the id and options that it was trained on. If a wrapper changed them, {_AS_A_FUNCTION}"
     )

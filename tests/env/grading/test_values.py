@@ -109,6 +109,9 @@ def test_normalised_rewards_are_allowed_for_or_owned_up_to(tmp_path):
     model = constant(A2C("MlpPolicy", envs, policy_kwargs={"net_arch": []}).learn(1), 2)
     scale = 1 / envs.normalize_reward(np.ones(1))[0]
     assert grade(model).critic_bias == pytest.approx(2 * scale - NEVER)
+    attached, model.env = model.env, None
+    assert grade(model).critic_bias == pytest.approx(2 * scale - NEVER)
+    model.env = attached
     model.save(tmp_path / "model.zip")
     envs.clip_reward = 3
     for unknown, note in ((model, "clips"), (A2C.load(tmp_path / "model.zip"), "normalised")):

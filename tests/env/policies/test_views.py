@@ -106,6 +106,20 @@ def test_stacked_frames_are_graded_as_they_play(reddog, order):
     assert reddog(line).json["regret"] == result.regret
 
 
+@pytest.mark.parametrize("wrap", [VecNormalize, lambda envs: VecFrameStack(envs, 2)])
+def test_a_wrapper_that_is_applied_twice_is_refused(wrap):
+    with pytest.raises(ValueError, match="stacks or normalises twice"):
+        grade(A2C("MlpPolicy", wrap(wrap(RedDogVecEnv(FLAT)))))
+
+
+def test_a_model_whose_vec_normalize_was_swapped_out_is_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = trained(A2C, VecNormalize(RedDogVecEnv(FLAT, 4)))
+    model.env = RedDogVecEnv(FLAT, 4)
+    with pytest.raises(ValueError, match="load its statistics"):
+        grade(model)
+
+
 def test_the_callback_follows_stacked_frames():
     callback = RegretCallback()
     A2C("MlpPolicy", VecFrameStack(RedDogVecEnv(FLAT), 2)).learn(5, callback)
