@@ -1,16 +1,25 @@
 """A grade in words and rows: for the terminal, pictures, pages and notebooks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import groupby
 
 from reddog_env.core.dispatch import ByClass
-from reddog_env.display.blocks import Block, Grid, Row, Text, facts, figure, title, with_error
+from reddog_env.display.blocks import Block, Grid, Row, Text, figure, with_error
 from reddog_env.games import Bankroll, Game
 from reddog_env.grading import Grade, SpreadGrade
 from reddog_env.keys import BankrollKey, BankrollPaytablesKey, Key, ShoeKey, listed_key_of
 from reddog_env.keys.counting import Counting
 
-MISTAKES_IN_TERMINAL, MISTAKES_IN_NOTEBOOK = 6, 5
+MISTAKES_SHOWN = 6
+
+
+def grade_blocks(grade: Grade) -> list[Block]:
+    """The policy's choices beside the best ones, and then the verdict."""
+    game = grade.game
+    if game is None:  # Release 0.1.0 did not store it.
+        return [Text(repr(grade))]
+    sentences = map(Text, [verdict(grade, game), *remarks(grade, game)])
+    return [*decision_blocks(grade, game, "Policy"), *sentences]
 
 
 # Sentences
@@ -138,7 +147,7 @@ def share_cell(share: float | None) -> str:
     return "" if share is None else percent(share) if share > 0 else "none"
 
 
-# The terminal's tables
+# Tables
 
 
 def decision_blocks(grade: Grade, game: Game, heading: str) -> Iterator[Block]:
@@ -152,7 +161,7 @@ def decision_blocks(grade: Grade, game: Game, heading: str) -> Iterator[Block]:
         rows.append(Row(cells, "wrong" if mark == "wrong" else None))
     yield Grid(["Spread", heading + mean, "Best" + mean, "Regret", ""], rows)
 
-    raises = [one for one in grade.mistakes if one.situation][:MISTAKES_IN_TERMINAL]
+    raises = [one for one in grade.mistakes if one.situation][:MISTAKES_SHOWN]
     if raises and not game.by_spread_alone:
         names = [name.replace("_", " ").capitalize() for name in raises[0].situation]
         rows = []
@@ -175,44 +184,3 @@ def _mark(row: SpreadGrade, grade: Grade, game: Game) -> str:
         # In other games a spread holds many situations, and few of them may be wrong.
         return "wrong" if game.by_spread_alone else ""
     return "beats the steps" if cost else "ok"
-
-
-# A notebook's tables
-
-
-def grade_blocks(grade: Grade) -> list[Block]:
-    """The figures and the costliest mistakes."""
-    named = {
-        "Regret": with_error(grade.regret, grade.stderr),
-        "Value": with_error(grade.value, grade.value_stderr),
-        "Best value": figure(grade.optimal_value),
-    }
-    kinds, counting = grade.regret_by_decision or {}, grade.counting
-    if len(kinds) > 1:
-        named |= {f"Regret on {kind}s": figure(regret) for kind, regret in kinds.items()}
-    if counting and counting.share is not None:
-        named["Counting gain won"] = f"{counting.share:.1%} ± {counting.share_stderr:.1%}"
-    errors = {
-        "Learned values: bias": grade.critic_bias,
-        "Learned values: root-mean-square error": grade.critic_rmse,
-        "Q-values: largest error": grade.q_error,
-    }
-    named |= {name: figure(error) for name, error in errors.items() if error is not None}
-    kind = "Exact grade" if grade.exact else f"Grade estimated over {grade.episodes:,} episodes"
-    kind += f" in {grade.game}" if grade.game else ""
-    notes = [Text(grade.critic_note)] if grade.critic_note else []
-    blocks: list[Block] = [title(kind), facts(named), *notes]
-    rows = [
-        Row([in_words(one.situation), f"{one.chosen:.4g}", f"{one.best:.4g}", figure(one.cost)])
-        for one in sorted(grade.mistakes, key=lambda one: -one.cost)[:MISTAKES_IN_NOTEBOOK]
-    ]
-    if not rows:
-        return [*blocks, Text("No mistakes.")] if grade.is_optimal else blocks
-    heading = "Costliest mistakes" if len(rows) < len(grade.mistakes) else "Mistakes"
-    return [*blocks, Grid([heading, "Chosen", "Best", "Cost"], rows, labels=1)]
-
-
-def in_words(parts: Mapping[str, int]) -> str:
-    """A situation, such as "spread 7, chips 20"."""
-    named = (f"{name.replace('_', ' ')} {part}" for name, part in parts.items())
-    return ", ".join(named) or "the ante"

@@ -9,7 +9,7 @@ import numpy as np
 from reddog_env.core.arrays import select, unbatch
 from reddog_env.display import summaries
 from reddog_env.display.blocks import Block, Grid, Row, Text, facts, figure, html, plain_text, title
-from reddog_env.display.grades import decision_blocks, grade_blocks, in_words, remarks, verdict
+from reddog_env.display.grades import grade_blocks
 from reddog_env.grading import Evaluation, Grade, grade_in
 from reddog_env.keys import Key, listed_key_of
 from reddog_env.policies import table
@@ -22,15 +22,11 @@ SUMMARY_SECONDS = 1
 
 
 def grade_text(grade: Grade) -> str:
-    game = grade.game
-    if game is None:
-        return plain_text(grade_blocks(grade))
-    sentences = map(Text, [verdict(grade, game), *remarks(grade, game)])
-    return plain_text([Text(str(game)), *decision_blocks(grade, game, "Policy"), *sentences])
+    return plain_text([title(str(grade.game or "")), *grade_blocks(grade)])
 
 
 def grade_html(grade: Grade) -> str:
-    return html(grade_blocks(grade))
+    return html([title(str(grade.game or "")), *grade_blocks(grade)])
 
 
 def grade_figure(grade: Grade) -> "Figure":
@@ -53,7 +49,8 @@ def evaluation_html(evaluation: Evaluation) -> str:
     states = game.state_of(select(evaluation.observations, shown))
     rows = []
     for at, state in zip(shown, unbatch(states), strict=True):
-        rows.append(Row([in_words(state), figure(visits[at]), figure(evaluation.v[at])]))
+        parts = ", ".join(f"{name.replace('_', ' ')} {part}" for name, part in state.items())
+        rows.append(Row([parts, figure(visits[at]), figure(evaluation.v[at])]))
     deviation = np.sqrt(chances @ (returns - chances @ returns) ** 2)
     named = {
         "Value": figure(evaluation.value),

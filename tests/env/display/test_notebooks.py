@@ -42,10 +42,10 @@ def shown(thing):
 
 def test_tables_hold_the_true_figures():
     never = truth.value(lambda spread: False)
-    assert f"Regret|{float(truth.best_value() - never):.5f}" in shown(reddog_env.grade("never"))
+    assert f"regret is {float(truth.best_value() - never):.5f}" in shown(reddog_env.grade("never"))
     assert f"Value|{float(never):.5f}" in shown(reddog_env.evaluate("never", "RedDogFlat-v0"))
     assert "3.155%" in shown(reddog_env.solve())
-    assert "estimated over 5" in shown(reddog_env.grade("never", "RedDogShoe-v0", episodes=5))
+    assert "over 5 shoes" in shown(reddog_env.grade("never", "RedDogShoe-v0", episodes=5))
 
 
 def test_a_key_shows_no_estimate_and_no_discounted_chance():
