@@ -127,7 +127,7 @@ def compute(policy: Policy, key: ExactKey, progress: Progress) -> Grade:
     ledger, errors, regret = Ledger(key), CriticErrors(policy, key), 0.0
     numbers = key.game.paytable_numbers
     by_paytable = dict.fromkeys(numbers, 0.0)
-    for stage in key.walk(policy.choose_afresh, valued=bool(errors.policy.values.critic)):
+    for stage in key.walk(policy.choose_afresh, valued=bool(errors.values.critic)):
         # `met` is how often each state comes up, and `visits` is the same with the discount.
         regrets = ledger.add(stage.states, stage.choices, stage.met, stage.visits)
         # These add up to best - value, but unlike that difference they are exactly 0 when optimal.
@@ -142,12 +142,9 @@ def compute(policy: Policy, key: ExactKey, progress: Progress) -> Grade:
         value = stage.value
         progress(stage.progress)
     return Grade(
-        env_id=key.game.id,
-        options=key.game.options,
         value=value if regret else float(key.value),  # Rounding must not set the two apart.
         optimal_value=float(key.value),
         regret=regret,
-        gamma=key.gamma,
         exact=True,
         stderr=0.0,
         by_paytable=by_paytable or None,

@@ -58,13 +58,10 @@ def estimate(
             keep(seeds, RecordedEpisodes(rows.searchsorted(np.arange(size)), raised, choices))
     best, regret = key.optimal_value(played), played.mean("regret")
     return Grade(
-        env_id=key.game.id,
-        options=key.game.options,
         value=best - regret,
         value_stderr=played.stderr(best=1, regret=-1),
         optimal_value=best,
         regret=regret,
-        gamma=key.gamma,
         exact=False,
         stderr=played.stderr(regret=1),
         episodes=played.count,

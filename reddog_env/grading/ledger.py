@@ -1,6 +1,5 @@
 """Adds up what a grade reports: the regret of decisions, and the errors of learned values."""
 
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -74,6 +73,9 @@ class Ledger:
         """The fields for a `Grade`, as means over `episodes`."""
         by_kind = (self._by_kind / episodes).tolist()
         return {
+            "env_id": self.key.game.id,
+            "options": self.key.game.options,
+            "gamma": self.key.gamma,
             "regret_by_decision": dict(zip(self.key.game.decisions, by_kind, strict=True)),
             "is_optimal": self.flawless,
             "mistakes": self.mistakes(episodes),
@@ -101,49 +103,37 @@ def _means(sums: State, episodes: int) -> dict[str, float]:
     return means | {"cost": float(sums["cost"]) / episodes}
 
 
-@dataclass
 class CriticErrors:
     """Adds up learned minus true values. If a policy has both, its critic is used, not its Q."""
 
-    policy: Policy
-    key: Key
-
-    def __post_init__(self) -> None:
+    def __init__(self, policy: Policy, key: Key) -> None:
+        self.key, self.values = key, _gradable_values(policy, key)
         self._weight = self._errors = self._squares = 0.0
         self._largest_q_error: float | None = None
         self._points: list[State] = []
-        (q, critic, gamma, _), key = self.policy.values, self.key
-        depends_on_gamma = not (key.game.single_step or key.unknown_values)
-        if (q or critic) and depends_on_gamma and gamma not in (None, key.gamma):
-            note = f"It learned with gamma={gamma:g}: use that gamma to grade its values."
-            self.policy = replace(self.policy, values=Values(note=note))
 
     def add_q_values(self, state: State, met: Floats) -> None:
-        if not self.policy.values.q:
+        if not self.values.q:
             return
-        learned, true = self.policy.values.q(state), self.key.values(state)
+        learned, true = self.values.q(state), self.key.values(state)
         # People mask the actions that the rules do not allow with -inf.
         differ = self.key.game.action_masks(state)
         errors = abs(learned - true)[differ | np.isfinite(learned)]
         self._largest_q_error = max(self._largest_q_error or 0.0, float(errors.max()))
-        if not self.policy.values.critic:
+        if not self.values.critic:
             weights = differ * (met / differ.sum(axis=1))[:, None]
             self._add(learned[differ], true[differ], weights[differ])
 
     def add_critic(self, state: State, true: Floats, met: Floats) -> None:
-        if self.policy.values.critic:
-            self._add(self.policy.values.critic(state), true, met)
+        if self.values.critic:
+            self._add(self.values.critic(state), true, met)
 
     def add_played(self, state: State, choices: Choices) -> None:
         """For decisions that came up in play, as far as their true values are known."""
-        # Asking again would corrupt a memory.
-        if self.policy.memory is Memory.NONE and not self.key.unknown_values:
-            once = np.ones(len(choices.chances))
-            self.add_q_values(state, once)
-            if self.policy.values.critic and not self.key.looks_ahead:
-                self.add_critic(
-                    state, choices.mean(self.key.raise_values(state, choices.raises)), once
-                )
+        once = np.ones(len(choices.chances))
+        self.add_q_values(state, once)
+        if self.values.critic and not self.key.looks_ahead:
+            self.add_critic(state, choices.mean(self.key.raise_values(state, choices.raises)), once)
 
     def _add(self, learned: Floats, true: Floats, weights: Floats) -> None:
         if not np.isfinite(learned).all():
@@ -157,22 +147,29 @@ class CriticErrors:
 
     def fields(self, exact: bool) -> dict[str, Any]:
         """The fields for a `Grade`."""
-        fields = {"q_error": self._largest_q_error if exact else None, "critic_note": self._note()}
+        largest = self._largest_q_error if exact else None
+        fields = {"q_error": largest, "critic_note": self.values.note or None}
         if not self._weight:
             return fields
         [points] = self._points
         return fields | {
             "critic_bias": self._errors / self._weight,
             "critic_rmse": (self._squares / self._weight) ** 0.5,
-            "comparison": Comparison("V" if self.policy.values.critic else "Q*", **points),
+            "comparison": Comparison("V" if self.values.critic else "Q*", **points),
         }
 
-    def _note(self) -> str | None:
-        values, key = self.policy.values, self.key
-        if not (values.critic or values.q):
-            return values.note or None
-        if key.unknown_values:
-            return key.unknown_values
-        if not self._weight:
-            return "The true values of a policy with a memory, or a random one, are not known."
-        return values.note or None
+
+def _gradable_values(policy: Policy, key: Key) -> Values:
+    """The policy's learned values, or only a note if the true ones are not known."""
+    q, critic, gamma, _ = policy.values
+    if not (q or critic):
+        return policy.values
+    if key.unknown_values:
+        return Values(note=key.unknown_values)
+    if not key.game.single_step and gamma not in (None, key.gamma):
+        return Values(note=f"It learned with gamma={gamma:g}: use that gamma to grade its values.")
+    if policy.memory is not Memory.NONE:  # Asking for its values would also corrupt a memory.
+        return Values(
+            note="The true values of a policy with a memory, or a random one, are not known."
+        )
+    return policy.values

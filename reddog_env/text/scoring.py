@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from reddog_env.core import checks
 from reddog_env.text.answers import read_answer
@@ -17,7 +17,8 @@ NO_ANSWER = -2.0
 COLUMNS = ("game", "choices", "values")
 
 
-class ScoredReply(NamedTuple):
+@dataclass(frozen=True)
+class ScoredReply:
     """A scored reply. `cost` is in the game's own unit, and `regret` is `cost` / `Kind.scale`."""
 
     chosen: float | None
@@ -93,15 +94,11 @@ class Score:
 
 
 @dataclass(frozen=True)
-class TextMistake:
+class TextMistake(ScoredReply):
     """An answer that was not the best, with its question and the whole reply."""
 
     question: Question
     reply: str
-    chosen: float | None
-    best: float
-    cost: float
-    regret: float
 
 
 @dataclass(frozen=True, repr=False)
@@ -141,7 +138,7 @@ def grade(ask: Callable[[list[str]], Iterable[object]], n: int, *, seed: int = 0
         scores.append(scored)
         by_game.setdefault(question["game"], []).append(scored)
         if scored.chosen is not None and scored.cost:
-            mistakes.append(TextMistake(question, reply, *scored))
+            mistakes.append(TextMistake(**vars(scored), question=question, reply=reply))
     return TextGrade(
         **vars(Score.of(scores)),
         by_game={game: Score.of(own) for game, own in by_game.items()},

@@ -14,7 +14,7 @@ ATTRIBUTE = "reddog_game"
 
 def note_game(model: Any, game: Game) -> None:
     note = {"game": game.id, "options": game.options, "start_time": model.start_time}
-    setattr(model, ATTRIBUTE, json.dumps(note, default=lambda number: number.item()))
+    setattr(model, ATTRIBUTE, json.dumps(note))
 
 
 def noted_game(attributes: Mapping[str, Any]) -> Game | None:
