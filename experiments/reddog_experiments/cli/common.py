@@ -92,8 +92,8 @@ def with_game_flags(*left_out: str) -> Callable[[Callable[..., None]], Callable[
 
 def _game_flag(name: str) -> Parameter:
     kind, metavar, text = _GAME_FLAGS[name]
-    annotation = Annotated[kind | None, option(metavar, text)]
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+    flag = Parameter(name, Parameter.KEYWORD_ONLY, default=None)
+    return flag.replace(annotation=Annotated[kind | None, option(metavar, text)])
 
 
 def refuse_existing(path: Path | None, force: bool) -> None:

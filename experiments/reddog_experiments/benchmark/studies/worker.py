@@ -16,7 +16,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic, sleep
-from typing import Any
+from typing import Any, cast
 
 from reddog_agents.files import write_file
 from reddog_agents.importing import PACKAGES, is_library, resolve
@@ -75,12 +75,11 @@ class Worker:
     def poll(self) -> Outcome | None:
         """The job's outcome, if its run has ended, died or timed out. The worker is then free."""
         assert self._child
-        outcome: Outcome
         if self._deadline == math.inf and (self._folder / "begun").exists():
             self._deadline = monotonic() + self._timeout
         if (self._folder / "outcome").exists():
-            outcome, self.job = json.loads((self._folder / "outcome").read_bytes()), None
-            return outcome
+            self.job = None
+            return cast(Outcome, json.loads((self._folder / "outcome").read_bytes()))
         if (status := self._child.status) is not None:
             why = f"the run killed its worker (exit status {status}), perhaps out of memory"
         elif monotonic() > self._deadline:
