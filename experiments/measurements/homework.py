@@ -91,8 +91,8 @@ STYLES: dict[str, dict[str, tuple[str, ...]]] = {
         ),
     },
     "reinforce": {
-        "no baseline, step size 0.05": ("", ""),
         "no baseline, step size 0.01": ("0.05 *", "0.01 *"),
+        "no baseline, step size 0.1": ("0.05 *", "0.1 *"),
         "a baseline, step size 0.1": _BASELINE,
     },
 }  # fmt: skip
@@ -123,6 +123,7 @@ BUGS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "reinforce": {
         "wrong sign": ("logits[state] +=", "logits[state] -="),
+        "step size 0.5": ("0.05 *", "0.5 *"),
         "no logarithm": ("total * slope", "total * slope * chances[action]"),
         "half the gradient": ("slope = -chances", "slope = 0 * chances"),
         "reward for return": ("0.99 * total", "0"),

@@ -96,6 +96,11 @@ def test_q_learning_must_average_and_discount(bug, part, words):
     assert (lost, words in feedback) == (part, True)
 
 
+@pytest.mark.end_to_end
+def test_reinforce_must_average():
+    assert list(faults("reinforce", BUGS["reinforce"]["step size 0.5"], seed=0)) == ["averages"]
+
+
 @pytest.fixture
 def starter(reddog):
     def load(assignment):

@@ -28,11 +28,16 @@ EASY = "easy", "easy 2", "easy 3", "easy 4", "easy 5"
 """Ten hands, which a table that was not learned gets right once in a thousand times."""
 GAMBLES = tuple(f"gamble {number}" for number in range(15))
 """Thirty hands with the same gamble, which is enough to measure the noise in a table."""
+RIVALS = tuple(f"rival gambles {number}" for number in range(20))
+"""Forty hands with two gambles each, in which a policy that follows its luck can get stuck."""
 HOMEWORK_CHOICES = {
     **CHOICES,
     **dict.fromkeys(EASY, CHOICES["easy"]),
     # Even a lost gamble beats the other action, so a greedy agent keeps updating its value.
     **dict.fromkeys(GAMBLES, Choice(Play(10, chance=0.5, ends=True), Play(-4, ends=True), 0)),
+    **dict.fromkeys(
+        RIVALS, Choice(Play(10, chance=0.5, ends=True), Play(10, chance=0.2, ends=True), 0)
+    ),
     "costly wait": Choice(Play(-3, "win"), Play(3, "loss")),
 }
 

@@ -12,6 +12,7 @@ from reddog_experiments.teaching.homework.marker.assignment import Assignment, P
 from reddog_experiments.teaching.homework.marker.learning import (
     EASY,
     GAMBLES,
+    RIVALS,
     LearningAssignment,
     Work,
 )
@@ -75,6 +76,17 @@ def _averages(work: Work) -> str:
     return found if np.sqrt(np.mean((learned - GAMBLE_MEAN) ** 2)) > GAMBLE_ERROR else ""
 
 
+def _outlasts_luck(work: Work) -> str:
+    """About one hand in six gets stuck at a step size of 0.5, and one in 500 at 0.1."""
+    right = work.right_and_wrong(*RIVALS)[:, 0]
+    stuck = int((right < 1 - SURE).sum())
+    found = (
+        f"In {len(right)} states, action A pays +10 with a 50% chance and action B with a 20% "
+        f"chance. Otherwise they pay -1. A is better, but your policy prefers B in {stuck} of them."
+    )
+    return found if stuck > 1 else ""
+
+
 def _uses_env(work: Work) -> str:
     steps, allowed = int(work.tries.sum()), work.assignment.steps
     if steps > 1.1 * allowed:
@@ -134,10 +146,10 @@ Q_LEARNING = LearningAssignment(
 )  # fmt: skip
 
 REINFORCE = LearningAssignment(
-    name="reinforce", title="REINFORCE", file="reinforce.py", gives_q=False, steps=100_000,
-    choices=(*_SHARED, "long shot", "leak"),
+    name="reinforce", title="REINFORCE", file="reinforce.py", gives_q=False, steps=150_000,
+    choices=(*_SHARED, "long shot", "leak", *RIVALS),
     parts=(
-        Part("learns", 3, "Prefer a win to a loss.", _LEARNS,
+        Part("learns", 2, "Prefer a win to a loss.", _LEARNS,
              "An action with a positive return must become more likely. Print a state's "
              "probabilities before and after one update, and check its sign and its size."),
         Part("returns", 2, "Pay now for a larger win later.", _WAITS,
@@ -149,8 +161,11 @@ REINFORCE = LearningAssignment(
              "logits of all the actions. Multiply it by the whole return, not just its sign."),
         Part("long shot", 1, "Take a gamble that usually loses but wins on average.",
              _chooses("pays +10 with a 35% chance and otherwise -1", "pays 0", "long shot"),
-             "Do not clip or rescale returns: a large win must count for more than a small loss. "
-             "A large step size can also make the policy give up after a little bad luck."),
+             "Do not clip or rescale returns: a large win must count for more than a small loss."),
+        Part("averages", 1, "Do not settle on the worse gamble after a few lucky wins.",
+             _outlasts_luck,
+             "Your step size may be too large: one lucky win makes the policy so sure that it "
+             "stops trying the other action. Use 0.1 or less."),
         Part("episodes", 1, "Keep each episode's rewards out of other episodes' returns.",
              _chooses("pays +0.5 and is followed by a bad episode",
                       "pays -0.5 and is followed by a good one", "leak"),
