@@ -155,13 +155,14 @@ def _show_grid(grid: Grid) -> None:
         spare = [max(width - needed, 0) for width, needed in zip(widths, least, strict=True)]
         sizes = spare if any(spare) else widths  # Only a name longer than the line is broken.
         widths[sizes.index(max(sizes))] -= 1
-    table = Table(box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False)
+    # Before Rich 14.3, pad_edge=False leaves the first column one character too wide.
+    table = Table(box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), show_edge=False)
     for at, (heading, width) in enumerate(zip(grid.headings, widths, strict=True)):
         side: JustifyMethod = "left" if at < grid.labels else "right"
         table.add_column(heading, justify=side, width=width, overflow="fold")
     for row in grid.rows:
         table.add_row(*row.cells, style=_ROW_STYLES[row.mark])
-    out.print(table)
+    out.print("", table, "")
 
 
 def _widest(texts: Iterable[str]) -> int:
