@@ -1,6 +1,6 @@
 """Logs a policy's play, as data for off-policy evaluation and offline RL."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -26,17 +26,17 @@ REPEATED_EPISODES = 32
 class Dataset:
     """Arrays with an entry for each step, one whole episode after another."""
 
-    episodes: Ints = field(repr=False)
+    episodes: Ints
     """The number of each step's episode, from 0."""
-    observations: Observations = field(repr=False)
-    states: Ints | None = field(repr=False)
+    observations: Observations
+    states: Ints | None
     """Rows of `key.observations`, or None if the game's states cannot be listed."""
-    actions: NDArray[Any] = field(repr=False)
-    probabilities: Floats = field(repr=False)
+    actions: NDArray[Any]
+    probabilities: Floats
     """The policy's probability of the action that it took."""
-    rewards: Floats = field(repr=False)
-    next_observations: Observations = field(repr=False)
-    terminated: Bools = field(repr=False)
+    rewards: Floats
+    next_observations: Observations
+    terminated: Bools
 
     def __repr__(self) -> str:
         return f"Dataset(episodes=<{self.episodes[-1] + 1}>, steps=<{len(self.rewards)}>)"

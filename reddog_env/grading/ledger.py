@@ -23,8 +23,6 @@ class Ledger:
 
     def __init__(self, key: Key) -> None:
         self.key = key
-        self.flawless = True
-        """Whether every decision so far has had no regret."""
         self._by_kind = np.zeros(len(key.game.decisions))
         self._by_spread = {name: np.zeros(SPREADS.stop) for name in _SUMS}
         self._wrong: list[State] = []
@@ -49,7 +47,6 @@ class Ledger:
         situation = {name: state[name] for name in self.key.situation}
         situation["best_action"] = game.actions.raises.searchsorted(best)
         self._wrong.append(select(situation | sums, met * regrets > 0))
-        self.flawless &= not len(self._wrong[-1]["cost"])
         return regrets
 
     def merge(self) -> None:
@@ -71,21 +68,21 @@ class Ledger:
 
     def fields(self, episodes: int) -> dict[str, Any]:
         """The fields for a `Grade`, as means over `episodes`."""
-        by_kind = (self._by_kind / episodes).tolist()
+        by_kind, mistakes = (self._by_kind / episodes).tolist(), self._mistakes(episodes)
         return {
             "env_id": self.key.game.id,
             "options": self.key.game.options,
             "gamma": self.key.gamma,
             "regret_by_decision": dict(zip(self.key.game.decisions, by_kind, strict=True)),
-            "is_optimal": self.flawless,
-            "mistakes": self.mistakes(episodes),
+            "is_optimal": not mistakes,
+            "mistakes": mistakes,
             "spreads": tuple(
                 SpreadGrade(spread=spread, **_means(select(self._by_spread, spread), episodes))
                 for spread in SPREADS
             ),
         }
 
-    def mistakes(self, episodes: int) -> tuple[Mistake, ...]:
+    def _mistakes(self, episodes: int) -> tuple[Mistake, ...]:
         self.merge()
         [wrong] = self._wrong
         mistakes = []

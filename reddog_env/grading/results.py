@@ -140,15 +140,15 @@ class Evaluation:
 
     value: float
     """The expected discounted return."""
-    observations: Observations = field(repr=False)
-    v: Floats = field(repr=False)
-    visits: Floats = field(repr=False)
+    observations: Observations
+    v: Floats
+    visits: Floats
     """How often an episode meets each state, with each step discounted."""
-    returns: Returns = field(repr=False)
+    returns: Returns
     """The undiscounted return's values, and their probabilities."""
-    _game: Game = field(repr=False)
-    _choices: Choices = field(repr=False)
-    _q: Floats = field(repr=False)
+    _game: Game
+    _choices: Choices
+    _q: Floats
 
     def __repr__(self) -> str:
         return f"Evaluation({self._game}, value={self.value:.6g}, states=<{len(self.v)}>)"

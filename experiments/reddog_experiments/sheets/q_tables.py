@@ -65,7 +65,8 @@ def read_array(path: Path, game: Game) -> PolicyLike:
                 "sort the table by it, or save it as CSV with those labels"
             )
     parts, fields = len(game.features()), array.dtype.names
-    holds_actions = len(fields) <= parts + 1 if fields else array.ndim == parts
+    one_each = array.ndim in (1, parts) and array.shape[1:] != game.actions.raises.shape
+    holds_actions = len(fields) <= parts + 1 if fields else one_each
     return array if holds_actions or game.actions.continuous else _q_policy(array, game)
 
 

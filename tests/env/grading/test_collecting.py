@@ -35,6 +35,16 @@ def test_the_api_takes_its_own_arrays(env_id):
         grade(stochastic(mine.probabilities[1:]), env_id, **options)
 
 
+@pytest.mark.parametrize("env_id", [BANKROLL, "RedDogPaytables-v0"])
+def test_the_command_takes_them_too(reddog, env_id):
+    options = SHORT if env_id == BANKROLL else {"num_paytables": 3}
+    key = solve(env_id, **options)
+    flags = "".join(f" --{name.replace('_', '-')} {value}" for name, value in options.items())
+    for array in (key.q(key.observations), key.best_action(key.observations)):
+        np.save("table.npy", array)
+        assert reddog(f"grade table.npy --json --env {env_id}{flags}").json["is_optimal"]
+
+
 @pytest.mark.parametrize(("chips", "hands_left"), [(14, 1), (6, 0), (7, 3)])
 def test_a_state_without_a_decision_has_no_row(chips, hands_left):
     with pytest.raises(ValueError, match="has no row"):
