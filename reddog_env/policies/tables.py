@@ -44,7 +44,7 @@ def action_table(actions: object) -> Adapter:
     def bind(game: Game) -> Policy:
         look_up: Lookup | None = actions_by_label(actions, game)
         if not look_up:
-            array = as_array(WholeFloats(game.actions, patience=0)(actions))
+            array = WholeFloats(game.actions, patience=0)(as_array(actions))
             has_axis = game.actions.continuous and array.shape[-1:] == (1,)
             look_up = _by_position(array, game, action_axes=has_axis)
         shape = (-1, *(game.actions.space().shape or ()))

@@ -41,7 +41,7 @@ class View:
         """The last frames end to end, as `VecFrameStack` keeps them. None before an episode."""
         if found:
             self._check_wrappers(found)
-        self._before = self._after = lambda seen: seen  # What is done before and after stacking.
+        self._before = self._after = _unchanged  # What is done before and after stacking.
         normalizer = normalizer_of(model, found)
         if normalizer and normalizer.norm_obs:
             self._use_statistics(model, normalizer, is_attached=bool(found))
@@ -73,7 +73,7 @@ class View:
         space, last = normalizer.observation_space, getattr(model, "_last_obs", None)
         if space == self.space:
             self._after = normalizer.normalize_obs
-        elif self.frames > 1 and space.shape == (self.space.shape[0] // self.frames,):
+        elif self.frames > 1 and space.shape == (spaces.flatdim(self.space) // self.frames,):
             self._before = normalizer.normalize_obs
         else:
             raise ValueError(f"the statistics are of {space}, not of this model's observations")
@@ -119,6 +119,10 @@ class View:
         except ValueError:
             return False
         return True
+
+
+def _unchanged(seen: Observations) -> Observations:
+    return seen
 
 
 def _layout(space: spaces.Space[Any], game: Game) -> tuple[bool, int]:
