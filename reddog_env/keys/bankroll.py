@@ -80,7 +80,15 @@ class BankrollKey(ExactKey):
     def value_before_deal(self, state: State) -> float:
         return float(self.chances[state["hands_left"], min(state["chips"], self.game.goal)])
 
-    def _walk(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
+    def walk(self, policy: Callable[[State], Choices], valued: bool = False) -> Iterator[Stage]:
+        if not valued:
+            return self._stages(policy)
+        stages = list(self._stages(policy))  # V is computed backwards, from the whole policy.
+        v, _ = self.own_values(Choices.concatenate([one.choices for one in reversed(stages)]))
+        return (one._replace(own_values=v[self.rows(one.states)]) for one in stages)
+
+    def _stages(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
+        """From the first hand to the last, which is from the last rows of `states` to the first."""
         holding, hands, value = self._start(), self.game.hands, 0.0
         span = max(STAGE_SIZE // self.q_table[0].size, 1)
         for first in range(hands, 0, -span):

@@ -193,18 +193,12 @@ class ExactKey(Key):
     def states(self) -> State:
         """Every state that play can reach."""
 
+    @abstractmethod
     def walk(self, policy: Callable[[State], Choices], valued: bool = False) -> Iterator[Stage]:
-        """Compute how often a policy visits `states`, in stages that fit in memory."""
-        if not valued:
-            yield from self._walk(policy)
-            return
-        stages = list(self._walk(policy))  # V is computed backwards, from the whole policy.
-        v, _ = self.own_values(Choices.concatenate([one.choices for one in reversed(stages)]))
-        yield from (one._replace(own_values=v[self.rows(one.states)]) for one in stages)
+        """Compute how often a policy visits `states`, in stages that fit in memory.
 
-    def _walk(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
-        """The stages, from the last rows of `states` to the first."""
-        raise NotImplementedError
+        If `valued`, each stage also has the policy's own values.
+        """
 
     @property
     @abstractmethod
@@ -251,7 +245,3 @@ class ExactKey(Key):
         for stage in self.walk(lambda states: choices.select(self.rows(states))):
             visits[self.rows(stage.states)] = stage.visits
         return stage.value, visits
-
-    def evaluate(self, probabilities: Floats) -> tuple[float, Floats]:
-        """`visits`, given each action's probability."""
-        return self.visits(Choices(self.game.actions.raises, probabilities))

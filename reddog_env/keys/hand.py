@@ -60,20 +60,20 @@ class OneHandKey(ExactKey):
     def value_before_deal(self, state: State) -> float:
         return float(self.value)
 
-    def _walk(self, policy: Callable[[State], Choices]) -> Iterator[Stage]:
+    def walk(self, policy: Callable[[State], Choices], valued: bool = False) -> Iterator[Stage]:
         choices = policy(self.states)
         regret = self._visits @ choices.mean(self.cost(self.states, choices.raises))
         value = float(self.value - regret)
-        yield Stage(self.states, choices, self._visits, self._visits, value, 1.0)
+        v = self.own_values(choices)[0] if valued else None
+        yield Stage(self.states, choices, self._visits, self._visits, value, 1.0, v)
 
     def rows(self, state: State) -> Ints:
         spreads: Ints = state["spread"]
         return spreads
 
     def own_values(self, choices: Choices) -> tuple[Floats, Floats]:
-        return choices.mean(self.raise_values(self.states, choices.raises)), self.values(
-            self.states
-        )
+        v = choices.mean(self.raise_values(self.states, choices.raises))
+        return v, self.values(self.states)
 
     def returns(self, choices: Choices) -> Returns:
         rewards, chances = self._outcomes(self.states["spread"], choices.raises)

@@ -50,14 +50,15 @@ class PaytablesKey(ExactKey):
             self.key_for(number)
         return float(np.mean([self._values[number] for number in self.game.paytable_numbers]))
 
-    @property
+    @cached_property
     def states(self) -> State:
         if self._starts[-1] > MAX_STATES:
             raise ValueError(
                 f"{self.game} has {self._starts[-1]:,} states, and at most {MAX_STATES:,} can be "
                 "listed: use fewer paytables"
             )
-        return self._states
+        numbers = self.game.paytable_numbers
+        return concatenate([self._with_paytable(one, self.key_for(one).states) for one in numbers])
 
     def raise_values(self, state: State, raises: Floats) -> Floats:
         return self._ask(state, raises, lambda key: key.raise_values)
@@ -138,11 +139,6 @@ class PaytablesKey(ExactKey):
     def _split(self, choices: Choices) -> Iterator[tuple[ExactKey, Choices]]:
         for row, number in enumerate(self.game.paytable_numbers):
             yield self.key_for(number), choices.select(slice(*self._starts[row : row + 2]))
-
-    @cached_property
-    def _states(self) -> State:
-        numbers = self.game.paytable_numbers
-        return concatenate([self._with_paytable(one, self.key_for(one).states) for one in numbers])
 
     @cached_property
     def _starts(self) -> Ints:
