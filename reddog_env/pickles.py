@@ -10,7 +10,6 @@ _MOVED = {
     "reddog_env.actions": "reddog_env.core.actions",
     "reddog_env.dealing": "reddog_env.core.dealing",
     "reddog_env.streams": "reddog_env.core.streams",
-    "reddog_env.infos": "reddog_env.vector",
     "reddog_env.keys.counter": "reddog_env.keys.shoe",
     "reddog_env.keys.in_between": "reddog_env.keys.hand",
 }

@@ -10,8 +10,9 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv, VectorWrapper
 
 from reddog_env.core.arrays import Action, Actions, Observation
+from reddog_env.infos import Info
 from reddog_env.meter import Metered, RegretMeter
-from reddog_env.vector import Info, Step
+from reddog_env.vector import Step
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -17,7 +17,8 @@ from reddog_env.core.arrays import Bools, rows_of
 from reddog_env.core.streams import split_seed
 from reddog_env.env import NO_HAND, stacked_cards
 from reddog_env.games import DEFAULT_ID, make_game
-from reddog_env.vector import Hands, Info, RedDogVectorEnv
+from reddog_env.infos import Hands, Info
+from reddog_env.vector import RedDogVectorEnv
 
 
 class _Batch(RedDogVectorEnv):
