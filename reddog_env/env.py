@@ -126,8 +126,7 @@ class RedDogEnv(gym.Env[Any, Any], Metered):
 
     def state(self) -> State:
         """The full state, including what the game hides from the player. For grading."""
-        if self._info is None:
-            raise ResetNeeded("the table is empty before the first reset: call reset()")
+        self._need_reset("state")
         return self._table.state()
 
     def action_masks(self) -> Bools:

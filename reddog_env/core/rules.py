@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -60,7 +61,11 @@ class CardRules(ABC):
 
     def __post_init__(self) -> None:
         if self.decks is not None:
-            self._set("decks", checks.whole("decks", self.decks, 1, MAX_DECKS))
+            self._check("decks", checks.whole, 1, MAX_DECKS)
+
+    def _check(self, option: str, check: Callable[..., object], low: int, high: int) -> None:
+        """Replace an option with its checked value."""
+        self._set(option, check(option, getattr(self, option), low, high))
 
     def _set(self, option: str, checked: object) -> None:
         object.__setattr__(self, option, checked)

@@ -10,11 +10,12 @@ from gymnasium import spaces
 
 from reddog_env.core import checks
 from reddog_env.core.actions import Steps
-from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Rows, State, among
+from reddog_env.core.arrays import ALL, Floats, Rows, State, among
 from reddog_env.core.dealing import Cards, read_cards, split_hands
 from reddog_env.core.rules import MAY_RAISE, SPREAD_OF, SPREAD_TABLE, SPREADS
 from reddog_env.core.streams import Streams
-from reddog_env.games.base import Feature, Outcome, Table, Tables, one_hot, scaled
+from reddog_env.games.base import Outcome, Outcomes, Table, Tables
+from reddog_env.games.features import Feature, one_hot
 from reddog_env.games.hand import HandTable, HandTables
 from reddog_env.games.red_dog import RedDog
 
@@ -43,7 +44,7 @@ class Bankroll(RedDog):
         super().__post_init__()
         limits = {"chips": MAX_CHIPS, "goal": MAX_CHIPS, "hands": MAX_HANDS, "ante": MAX_ANTE}
         for name, limit in limits.items():
-            self._set(name, checks.whole(name, getattr(self, name), 1, limit))
+            self._check(name, checks.whole, 1, limit)
         if self.chips < self.ante:
             raise ValueError(f"chips={self.chips} cannot cover ante={self.ante}")
         if self.goal <= self.chips:
@@ -93,11 +94,10 @@ class Bankroll(RedDog):
     def features(self) -> dict[str, Feature]:
         # The last hand may overshoot the goal, and its observation must lie in the space too.
         chips = self.goal + int(max(2 * max(self.payouts), self.trips, Fraction(1)) * self.ante)
-        hands = self.hands + 1
         return {
             "spread": one_hot(13),
-            "chips": (spaces.Discrete(chips), scaled(chips, self.goal)[:, None]),
-            "hands_left": (spaces.Discrete(hands), scaled(hands, self.hands)[:, None]),
+            "chips": Feature(spaces.Discrete(chips), full=self.goal),
+            "hands_left": Feature(spaces.Discrete(self.hands + 1), full=self.hands),
         }
 
     def max_raise(self, state: State) -> Floats:
@@ -160,7 +160,7 @@ class BankrollTables(HandTables):
         self.chips[rows], self.hands_left[rows] = self.game.chips, self.game.hands
         super().start(rows, cards)
 
-    def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
+    def play(self, rows: Rows, raised: Floats) -> Outcomes:
         deals, chips, game = self.deals[rows].copy(), self.chips[rows], self.game
         spreads, payoffs = SPREAD_TABLE[deals], self.payoffs_of(rows, deals)
         raised = np.minimum(raised, game.max_raise({"spread": spreads, "chips": chips}))

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -32,11 +33,9 @@ from reddog_env.core.arrays import (
 from reddog_env.core.dealing import Cards, check_supply, read_cards
 from reddog_env.core.rules import MAY_RAISE, NO_DEAL, SPREAD_TABLE, CardRules
 from reddog_env.core.streams import Numbers, Streams
+from reddog_env.games.features import Feature
 
 MAX_RAISE_STEPS = 100
-
-Feature = tuple[spaces.Space[Any], NDArray[np.float32]]
-"""One part of an observation: its space, and for each of its values what a flat id shows."""
 
 
 class Prize(NamedTuple):
@@ -48,14 +47,6 @@ class Prize(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.name}{' pays' if ':' in self.odds else ':'} {self.odds}"
-
-
-def one_hot(size: int) -> Feature:
-    return spaces.Discrete(size), np.eye(size, dtype=np.float32)
-
-
-def scaled(size: int, full: int) -> NDArray[np.float32]:
-    return np.minimum(np.arange(size) / full, 1).astype(np.float32)
 
 
 Outcome = tuple[int, float, float, bool, Observation]
@@ -264,15 +255,15 @@ class Game(CardRules, ABC):
         return f"{self.id} ({', '.join(changed)})" if changed else self.id
 
     def observation_space(self) -> spaces.Space[Any]:
-        parts = {name: space for name, (space, _) in self.features().items()}
         if self.flat:
-            lowest = {name: np.zeros(space.shape or (), int) for name, space in parts.items()}
-            return spaces.Box(0, 1, self.observe(lowest).shape, np.float32)
+            return spaces.Box(0, 1, (self._flat_ends[-1],))
+        # New spaces, since each has a random generator that belongs to its env.
+        parts: dict[str, Any] = {name: one.space for name, one in self.features().items()}
         return spaces.Dict(parts) if len(parts) > 1 else next(iter(parts.values()))
 
     def observe(self, state: State) -> Observations:
         """What the players see of a batch of states."""
-        return self.flatten(state) if self.flat else {name: state[name] for name, _ in self._shown}
+        return self.flatten(state) if self.flat else {name: state[name] for name in self._features}
 
     def flatten(self, observation: Observation) -> NDArray[np.float32]:
         """The flat form of one observation, or of a batch."""
@@ -285,46 +276,35 @@ class Game(CardRules, ABC):
         """The inverse of `observe`, for one observation or a batch, plain or flat."""
         if isinstance(observations, Mapping):
             state = {name: as_array(part) for name, part in observations.items()}
+        elif self._is_flat(array := as_array(observations)):
+            return self._unflatten(array)
         else:
-            array = as_array(observations)
-            if self._is_flat(array):
-                return self._unflatten(array)
             state = {"spread": array}
-        features = self.features()
+        features = self._features
         if state.keys() != features.keys():
             raise ValueError(f"an observation of {self.id} has the parts {', '.join(features)}")
-        for name, (space, shown) in features.items():
-            part, shape = state[name], space.shape or ()
-            in_range = part.dtype.kind in "fiu" and np.isin(part, np.arange(len(shown))).all()
-            if part.shape != state["spread"].shape + shape or not in_range:
+        for name, feature in features.items():
+            part, space = state[name], feature.space
+            if part.shape != state["spread"].shape + (space.shape or ()) or not feature.holds(part):
                 raise ValueError(f"the observation's {name} must lie in {space}, not be {part}")
-        return {name: part.astype(np.int64) for name, part in state.items()}
+        return {name: part.astype(features[name].space.dtype) for name, part in state.items()}
 
     def _is_flat(self, array: NDArray[Any]) -> bool:
         """An array is a flat observation, unless the game shows only the spread."""
-        if len(self._shown) > 1:
+        if len(self._features) > 1:
             return True
-        one_hot = array.shape[-1:] == (len(self._shown[0][1]),) and array.max(initial=0) <= 1
+        one_hot = array.shape[-1:] == (self._flat_ends[-1],) and array.max(initial=0) <= 1
         return bool(one_hot and (self.flat or array.dtype.kind == "f"))
 
     def _unflatten(self, flat: NDArray[Any]) -> State:
-        state, start = {}, 0
-        wrong = ValueError(f"this is no observation of {replace(self, flat=True).id}: {flat}")
-        for name, (space, shown) in self.features().items():
-            width = shown[np.zeros(space.shape or (), int)].size
-            if flat.ndim == 0 or flat.shape[-1] < start + width:
-                raise wrong
-            part = flat[..., start : start + width]
-            start += width
-            if shown[0].size > 1:
-                state[name] = part.argmax(axis=-1)
-            else:  # A count, scaled to lie between 0 and 1.
-                steps = np.rint(part / shown.flat[1]).clip(0, len(shown) - 1).astype(np.int64)
-                state[name] = steps if space.shape else steps[..., 0]
-        again = self.flatten(state if len(state) > 1 else state["spread"])
-        if again.shape != flat.shape or not np.allclose(again, flat, 0, 1e-6):
-            raise wrong
-        return state
+        if flat.shape[-1:] == (self._flat_ends[-1],):
+            parts = dict(zip(self._features, np.split(flat, self._flat_ends[:-1], -1), strict=True))
+            state = {name: feature.decode(parts[name]) for name, feature in self._features.items()}
+            # Flattening again also catches parts that contradict one another.
+            again = self.flatten(state if len(state) > 1 else state["spread"])
+            if np.allclose(again, flat, 0, 1e-6):
+                return state
+        raise ValueError(f"this is no observation of {replace(self, flat=True).id}: {flat}")
 
     @property
     def largest_reward(self) -> float:
@@ -351,7 +331,16 @@ class Game(CardRules, ABC):
 
     @cached_property
     def _shown(self) -> list[tuple[str, NDArray[np.float32]]]:
-        return [(name, shown) for name, (_, shown) in self.features().items()]
+        return [(name, feature.table()) for name, feature in self._features.items()]
+
+    @cached_property
+    def _features(self) -> dict[str, Feature]:
+        return self.features()
+
+    @cached_property
+    def _flat_ends(self) -> list[int]:
+        """Where each part ends in a flat observation."""
+        return list(accumulate(feature.width for feature in self._features.values()))
 
     def __getstate__(self) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(self)}
@@ -368,7 +357,7 @@ class Stepped(Game):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._set("raise_steps", checks.whole("raise_steps", self.raise_steps, 1, MAX_RAISE_STEPS))
+        self._check("raise_steps", checks.whole, 1, MAX_RAISE_STEPS)
 
     @cached_property
     def actions(self) -> Steps:

@@ -16,7 +16,6 @@ from reddog_env.core import checks
 from reddog_env.core.arrays import (
     ALL,
     Amount,
-    Bools,
     Floats,
     Ints,
     Observation,
@@ -28,7 +27,8 @@ from reddog_env.core.arrays import (
 from reddog_env.core.dealing import Cards
 from reddog_env.core.rules import DEALS, MAY_RAISE, NO_DEAL
 from reddog_env.core.streams import Streams
-from reddog_env.games.base import Feature, Game, Outcome, Table, Tables, one_hot
+from reddog_env.games.base import Game, Outcome, Outcomes, Table, Tables
+from reddog_env.games.features import Feature, one_hot
 from reddog_env.games.shoe import Memory, Shoe, ShoeTable, ShoeTables
 
 FACE_DOWN = 13
@@ -51,7 +51,7 @@ class Counter(Shoe):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._set("max_ante", checks.fraction("max_ante", self.max_ante, 1, MAX_ANTE))
+        self._check("max_ante", checks.fraction, 1, MAX_ANTE)
 
     def ante_for(self, share: Amount) -> Amount:
         """The ante for an action, which is given as a share of the largest action."""
@@ -165,7 +165,7 @@ class CounterTables(ShoeTables):
         super().start(rows, cards)
         self.face_down[rows], self.anted[rows] = True, 0
 
-    def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
+    def play(self, rows: Rows, raised: Floats) -> Outcomes:
         anteing, size = self.face_down[rows].copy(), len(raised)
         deals, wins, over = np.full(size, NO_DEAL), np.zeros(size), np.zeros(size, bool)
         if anteing.any():

@@ -9,7 +9,6 @@ from reddog_env.core.actions import Steps
 from reddog_env.core.arrays import (
     ALL,
     Actions,
-    Bools,
     Floats,
     Ints,
     Observation,
@@ -21,7 +20,8 @@ from reddog_env.core.arrays import (
 from reddog_env.core.dealing import Cards, Stacks, shuffle, split_hands
 from reddog_env.core.rules import CONSECUTIVE, MAY_RAISE, SPREAD_OF, SPREAD_TABLE
 from reddog_env.core.streams import Stream, Streams
-from reddog_env.games.base import Feature, Game, Outcome, Table, Tables, one_hot
+from reddog_env.games.base import Game, Outcome, Outcomes, Table, Tables
+from reddog_env.games.features import Feature, one_hot
 
 _RAISE_TABLE = MAY_RAISE[SPREAD_TABLE].astype(np.float64)
 _RAISE_OF: list[float] = _RAISE_TABLE.tolist()
@@ -36,10 +36,7 @@ of objects, with one constant. That is three times faster than filling it table 
 @dataclass(frozen=True, kw_only=True)
 class OneHand(Game):
     single_step = by_spread_alone = True
-
-    @property
-    def length(self) -> int:
-        return 1
+    length = 1
 
     def features(self) -> dict[str, Feature]:
         return {"spread": one_hot(13)}
@@ -109,7 +106,7 @@ class HandTables(Tables):
         else:
             self.deals[rows] = deals
 
-    def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
+    def play(self, rows: Rows, raised: Floats) -> Outcomes:
         if rows is ALL:
             deals, self.deals = self.deals, np.empty(len(raised), np.int64)
         else:

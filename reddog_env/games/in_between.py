@@ -23,6 +23,7 @@ class InBetweenRules(OneHand):
     bet = "bet"
     decisions = ("bet",)
     value_unit = "log growth a hand"
+    base_stake = 0
 
     pot: Fraction = Fraction(2, 5)
     """As a share of the player's chips."""
@@ -31,8 +32,8 @@ class InBetweenRules(OneHand):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._set("pot", checks.fraction("pot", self.pot, 0, 1))
-        self._set("post", checks.fraction("post", self.post, 1, MAX_PAYOUT))
+        self._check("pot", checks.fraction, 0, 1)
+        self._check("post", checks.fraction, 1, MAX_PAYOUT)
         if not 0 < float(self.pot) * float(self.post) < 1:
             raise ValueError(
                 f"pot × post is {float(self.pot * self.post):g}. It must be above 0, and below 1 "
@@ -48,10 +49,6 @@ class InBetweenRules(OneHand):
 
     def draws_third(self, spread: int) -> bool:
         return spread in SPREADS
-
-    @property
-    def base_stake(self) -> int:
-        return 0
 
     def utility(self, win: Amount) -> Amount:
         """log(chips after / chips before)"""

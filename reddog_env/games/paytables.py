@@ -1,9 +1,13 @@
-"""The hand and the bankroll, with one of many numbered paytables drawn for each episode."""
+"""The hand and the bankroll, with one of many numbered paytables drawn for each episode.
 
-from collections.abc import Mapping
+Only whole numbers and BLAKE2 are used, so a number gives the same paytable on any machine.
+"""
+
+import math
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
+from hashlib import blake2b
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,19 +23,43 @@ from reddog_env.core.arrays import (
     Observations,
     Rows,
     State,
-    as_array,
     as_state,
 )
 from reddog_env.core.dealing import Cards
-from reddog_env.core.payouts import numbered_payouts, possible_payouts
 from reddog_env.core.rules import MAY_RAISE, PAIR, SPREAD_TABLE, SPREADS
 from reddog_env.core.streams import BITS, Streams
 from reddog_env.games.bankroll import Bankroll, BankrollTable, BankrollTables
-from reddog_env.games.base import Feature, Game, Outcome, Table, Tables
+from reddog_env.games.base import Game, Outcome, Table, Tables
+from reddog_env.games.features import Feature
 from reddog_env.games.hand import HandTable, HandTables
 from reddog_env.games.red_dog import Hand, RedDog
 
 MAX_PAYTABLES, MAX_FIRST = 10_000, 10**9
+_PRIME = 2_654_435_761
+"""Multiplying by it scatters neighbouring numbers."""
+
+
+@cache
+def possible_payouts(parts: int) -> tuple[range, ...]:
+    """For each spread, half to one and a half times the fair odds, in units of `1 / parts`."""
+    # With one deck, 4 * spread of the other 50 cards win.
+    fair = [parts * Fraction(50 - 4 * spread, 4 * spread) for spread in SPREADS]
+    return tuple(range(math.floor(odds / 2), math.ceil(odds * 3 / 2) + 1) for odds in fair)
+
+
+def numbered_payouts(number: int, parts: int) -> list[int]:
+    """One of `possible_payouts` for each spread. No paytable repeats until all have been used.
+
+    The number is split into a digit for each spread, and each digit is shifted by a hash of the
+    payouts before it. Each step can be undone, so two numbers cannot give the same paytable.
+    """
+    rest = number * _PRIME
+    payouts: list[int] = []
+    for choices in possible_payouts(parts):
+        rest, digit = divmod(rest, len(choices))
+        shift = int.from_bytes(blake2b(repr(payouts).encode(), digest_size=8).digest(), "big")
+        payouts.append(choices[(digit + shift) % len(choices)])
+    return payouts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,14 +80,10 @@ class Paytables(RedDog):
     """The highest at each spread, which set the bounds of observations and rewards."""
 
     def __post_init__(self) -> None:
-        for name, low, high in (
-            ("num_paytables", 1, MAX_PAYTABLES),
-            ("first_paytable", 0, MAX_FIRST),
-        ):
-            self._set(name, checks.whole(name, getattr(self, name), low, high))
-        self._set(
-            "payouts", [Fraction(one[-1], self.parts) for one in possible_payouts(self.parts)]
-        )
+        self._check("num_paytables", checks.whole, 1, MAX_PAYTABLES)
+        self._check("first_paytable", checks.whole, 0, MAX_FIRST)
+        highest = [Fraction(choices[-1], self.parts) for choices in possible_payouts(self.parts)]
+        self._set("payouts", highest)
         super().__post_init__()
 
     @property
@@ -101,15 +125,9 @@ class Paytables(RedDog):
         return table, np.where(is_paid, SPREAD_TABLE - SPREADS.start, len(SPREADS) + columns)
 
     def features(self) -> dict[str, Feature]:
-        """Payouts are not looked up: a flat id shows them as shares of the highest."""
         space = spaces.Box(np.zeros_like(self._highest), self._highest)
-        payouts: Feature = space, np.reciprocal(self._highest)
+        payouts = Feature(space, full=self._highest, step=1 / self.parts)
         return self.most_generous.features() | {"payouts": payouts}
-
-    def observation_space(self) -> spaces.Space[Any]:
-        if self.flat:
-            return spaces.Box(0, 1, (self._flat_size,), np.float32)
-        return super().observation_space()
 
     def observe(self, state: State) -> Observations:
         if "payouts" not in state:
@@ -117,33 +135,9 @@ class Paytables(RedDog):
         return Game.observe(self, state)
 
     def flatten(self, observation: Observation) -> NDArray[np.float32]:
+        """Payouts are not whole numbers, so their flat form cannot be looked up."""
         rest = Game.flatten(self.most_generous, observation)
         return np.concatenate([rest, observation["payouts"] / self._highest], -1)
-
-    def state_of(self, observations: Observations) -> State:
-        """Takes any payouts within the space, and so leaves out their number."""
-        size, rest = len(SPREADS), self.most_generous
-        if isinstance(observations, Mapping) and "payouts" in observations:
-            payouts = as_array(observations["payouts"])
-            state = rest.state_of({k: v for k, v in observations.items() if k != "payouts"})
-        elif np.shape(observations)[-1:] == (self._flat_size,):
-            flat = as_array(observations)
-            payouts, state = flat[..., -size:] * self._highest, rest.state_of(flat[..., :-size])
-        else:
-            parts = ", ".join(self.features())
-            raise ValueError(f"an observation of {self.id} has the parts {parts}")
-        exact = np.rint(payouts * self.parts) / self.parts
-        is_possible = payouts.shape == (*state["spread"].shape, size) and np.all(
-            (abs(payouts - exact) < 1e-4) & (exact >= 0) & (exact <= self._highest)
-        )
-        if not is_possible:
-            raise ValueError(f"these are not the payouts of a paytable of {self.id}: {payouts}")
-        return state | {"payouts": exact.astype(np.float32)}
-
-    @cached_property
-    def _flat_size(self) -> int:
-        rest = replace(self.most_generous, flat=True)
-        return spaces.flatdim(rest.observation_space()) + len(SPREADS)
 
     @cached_property
     def _highest(self) -> NDArray[np.float32]:
@@ -209,9 +203,8 @@ class PaytableTable(HandTable):
         return deal, raised, reward, over, self.observe()
 
     def observe(self) -> State:
-        return as_state(super().observe()) | {
-            "payouts": self.paytables.all_payouts[self.row].copy()
-        }
+        payouts = self.paytables.all_payouts[self.row].copy()
+        return as_state(super().observe()) | {"payouts": payouts}
 
     def state(self) -> State:
         return self.observe() | self.paytables.state_for(self.row)

@@ -15,11 +15,12 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from reddog_env.core import checks
-from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Observation, Rows, State, among
+from reddog_env.core.arrays import ALL, Floats, Ints, Observation, Rows, State, among
 from reddog_env.core.dealing import Cards, Stacks
 from reddog_env.core.rules import CONSECUTIVE, DEALS, PAIR, SPREAD_OF, SPREAD_TABLE, deal_of
 from reddog_env.core.streams import BITS, Stream, Streams
-from reddog_env.games.base import Feature, Game, Outcome, Stepped, Table, Tables, one_hot, scaled
+from reddog_env.games.base import Game, Outcome, Outcomes, Stepped, Table, Tables
+from reddog_env.games.features import Feature, one_hot
 from reddog_env.games.hand import settle
 from reddog_env.games.red_dog import RedDog
 
@@ -47,7 +48,7 @@ class Shoe(Stepped, RedDog):
     def __post_init__(self) -> None:
         checks.whole("decks, in a game that deals through its shoe,", self.decks, 1, MAX_SHOE_DECKS)
         super().__post_init__()
-        self._set("penetration", checks.fraction("penetration", self.penetration, 0, 1))
+        self._check("penetration", checks.fraction, 0, 1)
         if not self.penetration:
             raise ValueError("penetration must be above 0, or no card is dealt")
 
@@ -67,7 +68,7 @@ class Shoe(Stepped, RedDog):
 
     def features(self) -> dict[str, Feature]:
         each = 4 * self.decks
-        unseen = spaces.Box(0, each, (13,), np.int64), scaled(each + 1, each)
+        unseen = Feature(spaces.Box(0, each, (13,), np.int64), full=each)
         return {"spread": one_hot(13), "low": one_hot(13), "high": one_hot(13), "unseen": unseen}
 
     def flatten(self, observation: Observation) -> NDArray[np.float32]:
@@ -175,7 +176,7 @@ class ShoeTables(Tables):
         self.unseen[rows], self.last[rows] = self.each, NO_THIRD
         self.deals[rows] = deal_of(self._draw(rows), self._draw(rows), 0)
 
-    def play(self, rows: Rows, raised: Floats) -> tuple[Ints, Floats, Floats, Bools]:
+    def play(self, rows: Rows, raised: Floats) -> Outcomes:
         drawing = among(rows, SPREAD_TABLE[self.deals[rows]] != CONSECUTIVE)
         self.last[rows] = NO_THIRD
         self.last[drawing] = self._draw(drawing)

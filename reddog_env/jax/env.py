@@ -61,7 +61,7 @@ class Env(ABC):
         self.game, self.legacy, self.name = game, legacy, game.id
         self.default_params = Params(int(game.most_steps), game)
         self._key = key_of(game)
-        self._flat = {name: rows for name, (_, rows) in game.features().items()}
+        self._flat = {name: one.table() for name, one in self._plain.features().items()}
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name})"
@@ -152,7 +152,8 @@ class Env(ABC):
         limit = self._own(params).max_steps_in_episode
         raised, offered = self._read(jnp.asarray(action))
         played = self._play(key, state.parts, raised)
-        after = State(_select(played.over, played.last, played.following), state.time + 1)
+        changed = _select(played.over, played.last, played.following)
+        after = State(state.parts | changed, state.time + 1)
         reward, regret = (
             jnp.where(offered, figure, jnp.nan).astype(jnp.float32)
             for figure in (played.reward, self._cost(state.parts, raised))
@@ -178,6 +179,11 @@ class Env(ABC):
 
     def _regret(self, policy: Array) -> Array:
         raise NotImplementedError
+
+    @property
+    def _plain(self) -> Game:
+        """The game without its many paytables, which change no probability."""
+        return self.game
 
     @property
     def _exact_key(self) -> ExactKey:

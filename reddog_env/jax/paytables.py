@@ -1,7 +1,6 @@
 """The hand and the bankroll in JAX, with a paytable drawn for each episode."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import jax
@@ -9,9 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from reddog_env.games import BankrollPaytables, Paytables
+from reddog_env.games import BankrollPaytables, Game, Paytables
 from reddog_env.jax.env import Observation, Parts, Played, look_up
-from reddog_env.jax.rules import BankrollEnv, Dealer, FreshShuffleEnv, HandEnv
+from reddog_env.jax.rules import BankrollEnv, FreshShuffleEnv, HandEnv
 from reddog_env.keys import PaytablesKey
 
 MAX_VALUES = 2**26
@@ -29,17 +28,15 @@ class PaytablesEnv(FreshShuffleEnv):
         most = MAX_VALUES // np.array(self._key.key_for(game.first_paytable).q_table).size
         if game.num_paytables > most:
             raise ValueError(f"{game} is too large for JAX: num_paytables must be at most {most:,}")
-        del self._flat["payouts"]  # They are looked up by the paytable, and not by their values.
-        every = {name: np.zeros(game.num_paytables, int) for name in self._flat}
-        seen = game.observe(every | {"payouts": game.all_payouts})
-        self._payouts = seen["payouts"] if isinstance(seen, dict) else seen[:, -len(game.payouts) :]
+        payouts = game.all_payouts  # They are looked up by the paytable, and not by their values.
+        self._payouts = game.features()["payouts"].encode(payouts) if game.flat else payouts
 
-    @cached_property
-    def _dealer(self) -> Dealer:
-        return Dealer(self.game.most_generous)  # Payouts change no probability.
+    @property
+    def _plain(self) -> Game:
+        return self.game.most_generous
 
-    def _by_paytable(self, table: Callable[[Any], np.ndarray]) -> np.ndarray:
-        return np.stack([table(self._key.key_for(one)) for one in self.game.paytable_numbers])
+    def _keys(self) -> Iterator[Any]:
+        return map(self._key.key_for, self.game.paytable_numbers)
 
     def _row(self, parts: Mapping[str, Any]) -> Any:
         return parts["paytable"] - self.game.first_paytable
@@ -51,12 +48,7 @@ class PaytablesEnv(FreshShuffleEnv):
     def _play(self, key: Array, parts: Parts, raised: Array) -> Played:
         deal, draw = jax.random.split(key)
         played = super()._play(deal, parts, raised)  # type: ignore[safe-super]
-        kept = {"paytable": parts["paytable"]}
-        return played._replace(
-            last=played.last | kept,
-            following=played.following | kept,
-            fresh=played.fresh | self._draw_paytable(draw),
-        )
+        return played._replace(fresh=played.fresh | self._draw_paytable(draw))
 
     def _draw_paytable(self, key: Array) -> Parts:
         numbers = self.game.paytable_numbers

@@ -1,6 +1,6 @@
 """Each game's rules in JAX, using the lookup tables of the NumPy game and its answer key."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -65,11 +65,11 @@ class FreshShuffleEnv(Env):
 
     @cached_property
     def _dealer(self) -> Dealer:
-        return Dealer(self.game)
+        return Dealer(self._plain)
 
-    def _by_paytable(self, table: Callable[[Any], np.ndarray]) -> np.ndarray:
-        """Stack the tables that are made from each paytable's answer key."""
-        return table(self._key)[None]
+    def _keys(self) -> Iterator[Any]:
+        """The answer key of each paytable."""
+        yield self._key
 
     def _row(self, parts: Mapping[str, Any]) -> Any:
         return 0
@@ -81,12 +81,12 @@ class HandEnv(FreshShuffleEnv):
     @cached_property
     def _wins(self) -> Floats:
         """The net win for each unit staked, indexed by paytable, spread and outcome."""
-        return self._by_paytable(lambda key: outcome_table(key.odds)[0])
+        return np.stack([outcome_table(key.odds)[0] for key in self._keys()])
 
     @cached_property
     def _costs(self) -> Floats:
         """The regret of each decision, indexed by paytable, spread and action."""
-        return self._by_paytable(lambda key: key.costs(key.states))
+        return np.stack([key.costs(key.states) for key in self._keys()])
 
     def _start(self, key: Array) -> Parts:
         return {"spread": self._dealer.spread(_draw(key))}
@@ -132,14 +132,14 @@ class BankrollEnv(FreshShuffleEnv):
     @cached_property
     def _moves(self) -> Ints:
         """The chips won, indexed by paytable, outcome, chips, spread and action."""
-        return self._by_paytable(lambda key: key.moves)
+        return np.stack([key.moves for key in self._keys()])
 
     @cached_property
     def _costs(self) -> Floats:
         """The regret of each decision, by paytable, hands left, chips, spread and action."""
         hands_left, chips, spread = np.ogrid[: self.game.hands + 1, : self.game.goal + 1, :13]
         states = {"hands_left": hands_left, "chips": chips, "spread": spread}
-        return self._by_paytable(lambda key: key.costs(states))
+        return np.stack([key.costs(states) for key in self._keys()])
 
     def _start(self, key: Array) -> Parts:
         return self._first_hand(_draw(key))
@@ -165,7 +165,7 @@ class BankrollEnv(FreshShuffleEnv):
         states = self._exact_key.states
         indices = self._row(states), states["hands_left"], states["chips"], states["spread"]
         by_hand = jnp.zeros(self._costs.shape, policy.dtype).at[indices].set(policy)
-        next_chips = self._by_paytable(lambda key: key.next_chips)
+        next_chips = np.stack([key.next_chips for key in self._keys()])
         tables = map(jnp.asarray, (self._costs, next_chips))
         return jax.vmap(self._visit_regret)(by_hand, *tables).mean()
 

@@ -20,7 +20,8 @@ from reddog_env.core.arrays import ALL, Bools, Floats, Ints, Observations, Rows,
 from reddog_env.core.dealing import Cards
 from reddog_env.core.streams import Streams
 from reddog_env.games import RedDog, make_game, register_unlisted
-from reddog_env.games.base import Feature, Outcomes, Table, Tables, one_hot
+from reddog_env.games.base import Outcomes, Table, Tables
+from reddog_env.games.features import Feature, one_hot
 from reddog_env.keys import Key, register_key
 from reddog_env.keys.counting import Moments
 from reddog_env.meter import Metered

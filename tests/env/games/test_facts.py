@@ -156,3 +156,17 @@ def test_no_bet_is_offered_on_consecutive_cards_or_a_pair(env_id):
 def test_gymnasium_adds_no_wrapper_to_slow_a_game_down():
     env = gym.make("RedDog-v0")
     assert env is env.unwrapped
+
+
+@pytest.mark.parametrize("stem", ["RedDogPaytables", "RedDogBankrollPaytables"])
+def test_payouts_are_read_back_exactly_and_impossible_ones_are_refused(stem):
+    plain, flat = gym.make(f"{stem}-v0"), gym.make(f"{stem}Flat-v0")
+    (seen, _), (flattened, _) = plain.reset(seed=0), flat.reset(seed=0)
+    game = plain.unwrapped.game
+    assert np.array_equal(game.state_of(flattened)["payouts"], seen["payouts"])
+    for wrong in (seen["payouts"] + 0.01, seen["payouts"] + 100, seen["payouts"][1:]):
+        with pytest.raises(ValueError, match="payouts must lie in"):
+            game.state_of(seen | {"payouts": wrong})
+    for wrong in (flattened[-1] / 2 + 0.01, -1, np.nan):
+        with pytest.raises(ValueError, match="no observation"):
+            game.state_of(np.append(flattened[:-1], wrong))

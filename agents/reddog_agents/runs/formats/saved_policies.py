@@ -59,7 +59,7 @@ def encode_policy(
 
 def _save_full_table(file: io.BytesIO, policy: PolicyLike, game: Game, grade: Grade) -> bool:
     """Tabulate the policy on every observation, and say whether the table gets the same grade."""
-    sizes = {name: getattr(space, "n", math.inf) for name, (space, _) in game.features().items()}
+    sizes = {name: getattr(one.space, "n", math.inf) for name, one in game.features().items()}
     if listed_key_of(game) or math.prod(sizes.values()) > MAX_OBSERVATIONS:
         return False
     if probed(bind(policy, game), game).memory is not Memory.NONE:
