@@ -15,7 +15,7 @@ Lookup = Callable[[State], NDArray[Any]]
 
 def part_sizes(game: Game) -> dict[str, int]:
     """How many values each part of an observation can take."""
-    sizes = {name: getattr(space, "n", 0) for name, (space, *_) in game.features().items()}
+    sizes = {name: int(getattr(space, "n", 0)) for name, (space, *_) in game.features().items()}
     if endless := [name for name, size in sizes.items() if not size]:
         raise ValueError(
             f"no table can be indexed by {game.id}'s {endless[0]}: use a function, or, where the "
