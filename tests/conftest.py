@@ -72,7 +72,7 @@ def recipe(tmp_path, monkeypatch):
 @pytest.fixture
 def no_picture(monkeypatch):
     """Drawing a run takes longer than all the rest of saving it."""
-    monkeypatch.setattr("reddog_agents.runs.pictures.draw_run", lambda *_: None)
+    monkeypatch.setattr("reddog_agents.runs.run.Run._picture", lambda run: {"learning.png": b""})
 
 
 @pytest.fixture

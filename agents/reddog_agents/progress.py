@@ -30,9 +30,9 @@ def progress_bar(
 ) -> Iterator[Update]:
     """With `only_if_slow`, the bar appears after a second and is erased at the end.
 
-    A pipe cannot show that bar, so it gets a line every ten seconds.
+    A pipe cannot show that bar, so it gets a line then, and another every ten seconds.
     """
-    console, start = progress_console(), time.monotonic()
+    console, due = progress_console(), time.monotonic() + SLOW_SECONDS
     # Rich swaps the standard streams to print above the bar, which threads would undo out of order.
     may_redirect = threading.current_thread() is threading.main_thread()
     columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
@@ -45,18 +45,16 @@ def progress_bar(
         redirect_stderr=may_redirect,
     )
     task = bar.add_task(label, total=total, completed=done, note="")
-    last_line = start
 
     def update(done: float, note: str = "") -> None:
-        nonlocal last_line
+        nonlocal due
         bar.update(task, completed=done, note=note)
-        if only_if_slow and not console.is_terminal and time.monotonic() - last_line > LINE_SECONDS:
-            last_line = time.monotonic()
-            print(f"{label}: {done / total:.0%} {note}".rstrip(), file=sys.stderr)
-        if not bar.live.is_started and time.monotonic() - start > SLOW_SECONDS:
-            if not console.is_terminal:
-                print(f"{label}…", file=sys.stderr)
-            bar.start()
+        if only_if_slow and time.monotonic() > due:
+            due = time.monotonic() + LINE_SECONDS
+            if console.is_terminal:
+                bar.start()
+            else:
+                print(f"{label}: {done / total:.0%} {note}".rstrip(), file=sys.stderr)
 
     if not only_if_slow:
         bar.start()

@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeVar
 from gymnasium.spaces import Discrete
 
 from reddog_env.core.arrays import Actions, Bools, Floats, Observations
+from reddog_env.games import Game
 
 Space = TypeVar("Space", covariant=True)
 
@@ -17,6 +18,7 @@ Space = TypeVar("Space", covariant=True)
 class Envs(Protocol[Space]):
     """What the learners use of a vector env. `Space` is the kind of its observation space."""
 
+    game: Game
     num_envs: int
     single_action_space: "Discrete[Any]"
 

@@ -7,10 +7,9 @@ import numpy as np
 from gymnasium import spaces
 
 from reddog_agents.learners import Envs
-from reddog_env.core.arrays import Floats, Ints, Observations
-from reddog_env.games import Game
+from reddog_env.core.arrays import Floats, Ints, Observations, as_state
 from reddog_env.policies.arrays import by_parts
-from reddog_env.policies.base import Adapter, Policy
+from reddog_env.policies.base import Adapter
 from reddog_env.policies.functions import greedy
 
 
@@ -22,17 +21,18 @@ def q_learning(
     The step size is `recency / (recency + visits - 1)`. At 1 that is a plain average; more forgets
     the early targets, which were built on poor values, sooner.
     """
-    rng, space = np.random.default_rng(seed), envs.single_observation_space
-    parts: dict[Any, Any] = dict(space) if isinstance(space, spaces.Dict) else {None: space}
-    sizes = [part.n for part in parts.values()]
+    rng = np.random.default_rng(seed)
+    parts: dict[str, Any] = envs.game.features()  # In the order of the axes that `by_parts` takes.
+    sizes = [part.space.n for part in parts.values()]
     q = np.zeros((np.prod(sizes), envs.single_action_space.n))
     visits = np.zeros_like(q)
 
     def state_numbers(seen: Observations) -> Ints:
-        indices = [seen[name] if name else seen for name in parts]
+        indices = [as_state(seen)[name] for name in parts]
         return np.asarray(np.ravel_multi_index(indices, sizes))
 
-    policy = _greedy(q.reshape(*sizes, -1), list(parts))  # A view, which follows every update.
+    table = q.reshape(*sizes, -1)  # A view, which follows every update.
+    policy = Adapter(lambda game: greedy(by_parts(table, game), game))
     states = state_numbers(envs.reset(seed=seed)[0])
     while True:
         exploring = rng.random(envs.num_envs) < epsilon
@@ -44,16 +44,6 @@ def q_learning(
         np.add.at(visits, cells, 1)
         np.add.at(q, cells, errors * _step_sizes(cells, visits, recency))
         yield policy
-
-
-def _greedy(q: Floats, names: list[Any]) -> Adapter:
-    """Gymnasium sorts an observation's parts by name, and `by_parts` wants the game's order."""
-
-    def bind(game: Game) -> Policy:
-        axes = [names.index(name) for name in game.features()] if len(names) > 1 else [0]
-        return greedy(by_parts(q.transpose(*axes, -1), game), game)
-
-    return Adapter(bind)
 
 
 def _step_sizes(cells: tuple[Ints, Ints], visits: Floats, recency: float) -> Floats:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import partial
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -29,10 +29,6 @@ from reddog_env.policies.rollouts import rollout, sample_play
 
 STEPS, POINTS, CLOSE = 30_000, 4000, 0.3
 _TRUE_EDGE = "true edge, given the unseen cards"
-
-
-def draw_run(record: Record, policy: PolicyLike | None, file: IO[bytes]) -> None:
-    picture_of(record, policy).savefig(file, format="png", dpi=110)
 
 
 def picture_of(record: Record, policy: PolicyLike | None) -> Figure:

@@ -9,6 +9,8 @@ from pathlib import Path
 from platform import python_version
 from typing import Any
 
+import numpy as np
+
 from reddog_agents.files import write_file
 from reddog_agents.runs.formats.archives import MB, check_size, check_version
 from reddog_agents.training.monitoring import Point
@@ -132,7 +134,12 @@ def write_json(path: Path, contents: dict[str, Any]) -> None:
 
 
 def as_json(contents: dict[str, Any]) -> str:
-    return json.dumps(contents, indent=1, default=repr)
+    return json.dumps(contents, indent=1, default=_plain)
+
+
+def _plain(setting: object) -> object:
+    """NumPy's numbers are stored as numbers, and other objects as text."""
+    return setting.item() if isinstance(setting, np.number | np.bool) else repr(setting)
 
 
 def versions() -> dict[str, str]:

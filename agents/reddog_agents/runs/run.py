@@ -13,6 +13,7 @@ from reddog_agents.importing import explain
 from reddog_agents.runs.folders import fill, reserved
 from reddog_agents.runs.formats.decisions_npz import Decisions
 from reddog_agents.runs.formats.saved_policies import (
+    DECISIONS,
     NAMES,
     encode_policy,
     find_policy_file,
@@ -37,7 +38,7 @@ class Run:
     record: Record
     _policy_files: dict[str, bytes] | None = field(default=None, compare=False)
     """A loaded run's policy file, which is saved again unchanged. Empty if there is no policy."""
-    _decisions: Decisions | None = field(default=None, compare=False)
+    _decisions: Decisions = field(default_factory=list, compare=False)
 
     def __repr__(self) -> str:
         return f"Run({self.record.brief()})"
@@ -57,7 +58,8 @@ class Run:
         """Draw the learning curve, and the learned raises beside the best ones."""
         from reddog_agents.runs.pictures import picture_of
 
-        return picture_of(self.record, self.policy if self._has_policy else None)
+        can_play = self._has_policy and DECISIONS not in (self._policy_files or {})
+        return picture_of(self.record, self.policy if can_play else None)
 
     def save(self, folder: str | Path) -> None:
         """Write into a new or empty folder.
@@ -91,11 +93,9 @@ class Run:
         return encode_policy(self.policy, self.record.make_game(), self.grade, self._decisions)
 
     def _picture(self) -> dict[str, bytes]:
-        from reddog_agents.runs.pictures import draw_run
-
         file = io.BytesIO()
         try:
-            draw_run(self.record, self.policy if self._has_policy else None, file)
+            self.plot().savefig(file, format="png", dpi=110)
         except Exception as error:  # Drawing plays the user's policy, which may raise.
             warnings.warn(f"{PICTURE} could not be drawn: {explain(error)}", stacklevel=2)
             return {}

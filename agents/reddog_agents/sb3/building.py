@@ -64,9 +64,8 @@ def _resolve_classes(policy_kwargs: dict[str, Any], game: Game) -> None:
             policy_kwargs[key] = resolve(name)
         elif isinstance(name, str):
             policy_kwargs[key] = classes[checks.known(key, name, classes)]
-    if policy_kwargs.get("features_extractor_class") in (
-        BankrollFeatures,
-        BankrollPaytableFeatures,
-    ):
+    extractor = policy_kwargs.get("features_extractor_class")
+    if extractor in (BankrollFeatures, BankrollPaytableFeatures):
         bankroll = cast(Bankroll, game)
-        policy_kwargs["features_extractor_kwargs"].update(goal=bankroll.goal, hands=bankroll.hands)
+        keywords = policy_kwargs.setdefault("features_extractor_kwargs", {})
+        keywords.update(goal=bankroll.goal, hands=bankroll.hands)

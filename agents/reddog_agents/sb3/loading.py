@@ -4,13 +4,11 @@ The library's own `load` unpickles parts of the file. Here those parts are only 
 network is built from a short list of known classes, and given the tensors.
 """
 
-import base64
 import io
 import json
 import pickle
 import zipfile
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -63,20 +61,19 @@ class NeedsTrust(ValueError):
         )
 
 
-@dataclass
 class SavedModel:
-    """The parts of a model that grading needs, under Stable-Baselines3's names."""
+    """The parts of a model's `data` that grading needs, under Stable-Baselines3's names."""
 
-    observation_space: spaces.Space[Any]
-    action_space: spaces.Space[Any]
-    num_timesteps: int
-    exploration_rate: float
-    gamma: float | None
-    buffer_size: int | None
-    _last_obs: Any
-    _last_original_obs: Any
-    normalizer: VecNormalize | None
     policy: Any = None
+
+    def __init__(self, data: dict[str, Any], normalizer: VecNormalize | None) -> None:
+        self.observation_space = read_space(read_field(data["observation_space"]))
+        self.action_space = read_space(read_field(data["action_space"]))
+        self.num_timesteps, self.normalizer = data["num_timesteps"], normalizer
+        self.exploration_rate = float(data.get("exploration_rate", 0))
+        self.gamma, self.buffer_size = data.get("gamma"), data.get("buffer_size")
+        self._last_obs = read_observations(read_field(data.get("_last_obs")))
+        self._last_original_obs = read_observations(read_field(data.get("_last_original_obs")))
 
     @property
     def predict(self) -> Callable[..., Any]:
@@ -95,21 +92,13 @@ def load_model(
     normalizer = _normalizer(statistics, trust) if statistics else None
     try:
         with zipfile.ZipFile(path) as archive:
-            text, tensors = archive.read("data").decode(), archive.read("policy.pth")
-        data = json.loads(text)
-        model = SavedModel(
-            observation_space=read_space(read_field(data["observation_space"])),
-            action_space=read_space(read_field(data["action_space"])),
-            num_timesteps=data["num_timesteps"],
-            exploration_rate=float(data.get("exploration_rate", 0)),
-            gamma=data.get("gamma"),
-            buffer_size=data.get("buffer_size"),
-            _last_obs=read_observations(read_field(data.get("_last_obs"))),
-            _last_original_obs=read_observations(read_field(data.get("_last_original_obs"))),
-            normalizer=normalizer,
-        )
+            data, tensors = json.loads(archive.read("data")), archive.read("policy.pth")
+        model = SavedModel(data, normalizer)
         View(model, game)  # Check the spaces before a network of their size is built.
-        kind, keywords = _unpickled_policy(data) if trust else _known_policy(data, model)
+        # Only what builds the network is ever unpickled: a schedule's module may be missing.
+        kind, keywords = (read_field(data[one], trust) for one in ("policy_class", "policy_kwargs"))
+        if not trust:
+            kind, keywords = _known_class(kind), _known_keywords(keywords, model)
         if data.get("use_sde"):
             keywords["use_sde"] = True
         # ARS has no gradients, and so its policies take no learning rate.
@@ -142,28 +131,23 @@ def _normalizer(path: Path, trust: bool) -> VecNormalize:
     return normalizer
 
 
-def _known_policy(data: dict[str, Any], model: SavedModel) -> tuple[Any, dict[str, Any]]:
-    """The policy's class and keywords, if every class that they name is known to be safe."""
-    module, name = getattr(read_field(data["policy_class"]), "path", ("", ""))
+def _known_class(stored: object) -> Any:
+    """The policy class that a placeholder names, if it is known to be safe."""
+    module, name = getattr(stored, "path", ("", ""))
     known = resolve(ALGORITHMS[module]).policy_aliases.values() if module in ALGORITHMS else []
     classes = {one.__name__: one for one in known}
     if name not in classes:
         raise NeedsTrust(f"the policy class {module}.{name}")
-    stored = read_field(data["policy_kwargs"])
+    return classes[name]
+
+
+def _known_keywords(stored: object, model: SavedModel) -> dict[str, Any]:
+    """The policy's keywords, if every class that they name is known to be safe."""
     if not isinstance(stored, dict):
         raise NeedsTrust("a policy_kwargs of its own")
     keywords = {key: _safe(value) for key, value in stored.items()}
     _check_size(keywords, spaces.flatdim(model.observation_space))
-    return classes[name], keywords
-
-
-def _unpickled_policy(data: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """Only what builds the network is unpickled. A schedule's module may be missing."""
-    kind, keywords = (
-        pickle.loads(base64.b64decode(one[":serialized:"])) if ":serialized:" in one else one
-        for one in (data["policy_class"], data["policy_kwargs"])
-    )
-    return kind, keywords
+    return keywords
 
 
 def _tensors(stored: bytes) -> dict[str, torch.Tensor]:

@@ -1,4 +1,4 @@
-"""Reads the pickles in a model file as plain data. Nothing that they name is imported or run."""
+"""Reads the pickles in a model file as plain data, without importing or running what they name."""
 
 import base64
 import io
@@ -34,11 +34,12 @@ class _Reader(pickle.Unpickler):
         return type("Inert", (Inert,), {"path": (module, name)})
 
 
-def read_field(stored: Any) -> Any:
-    """One field of a model's `data`, with an `Inert` in place of every class and object."""
+def read_field(stored: Any, trust: bool = False) -> Any:
+    """One field of a model's `data`. Without `trust`, each class and object in it is an `Inert`."""
     if not isinstance(stored, dict) or ":serialized:" not in stored:
         return stored
-    return _Reader(io.BytesIO(base64.b64decode(stored[":serialized:"]))).load()
+    reader = pickle.Unpickler if trust else _Reader
+    return reader(io.BytesIO(base64.b64decode(stored[":serialized:"]))).load()
 
 
 def read_space(space: Inert) -> spaces.Space[Any]:

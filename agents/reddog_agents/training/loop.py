@@ -13,10 +13,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from reddog_agents.importing import explain, is_library, is_sb3
+from reddog_agents.importing import explain, is_library
 from reddog_agents.progress import Update, progress_bar, progress_console
 from reddog_agents.runs.folders import RUNS, reserved
-from reddog_agents.runs.formats.decisions_npz import grade_and_record
+from reddog_agents.runs.formats.decisions_npz import Decisions
+from reddog_agents.runs.formats.saved_policies import is_network
 from reddog_agents.runs.playing import absent, is_q_network, playable
 from reddog_agents.runs.record import Record, versions
 from reddog_agents.runs.run import Run, save_run
@@ -174,12 +175,11 @@ class _GradedTrainer(Trainer):
         game, policy = self.game, self.policy
         steps, paid = self.played()
         check_finite(policy)
-        played, decisions = playable(policy, game, self.seed), None
+        played, decisions = playable(policy, game, self.seed), Decisions()
+        # A policy's decisions may be all that can be saved, and a random one would not repeat them.
+        keep = None if is_network(policy, game) else lambda *batch: decisions.append(batch)
         with one_thread():
-            if is_sb3(policy) or is_q_network(policy, game):
-                grade = grade_in(game, played)
-            else:
-                grade, decisions = grade_and_record(game, policy)
+            grade = grade_in(game, played, keep=keep)
             # A Q-network never samples.
             sampled_grade = grade if is_q_network(policy, game) else _sampled_grade(policy, game)
         earlier = [point for point in self.curve.points if point.steps < steps]

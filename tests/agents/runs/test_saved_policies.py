@@ -2,20 +2,23 @@
 
 import io
 import json
+from functools import partial
 from itertools import count
 
 import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from stable_baselines3 import A2C
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
-from reddog_agents import load, train
+from reddog_agents import RedDogVecEnv, load, train
 from reddog_agents.learners.memories import MEMORIES
 from reddog_agents.learners.neural_q import QPolicy
-from reddog_agents.runs.formats.network_npz import load_network, save_network
+from reddog_agents.runs.formats.network_npz import encode_network, load_network
 from reddog_agents.runs.pictures import believed_edges
 from reddog_agents.runs.playing import playable
-from reddog_env import batched, solve, stateful, stochastic
+from reddog_env import batched, grade, solve, stateful, stochastic
 from reddog_env.core.arrays import select
 from reddog_env.games import make_game
 from reddog_env.policies import bind
@@ -98,6 +101,52 @@ def test_an_estimated_grade_comes_again(reddog, tmp_path, policy, env_id, file):
     assert ("only the decisions" in again.err) == (file == "decisions.npz")
 
 
+@pytest.mark.parametrize(
+    ("wrap", "env_id", "file"),
+    [
+        (VecNormalize, "RedDogFlat-v0", "policy.npz"),
+        (VecNormalize, "RedDogShoeFlat-v0", "decisions.npz"),
+        (partial(VecNormalize, norm_obs=False), "RedDogFlat-v0", "model.zip"),
+        (partial(VecFrameStack, n_stack=2), "RedDogFlat-v0", "model.zip"),
+    ],
+)
+@pytest.mark.end_to_end
+def test_a_model_that_learned_behind_a_wrapper_gets_its_grade_again(tmp_path, wrap, env_id, file):
+    def learner(env_id, steps, seed):
+        return A2C("MlpPolicy", wrap(RedDogVecEnv(env_id, 64)), n_steps=1, seed=seed).learn(steps)
+
+    run = train(learner, env_id, steps=640)
+    run.save(tmp_path)
+    again = grade(load(tmp_path).policy)
+    assert (tmp_path / file).exists()
+    assert again.regret == run.grade.regret
+    assert again.critic_rmse in (None, run.grade.critic_rmse)
+
+
+def test_a_loaded_run_of_decisions_still_plots_its_curve(tmp_path):
+    run = yielding(stateful(every_third), SHOE)
+    run.save(tmp_path)
+    assert load(tmp_path).plot().axes[0].lines[0].get_ydata()[-1] == run.grade.regret
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"), [({"probabilities": None}, "damaged"), ({"format_version": 4}, "upgrade")]
+)
+def test_a_changed_table_is_refused(tmp_path, change, cause):
+    yielding("seven", "RedDog-v0").save(tmp_path)
+    arrays = dict(np.load(path := tmp_path / "policy.npz")) | change
+    np.savez(path, **{name: one for name, one in arrays.items() if one is not None})
+    with pytest.raises(ValueError, match=cause):
+        load(tmp_path)
+
+
+def test_numpy_settings_are_stored_as_numbers(tmp_path):
+    train("ucb", steps=1, settings={"n_envs": np.int64(4), "optimism": np.float32(2)}).save(
+        tmp_path
+    )
+    assert load(tmp_path).record.settings == {"n_envs": 4, "optimism": 2}
+
+
 def test_decisions_serve_nothing_but_their_own_episodes(reddog):
     yielding(stateful(every_third), SHOE).save("run")
     others = "--seed 1", "--episodes 65", "--decks 2", f"--env {MEMORY}", "--sampled"
@@ -135,8 +184,7 @@ def test_a_network_is_watched_and_kept_to_its_game(reddog):
 )
 def test_a_changed_network_file_is_refused(tmp_path, change, cause):
     game = make_game(MEMORY)
-    save_network(file := io.BytesIO(), untrained(game, "sum"), game)
-    arrays = dict(np.load(io.BytesIO(file.getvalue())))
+    arrays = dict(np.load(io.BytesIO(encode_network(untrained(game, "sum"), game))))
     arrays["network.json"] = json.dumps(json.loads(arrays["network.json"].item()) | change)
     np.savez(tmp_path / "network.npz", **arrays)
     with pytest.raises(ValueError, match=cause):
@@ -147,7 +195,7 @@ def test_a_changed_network_file_is_refused(tmp_path, change, cause):
 def test_a_loaded_network_has_the_values_that_it_had(tmp_path, memory):
     game, path = make_game(MEMORY), tmp_path / "network.npz"
     policy = untrained(game, memory)
-    save_network(path, policy, game)
+    path.write_bytes(encode_network(policy, game))
     seen = gym.make_vec(MEMORY, 3).reset(seed=0)[0]
     assert np.array_equal(load_network(path).values(seen)[0], policy.values(seen)[0])
 

@@ -94,7 +94,7 @@ def test_ctrl_c_during_the_last_grading_is_deferred(reddog, near_the_end, monkey
         signal.raise_signal(signal.SIGINT)
         return grade_in(*arguments, **keywords)
 
-    monkeypatch.setattr("reddog_agents.runs.formats.decisions_npz.grade_in", impatient)
+    monkeypatch.setattr("reddog_agents.training.loop.grade_in", impatient)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         assert reddog(f"{TRAIN} --out run").status == 130
@@ -139,7 +139,7 @@ def test_a_policy_that_cannot_be_graded_leaves_the_curve_and_the_record(reddog, 
 
 
 def test_a_policy_that_cannot_be_saved_leaves_the_rest(near_the_end, monkeypatch, tmp_path):
-    monkeypatch.setattr("reddog_agents.runs.formats.saved_policies.save_table", None)
+    monkeypatch.setattr("reddog_agents.runs.formats.saved_policies.tabulate", None)
     with pytest.raises(OSError, match=r"policy could not be saved.*The run is saved in"):
         train(learner, steps=3).save(tmp_path)
     assert load(tmp_path).grade.regret == REGRET

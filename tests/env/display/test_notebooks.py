@@ -111,16 +111,11 @@ def test_predict_keeps_a_memory_until_an_episode_starts():
         policy.predict(gym.make_vec("RedDogShoe-v0", 2).reset(seed=0)[0])
 
 
-@pytest.fixture
-def undrawn(monkeypatch):
-    monkeypatch.setattr("reddog_agents.runs.pictures.draw_run", lambda *_: None)
-
-
 def test_a_run_plots_itself():
     assert yielding(seven).plot()._repr_png_().startswith(b"\x89PNG")
 
 
-def test_q_learning_is_played_judged_and_loaded(tmp_path, undrawn):
+def test_q_learning_is_played_judged_and_loaded(tmp_path, no_picture):
     run = train("q-learning", "RedDogBankroll-v0", steps=50_000, **SMALL)
     assert 0 < run.grade.critic_rmse < 0.1
     run.save(tmp_path)
@@ -133,7 +128,7 @@ def test_q_learning_is_played_judged_and_loaded(tmp_path, undrawn):
 
 
 @pytest.mark.parametrize("path", sorted(Path(__file__).parents[2].glob("stored/*/*/run.json")))
-def test_a_stored_run_loads_plays_and_saves(path, tmp_path, undrawn):
+def test_a_stored_run_loads_plays_and_saves(path, tmp_path, no_picture):
     run = load(path.parent)
     env = gym.make(run.record.game, **run.record.options)
     if path.with_name("decisions.npz").exists():

@@ -1,5 +1,6 @@
 """Zip and NumPy archives, with limits that are checked before anything is unpacked."""
 
+import io
 import json
 import zipfile
 import zlib
@@ -10,12 +11,16 @@ from typing import IO, Any
 
 import numpy as np
 
+from reddog_env import Game
+
 MB = 2**20
 MAX_MODEL_BYTES = 256 * MB
 MAX_MEMBERS = 10_000
+Arrays = dict[str, Any]
 _DAMAGE = (
     LookupError,
     TypeError,
+    EOFError,
     RuntimeError,
     MemoryError,
     json.JSONDecodeError,
@@ -29,11 +34,11 @@ def check_size(size: int, limit: int, what: str = "the file") -> None:
         raise ValueError(f"{what} is {size / MB:,.1f} MB, beyond the limit of {limit // MB} MB")
 
 
-def check_version(path: Path, found: object, version: int) -> None:
-    if found != version:
+def check_version(path: Path, found: object, newest: int) -> None:
+    if found not in range(1, newest + 1):
         raise ValueError(
-            f"{path} has format version {found!r}, and this release reads version "
-            f"{version}: upgrade reddog-env"
+            f"{path} has format version {found!r}, and this release reads up to version "
+            f"{newest}: upgrade reddog-env"
         )
 
 
@@ -57,25 +62,24 @@ def members_of(path: Path) -> list[str]:
     return check_archive(path, MAX_MODEL_BYTES) if zipfile.is_zipfile(path) else []
 
 
-def write_arrays(
-    file: IO[bytes], kind: str, version: int, about: dict[str, Any], arrays: dict[str, Any]
-) -> None:
-    """An .npz file, in which the text `KIND.json` holds the format's version and `about`."""
+def write_arrays(kind: str, version: int, game: Game, arrays: Arrays, **about: object) -> bytes:
+    """An .npz file, in which the text `KIND.json` holds the version, the game and `about`."""
+    # A larger file could not be loaded again.
     check_size(sum(one.nbytes for one in arrays.values()) + MB, MAX_MODEL_BYTES, "unpacked, it")
-    text = json.dumps({"format_version": version} | about, default=lambda number: number.item())
-    members: dict[str, Any] = arrays | {f"{kind}.json": text}
-    np.savez_compressed(file, **members)
+    about = {"format_version": version, "game": game.id, "options": game.options} | about
+    file, text = io.BytesIO(), json.dumps(about, default=lambda number: number.item())
+    np.savez_compressed(file, **arrays | {f"{kind}.json": text})
+    return file.getvalue()
 
 
 @contextmanager
-def read_arrays(
-    path: Path, kind: str, version: int
-) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
-    """Yield the `about` and the `arrays` that `write_arrays` stored."""
-    with reading_archive(path):
-        with np.load(path, allow_pickle=False) as stored:
-            arrays = dict(stored)
-        about = json.loads(arrays.pop(f"{kind}.json").item())
+def read_arrays(path: Path, kind: str, version: int) -> Iterator[tuple[dict[str, Any], Arrays]]:
+    """Yield the text and the arrays that `write_arrays` stored."""
+    with reading_archive(path), np.load(path, allow_pickle=False) as stored:
+        arrays = dict(stored)
+        about = json.loads(str(arrays.pop(f"{kind}.json", "{}")))
+        if "format_version" in arrays:  # A table keeps it there, and the earliest have no text.
+            about["format_version"] = arrays.pop("format_version").tolist()
         check_version(path, about["format_version"], version)
         yield about, arrays
 

@@ -3,18 +3,17 @@
 It is saved when only the learner's code can play the policy, and reproduces the grade.
 """
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
 from reddog_agents.runs.formats.archives import read_arrays, write_arrays
-from reddog_env import Adapter, Game, Grade, PolicyLike
+from reddog_agents.runs.formats.policy_npz import are_raises
+from reddog_env import Adapter, Game
 from reddog_env.core.actions import Choices
 from reddog_env.core.streams import Numbers
 from reddog_env.games import make_game
-from reddog_env.grading import grade_in
 from reddog_env.policies import Memory
 from reddog_env.policies.base import RecordedEpisodes, Recording
 from reddog_env.policies.functions import checked
@@ -23,31 +22,20 @@ FORMAT_VERSION = 1
 NOTE = "the run holds no policy, only the decisions that it made in its graded episodes"
 _REMEDY = "train it again in Python, and use the run.policy that reddog_agents.train returns"
 
-
-@dataclass(frozen=True)
-class Decisions:
-    """Batches of episodes: their seeds, and what was done in them."""
-
-    batches: list[tuple[Numbers, RecordedEpisodes]]
-
-    def save(self, file: IO[bytes], game: Game) -> None:
-        seeds, recorded = zip(*self.batches, strict=True)
-        starts, raised, choices = zip(*recorded, strict=True)
-        offsets = np.cumsum([0, *map(len, raised[:-1])])
-        arrays = Choices.concatenate(choices)._asdict() | {
-            "seeds": np.concatenate(seeds),
-            "starts": np.concatenate([one + at for one, at in zip(starts, offsets, strict=True)]),
-            "raised": np.concatenate(raised),
-        }
-        about = {"game": game.id, "options": game.options}
-        write_arrays(file, "decisions", FORMAT_VERSION, about, arrays)
+Decisions = list[tuple[Numbers, RecordedEpisodes]]
+"""Batches of episodes: their seeds, and what was done in them."""
 
 
-def grade_and_record(game: Game, policy: PolicyLike) -> tuple[Grade, Decisions]:
-    """Grade a policy and record its decisions, which a random policy would not make again."""
-    batches: list[tuple[Numbers, RecordedEpisodes]] = []
-    grade = grade_in(game, policy, keep=lambda *batch: batches.append(batch))
-    return grade, Decisions(batches)
+def encode_decisions(decisions: Decisions, game: Game) -> bytes:
+    seeds, recorded = zip(*decisions, strict=True)
+    starts, raised, choices = zip(*recorded, strict=True)
+    offsets = np.cumsum([0, *map(len, raised[:-1])])
+    arrays = Choices.concatenate(choices)._asdict() | {
+        "seeds": np.concatenate(seeds),
+        "starts": np.concatenate([one + at for one, at in zip(starts, offsets, strict=True)]),
+        "raised": np.concatenate(raised),
+    }
+    return write_arrays("decisions", FORMAT_VERSION, game, arrays)
 
 
 class Replay(Adapter):
@@ -60,9 +48,7 @@ def load_decisions(path: Path) -> Replay:
         starts = dict(zip(arrays["seeds"].tolist(), arrays["starts"].tolist(), strict=True))
         raised, raises = arrays["raised"], arrays["raises"]
         choices = Choices(raises, checked(arrays["chances"], (len(raised), raises.shape[-1])))
-        if not all(
-            ((one >= 0) & (one <= played.actions.raises[-1])).all() for one in (raised, raises)
-        ):
+        if not (are_raises(raised, played) and are_raises(raises, played)):
             raise ValueError(f"{path} is damaged: it holds a {played.bet} that is not allowed")
 
     def refuse(*_: object) -> NoReturn:
@@ -74,9 +60,8 @@ def load_decisions(path: Path) -> Replay:
     def episodes(seeds: Numbers) -> RecordedEpisodes:
         if not starts.keys() >= set(seeds.tolist()):
             refuse()
-        return RecordedEpisodes(
-            np.array([starts[seed] for seed in seeds.tolist()]), raised, choices
-        )
+        places = np.array([starts[seed] for seed in seeds.tolist()])
+        return RecordedEpisodes(places, raised, choices)
 
     recording = Recording(refuse, Memory.EPISODE, per_table=True, episodes=episodes)
     return Replay(lambda game: recording if game == played else refuse())

@@ -1,7 +1,7 @@
 """network.npz: the weights of a `neural-q` policy, with its game and settings."""
 
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import torch
 
@@ -14,10 +14,9 @@ from reddog_env.games import make_game
 FORMAT_VERSION = 1
 
 
-def save_network(file: IO[bytes], policy: QPolicy, game: Game) -> None:
+def encode_network(policy: QPolicy, game: Game) -> bytes:
     weights = {name: one.numpy() for name, one in policy.network.state_dict().items()}
-    about = {"game": game.id, "options": game.options, "settings": policy.settings}
-    write_arrays(file, "network", FORMAT_VERSION, about, weights)
+    return write_arrays("network", FORMAT_VERSION, game, weights, settings=policy.settings)
 
 
 def load_network(path: Path) -> Playable:

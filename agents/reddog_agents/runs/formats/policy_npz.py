@@ -1,46 +1,40 @@
 """policy.npz: a policy without a network, as each state's raises and their probabilities."""
 
-import json
 from pathlib import Path
-from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reddog_agents.runs.formats.archives import MAX_MODEL_BYTES, check_archive, check_size
+from reddog_agents.runs.formats.archives import Arrays, read_arrays, write_arrays
 from reddog_env import Adapter, Game, PolicyLike
 from reddog_env.core.actions import Choices
-from reddog_env.core.arrays import State
+from reddog_env.core.arrays import Floats, State
 from reddog_env.policies import Memory, Policy, bind
 from reddog_env.policies.functions import checked
 
 FORMAT_VERSION = 3
 """Version 2 did not name its game. Version 1 also had no `raises`, and used the game's own."""
-ABOUT = "table.json"
 
 
-def save_table(file: IO[bytes], policy: PolicyLike, game: Game, states: State) -> None:
+def tabulate(policy: PolicyLike, game: Game, states: State) -> Arrays:
     raises, chances = bind(policy, game).choose_afresh(states)
     seen = {name: states[name] for name in game.features()}
-    size = sum(one.nbytes for one in (*seen.values(), raises, chances))
-    check_size(size, MAX_MODEL_BYTES, "its table")  # A larger one could not be loaded again.
-    about = json.dumps({"game": game.id, "options": game.options}, default=lambda one: one.item())
-    arrays: dict[str, Any] = {**seen, "raises": raises, "probabilities": chances, ABOUT: about}
-    np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
+    return seen | {"raises": raises, "probabilities": chances}
+
+
+def encode_table(table: Arrays, game: Game) -> bytes:
+    version = {"format_version": np.array(FORMAT_VERSION)}
+    return write_arrays("table", FORMAT_VERSION, game, table | version)
 
 
 def load_table(path: Path) -> Adapter:
-    check_archive(path, MAX_MODEL_BYTES)
-    return read_table(path, str(path))
+    with read_arrays(path, "table", FORMAT_VERSION) as (_, table):
+        return table_policy(table, str(path))
 
 
-def read_table(file: Path | IO[bytes], name: str) -> Adapter:
-    with np.load(file, allow_pickle=False) as stored:
-        states = dict(stored)
-    found = states.pop("format_version", None)
-    if found not in (1, 2, FORMAT_VERSION):
-        raise ValueError(f"not a policy table of format version 1 to 3, but of {found}")
-    states.pop(ABOUT, None)
+def table_policy(arrays: Arrays, name: str) -> Adapter:
+    """Plays what `tabulate` returned. Its errors call it `name`."""
+    states = dict(arrays)
     chances, raises = states.pop("probabilities"), states.pop("raises", None)
     known, rows = np.unique(_as_bytes(states, list(states)), return_index=True)
     mismatch = ValueError(
@@ -54,7 +48,7 @@ def read_table(file: Path | IO[bytes], name: str) -> Adapter:
             table = Choices(offered, checked(chances, (len(rows), len(offered))))
             if game.actions.continuous:  # Version 1 stored such a raise as a mix of the two ends.
                 table = Choices.certain(table.chances @ table.raises)
-        elif ((raises >= 0) & (raises <= offered[-1])).all():
+        elif are_raises(raises, game):
             table = Choices(raises, checked(chances, (len(rows), raises.shape[-1])))
         else:
             raise mismatch
@@ -71,6 +65,10 @@ def read_table(file: Path | IO[bytes], name: str) -> Adapter:
         return Policy(choose, Memory.NONE)
 
     return Adapter(bind_to)
+
+
+def are_raises(numbers: Floats, game: Game) -> bool:
+    return bool(((numbers >= 0) & (numbers <= game.actions.raises[-1])).all())
 
 
 def _as_bytes(state: State, names: list[str]) -> NDArray[np.bytes_]:

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from reddog_agents.importing import is_sb3
-from reddog_agents.runs.formats.archives import members_of, reading_archive
-from reddog_agents.runs.formats.decisions_npz import Decisions, load_decisions
-from reddog_agents.runs.formats.policy_npz import load_table, read_table, save_table
+from reddog_agents.runs.formats.archives import Arrays, members_of, reading_archive
+from reddog_agents.runs.formats.decisions_npz import Decisions, encode_decisions, load_decisions
+from reddog_agents.runs.formats.policy_npz import encode_table, load_table, table_policy, tabulate
 from reddog_agents.runs.playing import is_q_network
 from reddog_env import Game, Grade, PolicyLike
 from reddog_env.games import make_game
@@ -27,47 +27,52 @@ MODEL, NETWORK, TABLE, DECISIONS = NAMES = "model.zip", "network.npz", "policy.n
 MAX_OBSERVATIONS = 1_000_000
 
 
-def encode_policy(
-    policy: Any, game: Game, grade: Grade, decisions: Decisions | None
-) -> dict[str, bytes]:
-    """A file name and its contents: the most complete format that fits the policy."""
-    file = io.BytesIO()
-    if is_sb3(policy):
-        # The last observations of thousands of envs would outweigh the network.
-        bulk = ["_last_obs", "_last_original_obs", "_last_episode_starts", "_last_lstm_states"]
-        policy.save(file, exclude=bulk)
-        return {MODEL: file.getvalue()}
-    if is_q_network(policy, game):
-        from reddog_agents.runs.formats.network_npz import save_network
+def is_network(policy: Any, game: Game) -> bool:
+    """Whether the policy's weights are enough to play it again."""
+    if not is_sb3(policy):
+        return is_q_network(policy, game)
+    normalizer = policy.get_vec_normalize_env()  # A model's file does not hold its statistics.
+    return not (normalizer and normalizer.norm_obs)
 
-        save_network(file, policy, game)
-        return {NETWORK: file.getvalue()}
-    key = listed_key_of(game) if grade.exact else None
-    if key:
-        save_table(file, policy, game, key.states)
-        return {TABLE: file.getvalue()}
+
+def encode_policy(policy: Any, game: Game, grade: Grade, decisions: Decisions) -> dict[str, bytes]:
+    """A file name and its contents: the most complete format that fits the policy."""
+    if is_q_network(policy, game):
+        from reddog_agents.runs.formats.network_npz import encode_network
+
+        return {NETWORK: encode_network(policy, game)}
+    if is_network(policy, game):
+        return {MODEL: _encode_model(policy)}
+    if grade.exact and (key := listed_key_of(game)):
+        return {TABLE: encode_table(tabulate(policy, game, key.states), game)}
     # The policy may fail on an observation that no deal gives, so its decisions are the fallback.
     with suppress(Exception):
-        if _save_full_table(file, policy, game, grade):
-            return {TABLE: file.getvalue()}
-    if not decisions:
-        raise ValueError("it fits no table, and its decisions were not recorded")
-    file = io.BytesIO()
-    decisions.save(file, game)
-    return {DECISIONS: file.getvalue()}
+        if table := _full_table(policy, game, grade):
+            return {TABLE: encode_table(table, game)}
+    return {DECISIONS: encode_decisions(decisions, game)}
 
 
-def _save_full_table(file: io.BytesIO, policy: PolicyLike, game: Game, grade: Grade) -> bool:
-    """Tabulate the policy on every observation, and say whether the table gets the same grade."""
+def _encode_model(model: Any) -> bytes:
+    from reddog_agents.sb3.vec_env import RedDogVecEnv
+
+    # The last observations of thousands of envs would outweigh the network. Behind a wrapper they
+    # are kept, since they tell the grader what the model was shown.
+    bulk = ["_last_obs", "_last_original_obs", "_last_episode_starts", "_last_lstm_states"]
+    model.save(file := io.BytesIO(), exclude=bulk if isinstance(model.env, RedDogVecEnv) else [])
+    return file.getvalue()
+
+
+def _full_table(policy: PolicyLike, game: Game, grade: Grade) -> Arrays | None:
+    """The policy's answers to every observation, if they get the same grade as the policy."""
     sizes = {name: getattr(one.space, "n", math.inf) for name, one in game.features().items()}
     if listed_key_of(game) or math.prod(sizes.values()) > MAX_OBSERVATIONS:
-        return False
+        return None
     if probed(bind(policy, game), game).memory is not Memory.NONE:
-        return False
+        return None
     grid = np.indices(list(map(int, sizes.values()))).reshape(len(sizes), -1)
-    save_table(file, policy, game, dict(zip(sizes, grid, strict=True)))
-    again = grade_in(game, read_table(io.BytesIO(file.getvalue()), TABLE), grade.episodes)
-    return math.isclose(again.regret, grade.regret, rel_tol=1e-9)
+    table = tabulate(policy, game, dict(zip(sizes, grid, strict=True)))
+    again = grade_in(game, table_policy(table, TABLE), grade.episodes)
+    return table if math.isclose(again.regret, grade.regret, rel_tol=1e-9) else None
 
 
 def find_policy_file(folder: Path) -> Path | None:
