@@ -61,8 +61,8 @@ def _make_numbered(stem: Path) -> Path:
         folder = Path(f"{stem}-{number}")
         with suppress(FileExistsError):
             folder.mkdir()
-            return folder
-    raise AssertionError
+            break
+    return folder
 
 
 def fill(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -82,15 +82,13 @@ class Run:
         csv.writer(curve).writerows([("steps", "regret", "regret_paid"), *rows])
         texts = {CURVE: curve.getvalue().encode(), RECORD: as_json(self.record.to_dict()).encode()}
         rest = self._picture() | texts
+        if self._policy_files is not None:
+            return self._policy_files | rest, None
         try:
-            return self._encoded_policy() | rest, None
+            game = self.record.make_game()
+            return encode_policy(self.policy, game, self.grade, self._decisions) | rest, None
         except Exception as error:  # Saving plays or pickles the user's code.
             return rest, OSError(f"the policy could not be saved: {explain(error)}")
-
-    def _encoded_policy(self) -> dict[str, bytes]:
-        if self._policy_files is not None:
-            return self._policy_files
-        return encode_policy(self.policy, self.record.make_game(), self.grade, self._decisions)
 
     def _picture(self) -> dict[str, bytes]:
         file = io.BytesIO()

@@ -1,12 +1,12 @@
 """The memory limit of a training: an estimate beforehand, and a check between updates."""
 
-import inspect
 import math
 import os
 import pickle
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from inspect import signature
 from itertools import pairwise
 from typing import Any
 
@@ -60,10 +60,8 @@ def check_fit(
     each = _env_bytes(game) + STEP_ARRAYS + INFO * is_sb3(algorithm)
     parts = {"the tables: lower n_envs": settings.get("n_envs", 1) * each}
     if is_sb3(algorithm):  # The arrays of other learners are not known.
-        takes = inspect.signature(algorithm).parameters
-        parts |= _model_bytes(
-            game, steps, {name: takes[name].default for name in takes} | {**settings}
-        )
+        defaults = {one.name: one.default for one in signature(algorithm).parameters.values()}
+        parts |= _model_bytes(game, steps, {**defaults, **settings})
     total, limit = PROGRAM + sum(parts.values()), _limit()
     if total > limit:
         raise OverLimit(
@@ -104,16 +102,14 @@ def _model_bytes(game: Game, steps: int, settings: dict[str, Any]) -> dict[str, 
     keywords = given if isinstance(given := settings.get("policy_kwargs"), Mapping) else {}
     layers, lstm = _widths(keywords.get("net_arch")), _size(keywords.get("lstm_hidden_size"))
     weights = sum(a * b for a, b in pairwise([inputs, *layers])) + 4 * lstm * (inputs + lstm)
+    widest, or_lstm = max(layers, default=0), "lstm_hidden_size or " if lstm else ""
     return {
         f"the stored hands: lower {setting}": stored * transition,
         f"the observations, {inputs:,} numbers each: lower n_envs and batch_size{or_flat}": (
             rows * inputs * ONE_HOT
         ),
-        "the widest layer: lower net_arch, or n_envs and batch_size": rows
-        * max([0, *layers])
-        * UNIT,
-        f"{weights:,} weights: lower {'lstm_hidden_size or ' * bool(lstm)}net_arch": weights
-        * WEIGHT,
+        "the widest layer: lower net_arch, or n_envs and batch_size": rows * widest * UNIT,
+        f"{weights:,} weights: lower {or_lstm}net_arch": weights * WEIGHT,
     }
 
 

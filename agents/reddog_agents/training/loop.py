@@ -24,7 +24,7 @@ from reddog_agents.runs.run import Run, save_run
 from reddog_agents.training.footprint import OverLimit
 from reddog_agents.training.monitoring import Curve, Point, check_finite, one_thread
 from reddog_agents.training.recipes import Recipe, recipe_for
-from reddog_agents.training.signals import catching
+from reddog_agents.training.signals import catching, uninterrupted
 from reddog_agents.training.trainer import OverBudget, Trainer
 from reddog_agents.wording import slug
 from reddog_env import Grade, PolicyLike, sampled
@@ -74,7 +74,7 @@ def train(
     recipe = recipe_for(agent, game, steps, settings)
     is_shown = progress and progress_console().is_terminal
     bar = progress_bar(slug(recipe.agent), recipe.steps) if is_shown else nullcontext()
-    with catching(fatal=True) as signals:
+    with uninterrupted(dropping=signal.SIGINT) as signals:
         try:
             with bar as update:
                 run = run_recipe(recipe, game, seed, update)
@@ -82,12 +82,10 @@ def train(
             if error.run:
                 error.args = (f"{error}. {_save_unfinished(error.run, recipe, game)}",)
             raise
-        if signals.caught in (None, signal.SIGINT):
-            return run
-        where = _save_unfinished(run, recipe, game)
-    with suppress(OSError):  # After SIGHUP there may be no terminal.
-        print(where, file=sys.stderr, flush=True)
-    signal.raise_signal(signals.caught)
+        if signals.caught not in (None, signal.SIGINT):
+            where = _save_unfinished(run, recipe, game)
+            with suppress(OSError):  # After SIGHUP there may be no terminal.
+                print(where, file=sys.stderr, flush=True)
     return run
 
 

@@ -57,14 +57,14 @@ def catching(*, fatal: bool) -> Iterator[Catcher]:
 
 
 @contextmanager
-def uninterrupted() -> Iterator[None]:
-    """A signal that arrives inside this block takes effect when the block ends."""
+def uninterrupted(*, dropping: int | None = None) -> Iterator[Catcher]:
+    """A signal that arrives inside this block takes effect when it ends, unless it is dropped."""
     catcher = Catcher()
     try:
         with catching(fatal=True) as catcher:
-            yield
+            yield catcher
     finally:
-        if catcher.caught:
+        if catcher.caught and catcher.caught != dropping:
             signal.raise_signal(catcher.caught)
 
 

@@ -89,6 +89,16 @@ def test_sigterm_ends_a_script_once_its_run_is_saved(reddog, tmp_path):
     assert hands_kept(reddog, ended.stderr.split("saved in ")[1].strip()) == 1
 
 
+@pytest.mark.end_to_end
+def test_sigterm_ends_a_script_that_has_no_policy_yet(tmp_path):
+    script = (
+        "import signal, reddog_agents\n"
+        "reddog_agents.train(lambda env_id, steps, seed: signal.raise_signal(signal.SIGTERM))\n"
+    )
+    ended = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert (ended.returncode, ended.stderr) == (-signal.SIGTERM, b"")
+
+
 def test_ctrl_c_during_the_last_grading_is_deferred(reddog, near_the_end, monkeypatch):
     def impatient(*arguments, **keywords):
         signal.raise_signal(signal.SIGINT)

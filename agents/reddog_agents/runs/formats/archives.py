@@ -67,8 +67,9 @@ def write_arrays(kind: str, version: int, game: Game, arrays: Arrays, **about: o
     # A larger file could not be loaded again.
     check_size(sum(one.nbytes for one in arrays.values()) + MB, MAX_MODEL_BYTES, "unpacked, it")
     about = {"format_version": version, "game": game.id, "options": game.options} | about
-    file, text = io.BytesIO(), json.dumps(about, default=lambda number: number.item())
-    np.savez_compressed(file, **arrays | {f"{kind}.json": text})
+    text = json.dumps(about, default=lambda number: number.item())
+    members: Arrays = arrays | {f"{kind}.json": text}
+    np.savez_compressed(file := io.BytesIO(), **members)
     return file.getvalue()
 
 
