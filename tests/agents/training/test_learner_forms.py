@@ -1,6 +1,7 @@
 """A learner that is written once works in `train`, `benchmark` and `diagnose`."""
 
 import json
+import sys
 from pathlib import Path
 
 import gymnasium as gym
@@ -24,6 +25,9 @@ def examples(reddog):
             name = block["code"].partition("\n")[0].removeprefix("# ")
             if name in MANUAL.values():
                 Path(name).write_text(block["code"], "utf-8")
+    yield
+    for name in MANUAL.values():  # Other tests have modules of these names.
+        sys.modules.pop(name.removesuffix(".py"), None)
 
 
 @pytest.mark.end_to_end
