@@ -37,7 +37,7 @@ class Run:
     policy: Any
     record: Record
     _policy_files: dict[str, bytes] | None = field(default=None, compare=False)
-    """A loaded run's policy file, which is saved again unchanged. Empty if there is no policy."""
+    """A loaded run's policy files, which are saved again unchanged. Empty if there is no policy."""
     _decisions: Decisions = field(default_factory=list, compare=False)
 
     def __repr__(self) -> str:
@@ -139,4 +139,5 @@ def load(folder: str | Path, *, trust: bool = False) -> Run:
         raise ValueError(str(error).replace("--trust", "trust=True")) from error
     if policy is None:
         raise ValueError(f"{path} is damaged, or is not a policy that a run saved")
-    return Run(playable(policy, game, record.seed), record, {path.name: path.read_bytes()})
+    files = {name: (folder / name).read_bytes() for name in NAMES if (folder / name).is_file()}
+    return Run(playable(policy, game, record.seed), record, files)

@@ -121,6 +121,22 @@ def test_a_model_that_learned_behind_a_wrapper_gets_its_grade_again(tmp_path, wr
     assert (tmp_path / file).exists()
     assert again.regret == run.grade.regret
     assert again.critic_rmse in (None, run.grade.critic_rmse)
+    load(tmp_path).save(tmp_path / "copy")
+    saved = A2C.load(tmp_path / "copy/model.zip").policy.parameters_to_vector()
+    assert np.array_equal(saved, run.policy.policy.parameters_to_vector())
+
+
+@pytest.mark.end_to_end
+def test_a_model_with_its_own_predict_gets_its_grade_again(tmp_path):
+    class Seven(A2C):
+        def predict(self, observation, state=None, episode_start=None, deterministic=False):
+            return 4 * (np.asarray(observation) >= 7), None
+
+    def learner(env_id, steps, seed):
+        return Seven("MlpPolicy", RedDogVecEnv(env_id, 64), n_steps=1, seed=seed).learn(steps)
+
+    train(learner, steps=64).save(tmp_path)
+    assert load(tmp_path).grade.regret == grade(load(tmp_path).policy).regret == 0
 
 
 def test_a_loaded_run_of_decisions_still_plots_its_curve(tmp_path):

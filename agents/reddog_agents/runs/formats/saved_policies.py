@@ -23,7 +23,8 @@ from reddog_env.policies import Memory, bind
 from reddog_env.policies.memory import probed
 from reddog_env.policies.models.origins import noted_game
 
-MODEL, NETWORK, TABLE, DECISIONS = NAMES = "model.zip", "network.npz", "policy.npz", "decisions.npz"
+NETWORK, TABLE, DECISIONS, MODEL = NAMES = "network.npz", "policy.npz", "decisions.npz", "model.zip"
+"""A run's policy is the first of these that its folder holds."""
 MAX_OBSERVATIONS = 1_000_000
 
 
@@ -31,25 +32,28 @@ def is_network(policy: Any, game: Game) -> bool:
     """Whether the policy's weights are enough to play it again."""
     if not is_sb3(policy):
         return is_q_network(policy, game)
-    normalizer = policy.get_vec_normalize_env()  # A model's file does not hold its statistics.
-    return not (normalizer and normalizer.norm_obs)
+    # A model's file holds neither VecNormalize's statistics nor a `predict` of the user's.
+    normalizer, module = policy.get_vec_normalize_env(), getattr(policy.predict, "__module__", "")
+    is_stock = module.startswith(("stable_baselines3.", "sb3_contrib."))
+    return is_stock and not (normalizer and normalizer.norm_obs)
 
 
 def encode_policy(policy: Any, game: Game, grade: Grade, decisions: Decisions) -> dict[str, bytes]:
-    """A file name and its contents: the most complete format that fits the policy."""
+    """File names and contents: any weights, and the most complete format that gives the grade."""
     if is_q_network(policy, game):
         from reddog_agents.runs.formats.network_npz import encode_network
 
         return {NETWORK: encode_network(policy, game)}
+    files = {MODEL: _encode_model(policy)} if is_sb3(policy) else {}
     if is_network(policy, game):
-        return {MODEL: _encode_model(policy)}
+        return files
     if grade.exact and (key := listed_key_of(game)):
-        return {TABLE: encode_table(tabulate(policy, game, key.states), game)}
+        return files | {TABLE: encode_table(tabulate(policy, game, key.states), game)}
     # The policy may fail on an observation that no deal gives, so its decisions are the fallback.
     with suppress(Exception):
         if table := _full_table(policy, game, grade):
-            return {TABLE: encode_table(table, game)}
-    return {DECISIONS: encode_decisions(decisions, game)}
+            return files | {TABLE: encode_table(table, game)}
+    return files | {DECISIONS: encode_decisions(decisions, game)}
 
 
 def _encode_model(model: Any) -> bytes:
