@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from reddog_env import __version__
 
 if TYPE_CHECKING:
-    from reddog_agents.diagnosis import Diagnosis, diagnose
+    from reddog_agents.diagnosis.functions import diagnose
+    from reddog_agents.diagnosis.report import Diagnosis
     from reddog_agents.diagnosis.scripts import diagnose_script
     from reddog_agents.runs.record import Record
     from reddog_agents.runs.run import Run, load
@@ -20,13 +21,13 @@ if TYPE_CHECKING:
     from reddog_agents.training.monitoring import Point
 
 _HOMES = {
-    "Diagnosis": "diagnosis",
+    "Diagnosis": "diagnosis.report",
     "Point": "training.monitoring",
     "Record": "runs.record",
     "RedDogVecEnv": "sb3.vec_env",
     "RegretCallback": "sb3.callback",
     "Run": "runs.run",
-    "diagnose": "diagnosis",
+    "diagnose": "diagnosis.functions",
     "diagnose_script": "diagnosis.scripts",
     "load": "runs.run",
     "train": "training.loop",

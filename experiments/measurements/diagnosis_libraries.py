@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 import torch
 
-from reddog_agents import diagnose
-from reddog_agents.diagnosis import Diagnosis
-from reddog_agents.diagnosis.subjects import DEFAULT_STEPS, subject_for
+from reddog_agents import Diagnosis, diagnose
+from reddog_agents.diagnosis.functions import DEFAULT_STEPS, subject_for
 
 GAMMA = 0.99  # Every case's stock discount.
 SB3, CONTRIB = "stable_baselines3:", "sb3_contrib:"

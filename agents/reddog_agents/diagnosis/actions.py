@@ -1,16 +1,15 @@
-"""Reads from a log of steps how a learner chose."""
+"""Reads from a log of steps how a learner chose, and whether more training would change that."""
 
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reddog_agents.diagnosis.probe.choices import AIMS, CHOICES, hands_of, raise_chance
-from reddog_agents.diagnosis.training import training_rows
+from reddog_agents.diagnosis.probe.log import STEP
+from reddog_agents.diagnosis.training import LONG_ENOUGH, Steps, training_rows
 from reddog_env.core.arrays import Floats
 
-Steps = NDArray[Any]
-"""Records of the log's `STEP`."""
 Table = tuple[str, ...]
 Result = Literal["right", "wrong", "mixed", "unmet"]
 
@@ -21,6 +20,12 @@ NEAR_CHANCE = 0.4
 """A smaller lead, either way, shows a choice that was not learned and not one that is wrong."""
 AIM_TOLERANCE = 0.1
 """As a share of the range of actions."""
+LEAST_STEPS = 2000
+"""Before so many, no choice is held against a learner."""
+STILL_LEARNING, STILL_AIMING, STILL_FIRMING = 0.15, 0.02, 0.08
+"""The growth since the last reading, of a lead, an aim and firmness, that shows learning."""
+NEVER_WRONG_EARLY = "easy", "two losses", "leak", "late leak", "ending", "sum"
+"""Choices that a correct learner does not get wrong both ways round, however young it is."""
 
 
 class Tally(NamedTuple):
@@ -45,6 +50,80 @@ class Reading(NamedTuple):
     def firmness(self) -> float:
         """From 0, if it tosses a coin at every choice, to 1, if it never varies."""
         return float(np.mean([abs(2 * np.array(one.shares) - 1) for one in self.tallies.values()]))
+
+
+@dataclass
+class History:
+    """All that was seen at one table."""
+
+    table: Table
+    readings: list[Reading] = field(default_factory=list)
+    log: Steps = field(default_factory=lambda: np.empty(0, STEP))
+    """Of the last training."""
+    was_cut: bool = False
+    """Whether we stopped the training, which may not have reached its own schedule's middle."""
+    trainings: int = 0
+    rounds: int = 1
+    """The choices in each episode. Only the last of them can be about how episodes end."""
+
+    @property
+    def is_right(self) -> bool:
+        return all(tally.result == "right" for tally in self.readings[-1].tallies.values())
+
+    @property
+    def is_clear(self) -> bool:
+        return self.is_right or self.is_settled
+
+    @property
+    def verdicts(self) -> set[str]:
+        return set(map(self.verdict_on, self.readings[-1].tallies))
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the last two readings leave nothing for more training to show."""
+        return len(self.readings) > 1 and all(
+            self._results(name) == {"right"} or self._is_surely_wrong(name)
+            for name in self.readings[-1].tallies
+        )
+
+    def verdict_on(self, name: str) -> Literal["pass", "fail", "untested"]:
+        last = self.readings[-1]
+        if last.tallies[name].result == "right":
+            return "pass"
+        # A run that we cut short may still have been in its opening spell of random actions.
+        is_warming_up = last.is_random and self.was_cut
+        if len(self.readings) < 2 or self._results(name) & {"right", "unmet"} or is_warming_up:
+            return "untested"
+        gain = last.tallies[name].lead - self.readings[-2].tallies[name].lead
+        # An aim is a number, so it shows by itself whether it is still on its way.
+        is_young = self._is_young and (name != "aim" or gain > STILL_AIMING)
+        if is_young and (last.tallies[name].result == "mixed" or name == "long shot"):
+            return "untested"
+        has_stalled = last.steps >= LONG_ENOUGH and gain < STILL_LEARNING
+        return "fail" if has_stalled or self._is_surely_wrong(name) else "untested"
+
+    @property
+    def _is_young(self) -> bool:
+        """Whether we stopped it while its policy was still taking shape.
+
+        Steps say little of a learner with large batches, which may have made only a few updates.
+        So its progress is measured by how far the updates have moved it.
+        """
+        before, last = self.readings[-2:]
+        return self.was_cut and last.firmness - before.firmness > STILL_FIRMING
+
+    def _results(self, name: str) -> set[Result]:
+        """In the last two readings."""
+        return {one.tallies[name].result for one in self.readings[-2:] if name in one.tallies}
+
+    def _is_surely_wrong(self, name: str) -> bool:
+        steps = self.readings[-1].steps
+        if steps < LEAST_STEPS or self._results(name) != {"wrong"}:
+            return False
+        if name == "time limit":
+            # The same rewards with no time limit show that its values have had time to pass back.
+            return self._results("patience") == {"right"}
+        return name in NEVER_WRONG_EARLY or (name == "long shot" and steps >= LONG_ENOUGH)
 
 
 def read_log(log: Steps, table: Table) -> Reading:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from reddog_agents.diagnosis.actions import Steps, Table
-from reddog_agents.diagnosis.faults import GRADIENT, NETWORK, TABLE
+from reddog_agents.diagnosis.actions import Table
+from reddog_agents.diagnosis.faults import ANY, GRADIENT, GREEDY, TABLE
 from reddog_agents.diagnosis.probe.choices import CLOSING, OPENING, OUTCOMES, hands_of
+from reddog_agents.diagnosis.training import Steps
 
 Logs = list[tuple[Table, Steps]]
 """The training steps at each table."""
@@ -18,22 +19,22 @@ def kinds_of(logs: Logs) -> set[str]:
     or stays with each action for a while.
     """
     if not logs or len(logs[0][1]) < ENOUGH_STEPS or any("aim" in table for table, _ in logs):
-        return {TABLE, NETWORK, GRADIENT}
+        return ANY
     table, log = logs[0]
     # A policy gradient may settle even there, so the early steps are looked at most closely.
     parts = np.split(log, [n for n in 1000 * 2 ** np.arange(7) if n + 1000 <= len(log)])
     floor = np.array([_changes(part, *hands_of(table, "easy")) for part in parts])
     soon, later = (np.array([_changes(p, OPENING, lag=n) for p in parts]) - floor for n in (1, 20))
     if np.any((soon > 0.25) & (soon > 0.85 * later)):
-        return {GRADIENT}
+        return GRADIENT
     if floor[-1] > 0.42:  # Only an off-policy learner can learn while it acts at random.
-        return {TABLE, NETWORK}
+        return GREEDY
     closing = _changes(parts[-1], CLOSING) - floor[-1]
     if max(*soon[-3:], closing) > 0.12 or floor[-2:].mean() < 0.005:
-        return {TABLE, NETWORK, GRADIENT}
+        return ANY
     # The closing hand pays nothing, so a table's row stays at 0, and argmax takes the first action.
     is_table = all(_raises(log, CLOSING) < _explored(table, log) for table, log in logs)
-    return {TABLE} if is_table else {TABLE, NETWORK}
+    return TABLE if is_table else GREEDY
 
 
 def never_updates_last_step(logs: Logs) -> bool:

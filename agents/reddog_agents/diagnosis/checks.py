@@ -1,32 +1,17 @@
 """The checks: what any correct learner must do, and whether the readings show that it does."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reddog_agents.diagnosis.actions import Reading, Result, Steps, Table, Tally
+from reddog_agents.diagnosis.actions import History, Table, Tally
 from reddog_agents.diagnosis.behaviour import Logs, kinds_of, never_updates_last_step
 from reddog_agents.diagnosis.faults import LAST_STEP
-from reddog_agents.diagnosis.findings import LONG_ENOUGH
 from reddog_agents.diagnosis.probe.choices import AIMS, CHOICES, LOPSIDED, hands_of
-from reddog_agents.diagnosis.probe.log import STEP, Misuse
-from reddog_agents.diagnosis.training import training_rows
-
-LEAST_STEPS = 2000
-"""Before so many, no choice is held against a learner."""
-STILL_LEARNING, STILL_AIMING, STILL_FIRMING = 0.15, 0.02, 0.08
-"""The growth since the last reading, of a lead, an aim and firmness, that shows learning."""
-NEVER_WRONG_EARLY = "easy", "two losses", "leak", "late leak", "ending", "sum"
-"""Choices that a correct learner does not get wrong both ways round, however young it is."""
-
-
-class Check(NamedTuple):
-    name: str
-    result: Literal["pass", "fail", "untested"]
-    evidence: str
-
+from reddog_agents.diagnosis.probe.log import Misuse
+from reddog_agents.diagnosis.report import Check
+from reddog_agents.diagnosis.training import Steps, training_rows
 
 CHECKS = {
     "easy": ("learns", "takes +4 over -4"),
@@ -50,69 +35,7 @@ MISUSES = {
     "stays-in-bounds": (Misuse.OUT_OF_BOUNDS, "had an action outside the space"),
     "leaves-observations-alone": (Misuse.ALTERED, "followed a write into an observation"),
 }
-NAMES = ["explores", *(name for name, _ in CHECKS.values()), *MISUSES, "values"]
-
-
-@dataclass
-class History:
-    """All that was seen at one table."""
-
-    table: Table
-    readings: list[Reading] = field(default_factory=list)
-    log: Steps = field(default_factory=lambda: np.empty(0, STEP))
-    """Of the last training."""
-    was_cut: bool = False
-    """Whether we stopped the training, which may not have reached its own schedule's middle."""
-    trainings: int = 0
-    rounds: int = 1
-    """The choices in each episode. Only the last of them can be about how episodes end."""
-
-    @property
-    def is_settled(self) -> bool:
-        """Whether the last two readings leave nothing for more training to show."""
-        return len(self.readings) > 1 and all(
-            self._results(name) == {"right"} or self._is_surely_wrong(name)
-            for name in self.readings[-1].tallies
-        )
-
-    def verdict_on(self, name: str) -> Literal["pass", "fail", "untested"]:
-        last = self.readings[-1]
-        if last.tallies[name].result == "right":
-            return "pass"
-        # A run that we cut short may still have been in its opening spell of random actions.
-        is_warming_up = last.is_random and self.was_cut
-        if len(self.readings) < 2 or self._results(name) & {"right", "unmet"} or is_warming_up:
-            return "untested"
-        gain = last.tallies[name].lead - self.readings[-2].tallies[name].lead
-        # An aim is a number, so it shows by itself whether it is still on its way.
-        is_young = self._is_young and (name != "aim" or gain > STILL_AIMING)
-        if is_young and (last.tallies[name].result == "mixed" or name == "long shot"):
-            return "untested"
-        has_stalled = last.steps >= LONG_ENOUGH and gain < STILL_LEARNING
-        return "fail" if has_stalled or self._is_surely_wrong(name) else "untested"
-
-    @property
-    def _is_young(self) -> bool:
-        """Whether we stopped it while its policy was still taking shape.
-
-        Steps say little of a learner with large batches, which may have made only a few updates.
-        So its progress is measured by how far the updates have moved it.
-        """
-        before, last = self.readings[-2:]
-        return self.was_cut and last.firmness - before.firmness > STILL_FIRMING
-
-    def _results(self, name: str) -> set[Result]:
-        """In the last two readings."""
-        return {one.tallies[name].result for one in self.readings[-2:] if name in one.tallies}
-
-    def _is_surely_wrong(self, name: str) -> bool:
-        steps = self.readings[-1].steps
-        if steps < LEAST_STEPS or self._results(name) != {"wrong"}:
-            return False
-        if name == "time limit":
-            # The same rewards with no time limit show that its values have had time to pass back.
-            return self._results("patience") == {"right"}
-        return name in NEVER_WRONG_EARLY or (name == "long shot" and steps >= LONG_ENOUGH)
+NAMES = ["explores", *(name for name, _ in CHECKS.values()), *MISUSES]
 
 
 @dataclass
@@ -124,7 +47,10 @@ class Checklist:
     """The checks that more training might settle."""
     kinds: set[str]
     """The kinds of learner that its behaviour fits."""
-    skips_last_step: bool = False
+    skips_last_step: bool
+
+    def fail(self, name: str, evidence: str) -> None:
+        self.checks[name] = Check(name, "fail", evidence)
 
     @property
     def passed(self) -> set[str]:
@@ -156,7 +82,7 @@ def read_checks(histories: list[History], gamma: float | None) -> Checklist:
     is_fixed = all(tallies[name].shares[0] < 0.4 < tallies[name].shares[1] for name in LAST_STEP)
     skips = is_fixed and found["learns"].result == "pass" and never_updates_last_step(logs)
     if skips:
-        found |= {name: found[name]._replace(result="fail") for name in LAST_STEP}
+        found |= {name: replace(found[name], result="fail") for name in LAST_STEP}
     excuses = dict(_excuses(found, histories, gamma))
     doubts = [name for name in found if found[name].result == "untested" and name not in excuses]
     found |= {name: Check(name, "untested", why) for name, why in excuses.items()}

@@ -2,13 +2,15 @@
 
 from reddog_agents.diagnosis.checks import Checklist
 from reddog_agents.diagnosis.faults import FAULTS, GRADIENT, LAST_STEP
-from reddog_agents.diagnosis.findings import Finding
+from reddog_agents.diagnosis.values import ValueReading
 
 _AT_TIME_LIMIT = "truncation-as-terminal", "final-observation"
 _UNSETTLED = "its choices do not settle it"
 
 
-def name_faults(checklist: Checklist, values: Finding | None) -> tuple[list[str], dict[str, str]]:
+def name_faults(
+    checklist: Checklist, values: ValueReading | None
+) -> tuple[list[str], dict[str, str]]:
     """The faults that it has; and those that were not tested, each with the reason."""
     faults = _by_choices(checklist)
     untested = {
@@ -35,7 +37,7 @@ def _by_choices(checklist: Checklist) -> list[str]:
         others = (checklist.tallies[name] for name in ("prefers-smaller-loss", *LAST_STEP))
         return [] if any(one.result == "right" for one in others) else ["advantage-sign"]
     faults = []
-    is_gradient = checklist.kinds == {GRADIENT}
+    is_gradient = checklist.kinds == GRADIENT
     if "stops-at-terminated" in wrong and checklist.tallies["waits-for-reward"].result == "wrong":
         faults.append("inverted-mask")
     elif "waits-for-reward" in wrong and _knows_next_rewards(checklist):
@@ -51,7 +53,7 @@ def _by_choices(checklist: Checklist) -> list[str]:
         faults.append("reward-clipping")
     elif (
         "backs-long-shot" in wrong
-        and GRADIENT in checklist.kinds
+        and checklist.kinds >= GRADIENT
         and passed >= {"learns", "waits-for-reward"}
         and failed & {"takes-best-branch", "prefers-smaller-loss"}
         and "looks-past-truncated" not in passed
@@ -69,7 +71,7 @@ def _knows_next_rewards(checklist: Checklist) -> bool:
     """Blurred values, as a broadcast in the loss leaves, also lose what comes later."""
     immediate = {"learns", *LAST_STEP}
     # A policy gradient learns small differences slowly, but a greedy learner is sure of them all.
-    is_sharp = GRADIENT in checklist.kinds or all(
+    is_sharp = checklist.kinds >= GRADIENT or all(
         checklist.tallies[name].lead > 0.75 for name in immediate
     )
     return checklist.passed >= immediate and is_sharp

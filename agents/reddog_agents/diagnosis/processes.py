@@ -36,18 +36,10 @@ if {ORDER_VARIABLE!r} in os.environ:
 """
 
 
-def install_probe(folder: Path) -> Path:
-    """A folder for PYTHONPATH, with which any Python makes probes in place of its envs."""
-    source, probe = Path(reddog_agents.diagnosis.probe.__file__).parent, folder / "probe"
-    shutil.copytree(source, probe / "_reddog_probe", ignore=shutil.ignore_patterns("__pycache__"))
-    run_at_startup(probe, _INSTALL_HOOK)
-    return probe
-
-
 class Script(NamedTuple):
     command: list[str]
-    probe: Path
-    """The folder from `install_probe`."""
+    folder: Path
+    """It holds each run's scratch folder."""
     env_class: str | None
     here: bool
 
@@ -56,15 +48,17 @@ class ScriptRun(Child):
     """One run of a script, at a table or on its real task, with its log of steps and its output."""
 
     def __init__(self, script: Script, table: int | None, seed: int, rounds: int) -> None:
-        command, probe, env_class, here = self._script = script
-        folder, cwd = Path(mkdtemp(prefix="", dir=probe.parent)).resolve(), Path.cwd()
+        command, parent, env_class, here = self._script = script
+        folder, cwd = Path(mkdtemp(prefix="", dir=parent)).resolve(), Path.cwd()
         self.log, self._report, self._output = (folder / name for name in ("log", "report", "out"))
+        self.log.touch()
+        self._report.touch()
         self._row = REAL_STEP if table is None else STEP
         order = {"table": table, "seed": seed, "rounds": rounds, "env": env_class}
         given = [Path(one).absolute() for one in os.getenv("PYTHONPATH", "").split(os.pathsep)]
         env = {"OMP_NUM_THREADS": "1", **os.environ, **QUIET}
         env |= {
-            "PYTHONPATH": os.pathsep.join(map(str, [probe, cwd, *given])),
+            "PYTHONPATH": os.pathsep.join(map(str, [_install_probe(folder), cwd, *given])),
             ORDER_VARIABLE: json.dumps({**order, "report": str(self._report)}),
             LOG_VARIABLE: str(self.log),
         }
@@ -79,13 +73,12 @@ class ScriptRun(Child):
 
     @property
     def steps(self) -> int:
-        return self.log.stat().st_size // self._row.itemsize if self.log.exists() else 0
+        return self.log.stat().st_size // self._row.itemsize
 
     @property
     def tables(self) -> list[tuple[str, ...]]:
         """Those that its first env needs: none until it makes one. ValueError if no probe fits."""
-        text = self._report.read_text(encoding="utf-8") if self._report.exists() else ""
-        first, is_whole, _ = text.partition("\n")
+        first, is_whole, _ = self._report.read_text(encoding="utf-8").partition("\n")
         report = json.loads(first) if is_whole else {"tables": []}
         if "refusal" in report:
             raise ValueError(report["refusal"])
@@ -139,6 +132,14 @@ def as_command(words: list[str]) -> list[str]:
     if not program:
         raise FileNotFoundError(f"{words[0]} is neither a Python script nor a program")
     return [str(Path(program).absolute()), *words[1:]]
+
+
+def _install_probe(folder: Path) -> Path:
+    """A folder for PYTHONPATH, with which any Python makes probes in place of its envs."""
+    source, probe = Path(reddog_agents.diagnosis.probe.__file__).parent, folder / "probe"
+    shutil.copytree(source, probe / "_reddog_probe", ignore=shutil.ignore_patterns("__pycache__"))
+    run_at_startup(probe, _INSTALL_HOOK)
+    return probe
 
 
 def _fill_mirror(command: list[str], mirror: Path, scratch: Path) -> list[str]:

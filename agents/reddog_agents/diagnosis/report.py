@@ -1,16 +1,14 @@
 """What a diagnosis says: as fields, as text and as a picture."""
 
+import json
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass, replace
 from textwrap import fill
 from typing import TYPE_CHECKING, Any, Literal
 
-from reddog_agents.diagnosis.checks import Check
 from reddog_agents.diagnosis.faults import FAILED_CHECKS
-from reddog_agents.diagnosis.findings import Evidence
 from reddog_agents.diagnosis.task import Task
-from reddog_agents.diagnosis.weighing import Problem
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,6 +20,39 @@ class TrainError(ValueError):
     """The user's code raised an error, or gave nothing that can be diagnosed."""
 
 
+@dataclass(frozen=True)
+class Check:
+    name: str
+    result: Literal["pass", "fail", "untested"]
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One hand's value in units of reward; or, without values, how often it chooses rightly."""
+
+    hand: str
+    learned: float
+    true: float
+    predicted: float
+    """By the faults that were found."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A named fault or a failed check, with its `Advice`."""
+
+    name: str
+    is_fault: bool
+    does: str
+    evidence: str
+    bug: str
+    fix: str
+    hints: tuple[str, ...]
+    excuse: str
+    """Why it is only a note."""
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Diagnosis:
     """Printing it gives the report."""
@@ -31,7 +62,7 @@ class Diagnosis:
     """The faults whose cause is known, worst first."""
     notes: list[str]
     """The named causes and failed checks that do not change the verdict."""
-    findings: tuple[Problem, ...]
+    findings: tuple[Finding, ...]
     """All of those and the other failed checks, in the report's order."""
     task: Task | None
     checks: tuple[Check, ...]
@@ -53,22 +84,17 @@ class Diagnosis:
     """Of the longest training."""
 
     def to_dict(self) -> dict[str, Any]:
-        rows = [
-            row._asdict() | {"predicted": row.predicted if self._predicts(row) else None}
-            for row in self.evidence
-        ]
-        return asdict(self) | {
-            "evidence": rows,
-            "checks": [one._asdict() for one in self.checks],
-            "findings": [one._asdict() for one in self.findings],
-        }
+        """As JSON holds it, with None for a figure that is missing or not finite."""
+        unexplained = tuple(replace(row, predicted=math.nan) for row in self.evidence)
+        shown = self if self._is_explained else replace(self, evidence=unexplained)
+        return dict(json.loads(json.dumps(asdict(shown)), parse_constant=lambda _: None))
 
     def __repr__(self) -> str:
         parts = [
             _wrapped(self._headline(), 2),
             "\n".join(map(_wrapped, self._opening())),
             *("\n".join(self._lines_on(one)) for one in self.findings),
-            self._value_table() if self.has_values else "",
+            self._value_table() if self.has_values and self._is_explained else "",
             _wrapped(self.doubt) if self.verdict == "inconclusive" else "",
             "\n".join(map(_wrapped, self._closing())),
         ]
@@ -80,7 +106,7 @@ class Diagnosis:
 
         if not self.evidence:
             raise ValueError(f"there is nothing to draw: {self.doubt}")
-        hands, learned, true, predicted = zip(*self.evidence[::-1], strict=True)
+        hands, learned, true, predicted = zip(*map(astuple, self.evidence[::-1]), strict=True)
         figure = new_figure(7.5, 4.8)
         axes = figure.subplots()
         axes.plot(true, hands, "|", color=INK, markersize=15, markeredgewidth=2, label="true")
@@ -97,14 +123,11 @@ class Diagnosis:
         tidy(axes)
         return figure
 
-    def _predicts(self, row: Evidence) -> bool:
-        return self._is_explained and math.isfinite(row.predicted)
-
     @property
     def _is_explained(self) -> bool:
         return any(one.name not in FAILED_CHECKS for one in self.findings)
 
-    def _kind_of(self, finding: Problem) -> str:
+    def _kind_of(self, finding: Finding) -> str:
         return (
             "allowed" if finding.name in self.allowed else "fault" if finding.is_fault else "note"
         )
@@ -133,7 +156,7 @@ class Diagnosis:
             f"are known ({runs} {self.steps:,} steps)."
         )
 
-    def _lines_on(self, finding: Problem) -> Iterator[str]:
+    def _lines_on(self, finding: Finding) -> Iterator[str]:
         yield f"{self._kind_of(finding).upper()}  {_label(finding)}"
         yield _wrapped(f"  Your agent {finding.does}.", 2)
         if finding.evidence:
@@ -149,12 +172,12 @@ class Diagnosis:
 
     def _value_table(self) -> str:
         """The hands that the faults move furthest."""
-        moved = [row for row in self.evidence if self._predicts(row)]
-        ranked = sorted(moved, key=lambda row: -abs(row.predicted - row.true))[:ROWS_SHOWN]
-        shown = [row for row in ranked if abs(row.predicted - row.true) > NOTABLE]
+        moved = [row for row in self.evidence if abs(row.predicted - row.true) > NOTABLE]
+        shown = sorted(moved, key=lambda row: -abs(row.predicted - row.true))[:ROWS_SHOWN]
         lines = [
-            f"  {hand:<34}{learned:8.2f}{true:8.2f}{predicted:16.2f}"
-            for hand, learned, true, predicted in (row for row in moved if row in shown)
+            f"  {row.hand:<34}{row.learned:8.2f}{row.true:8.2f}{row.predicted:16.2f}"
+            for row in moved
+            if row in shown
         ]
         heading = f"  {'Value of the hand':<34}{'learned':>8}{'true':>8}  fault predicts"
         return "\n".join([heading, *lines]) if lines else ""
@@ -179,5 +202,5 @@ def _wrapped(line: str, indent: int = 0) -> str:
     return fill(line, WIDTH, subsequent_indent=" " * indent, break_on_hyphens=False)
 
 
-def _label(finding: Problem) -> str:
+def _label(finding: Finding) -> str:
     return f"fails {finding.name}" if finding.name in FAILED_CHECKS else finding.name

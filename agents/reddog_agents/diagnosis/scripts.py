@@ -12,16 +12,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from reddog_agents.diagnosis.actions import read_log
-from reddog_agents.diagnosis.checks import CHECKS, LEAST_STEPS, History, read_checks
-from reddog_agents.diagnosis.findings import LONG_ENOUGH
-from reddog_agents.diagnosis.probe.log import read_steps
-from reddog_agents.diagnosis.processes import Script, ScriptRun, as_command, install_probe
+import numpy as np
+
+from reddog_agents.diagnosis.actions import LEAST_STEPS, History, read_log
+from reddog_agents.diagnosis.checks import CHECKS
+from reddog_agents.diagnosis.probe.log import STEP
+from reddog_agents.diagnosis.processes import Script, ScriptRun, as_command
 from reddog_agents.diagnosis.report import Diagnosis
 from reddog_agents.diagnosis.task import ENDLESS, Task, read_task
-from reddog_agents.diagnosis.training import first_learner
-from reddog_agents.diagnosis.verdict import check_allowed, judge
-from reddog_agents.diagnosis.weighing import SHORT_SIGHTED
+from reddog_agents.diagnosis.training import LONG_ENOUGH, first_learner
+from reddog_agents.diagnosis.verdict import SHORT_SIGHTED, check_allowed, judge
 from reddog_agents.progress import Update, progress_bar
 from reddog_env.core import checks
 
@@ -62,6 +62,7 @@ def diagnose_script(
         progress: Show progress on standard error.
     """
     steps = MOST_STEPS if steps is None else checks.whole("steps", steps, 1, 10**8)
+    seed = checks.whole("seed", seed, 0, 2**32 - 1)
     gamma = None if gamma is None else float(checks.fraction("gamma", gamma, 0, 1))
     timeout = float(checks.fraction("timeout", timeout, 0, 10**7))
     if not timeout:
@@ -75,13 +76,11 @@ def diagnose_script(
     allowed, command = check_allowed(allow), as_command([os.fspath(path), *map(str, arguments)])
     bar = progress_bar("running the script", only_if_slow=True) if progress else nullcontext()
     with TemporaryDirectory(prefix="reddog-", ignore_cleanup_errors=True) as folder, bar as update:
-        script = Script(command, install_probe(Path(folder)), env, here)
-        session = _Session(script, steps, seed, timeout)
+        session = _Session(Script(command, Path(folder), env, here), steps, seed, timeout)
         histories, task = session.run_all(jobs, update)
     if task and not histories[0].readings[-1].is_random:
         task = replace(task, acts_at_random=False)  # It does learn, where rewards guide it.
-    checklist, advice = read_checks(histories, gamma), session.advice(histories)
-    return judge(histories, checklist, None, gamma, allowed, advice, task, strict)
+    return judge(histories, gamma, allowed, strict, session.advice(histories), task)
 
 
 @dataclass
@@ -179,7 +178,7 @@ class _Session:
     def _play_table(self, number: int) -> History:
         history = self._train(number, 0, 1)
         is_short = not history.was_cut and len(history.log) < LONG_ENOUGH
-        if is_short and not (_is_clear(history) or self.counts_steps):
+        if is_short and not (history.is_clear or self.counts_steps):
             # If it counts episodes, longer ones give it the steps that it needs.
             longer = self._train(number, 0, math.ceil(1.5 * LONG_ENOUGH / len(history.log)))
             if len(longer.log) > 1.6 * len(history.log):  # Fewer resets alone give up to 1.5.
@@ -187,8 +186,7 @@ class _Session:
             else:
                 self.counts_steps = True
         # Luck may lock a correct learner into a wrong choice, so it gets a second run.
-        verdicts = {history.verdict_on(name) for name in history.readings[-1].tallies}
-        is_final = _is_clear(history) or (history.rounds > 1 and "fail" not in verdicts)
+        is_final = history.is_clear or (history.rounds > 1 and "fail" not in history.verdicts)
         is_final = is_final or self.timed_out or self._has_seen_enough(history)
         if is_final or not LEAST_STEPS <= len(history.log) < self.most_steps:
             return history
@@ -211,12 +209,12 @@ class _Session:
             history = History(run.tables[number], trainings=1, rounds=rounds)
             due = min(FIRST_READING, max(self.most_steps // 2, 1))
             while has_more := self._reaches(run, due, self.timeout):
-                history.log = first_learner(read_steps(run.log)[:due])
+                history.log = first_learner(np.fromfile(run.log, STEP, due))
                 if len(history.log) < due:
                     break
                 history.readings.append(read_log(history.log, history.table))
                 self.is_slow |= run.seconds > SLOW_SECONDS
-                may_stop = due >= USUAL_STEPS or (self.is_slow and _is_right(history))
+                may_stop = due >= USUAL_STEPS or (self.is_slow and history.is_right)
                 is_done = (may_stop and history.is_settled) or self._has_seen_enough(history)
                 if due == self.most_steps or is_done:
                     history.was_cut = True
@@ -225,16 +223,9 @@ class _Session:
             if not has_more:
                 if run.status:
                     raise run.failure(self.timeout)
-                history.log, history.was_cut = first_learner(read_steps(run.log)), run.status != 0
+                history.log = first_learner(np.fromfile(run.log, STEP))
+                history.was_cut = run.status != 0
                 self.timed_out |= run.status is None
         halves = history.log[: len(history.log) // 2], history.log
         history.readings += [read_log(part, history.table) for part in halves]
         return history
-
-
-def _is_right(history: History) -> bool:
-    return all(tally.result == "right" for tally in history.readings[-1].tallies.values())
-
-
-def _is_clear(history: History) -> bool:
-    return _is_right(history) or history.is_settled

@@ -3,19 +3,14 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from numpy.typing import NDArray
 
-from reddog_agents.diagnosis.findings import LONG_ENOUGH
 from reddog_agents.diagnosis.probe.recorder import REAL_STEP
-from reddog_agents.diagnosis.training import training_rows, until_new_envs
+from reddog_agents.diagnosis.training import LONG_ENOUGH, Steps, training_rows, until_new_envs
 from reddog_env.core.arrays import Floats
 
-Steps = NDArray[Any]
-"""Records of the recorder's `REAL_STEP`."""
 ENDLESS = 512_000
 """Steps. No warm-up lasts this long, so a run that gets here is judged as if it had ended."""
 OFTEN, SURELY_FOUND, LITTLE_PROGRESS = 0.1, 10, 0.2
@@ -97,7 +92,7 @@ def read_task(path: Path, steps: int, has_ended: bool) -> Task:
     log, is_late = first[trains & is_same_task], np.arange(len(first)) > 0.75 * len(first)
     random_path = Path(f"{path}.{log['task'][0]}")
     about = json.loads(Path(f"{random_path}.json").read_text(encoding="utf-8"))
-    random = np.fromfile(random_path, REAL_STEP, random_path.stat().st_size // REAL_STEP.itemsize)
+    random = np.fromfile(random_path, REAL_STEP)
 
     episodes = _episodes(log)
     cut = [len(one) for one in episodes if not one["terminated"][-1]]

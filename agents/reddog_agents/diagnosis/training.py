@@ -5,12 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+Steps = NDArray[Any]
+"""A log's records: a probe's `STEP`, or a recorder's `REAL_STEP`."""
+LONG_ENOUGH = 20_000
+"""Steps after which slow learning is no excuse."""
 SHORT_LIVED, WHOLE_TRAINING = 100, 2000
 """Envs with fewer steps than these served one episode, and one part of a training."""
 WINDOW, CLEAR_GAIN = 100, 0.2
 
 
-def training_rows(log: NDArray[Any]) -> NDArray[np.bool_]:
+def training_rows(log: Steps) -> NDArray[np.bool_]:
     """The steps of the envs that it trains in.
 
     Those were made by one line of code, and take most of the steps. But an evaluation seldom
@@ -28,7 +32,7 @@ def training_rows(log: NDArray[Any]) -> NDArray[np.bool_]:
     return np.asarray(rows)
 
 
-def until_new_envs(log: NDArray[Any]) -> NDArray[Any]:
+def until_new_envs(log: Steps) -> Steps:
     """The log until the line that made its training envs makes their successors."""
     if not len(log):
         return log
@@ -40,7 +44,7 @@ def until_new_envs(log: NDArray[Any]) -> NDArray[Any]:
     return log[: later[0]] if len(later) and last >= WHOLE_TRAINING else log
 
 
-def first_learner(log: NDArray[Any]) -> NDArray[Any]:
+def first_learner(log: Steps) -> Steps:
     """A probe's log until a second learner starts, in new envs or in the same ones.
 
     In the same ones, a long spell of right choices gives way at once to a beginner's, which then
@@ -59,7 +63,7 @@ def first_learner(log: NDArray[Any]) -> NDArray[Any]:
     return log
 
 
-def _changes_of_mind(log: NDArray[Any]) -> float:
+def _changes_of_mind(log: Steps) -> float:
     by_hand = log[np.argsort(log["hand"], kind="stable")]
     changes = (np.diff(by_hand["position"]) != 0) & (np.diff(by_hand["hand"]) == 0)
     return float(changes.sum() / len(log))

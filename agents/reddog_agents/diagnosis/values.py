@@ -1,12 +1,15 @@
 """Reads faults from the values that a learner gives the hands of the value probe."""
 
+from dataclasses import dataclass, field, replace
+
 import numpy as np
 
 from reddog_agents.diagnosis import equations
 from reddog_agents.diagnosis.equations import IS_CHOICE, IS_GAMBLE, Fit, fit_equation
 from reddog_agents.diagnosis.faults import FAULTS
-from reddog_agents.diagnosis.findings import Evidence, Finding
 from reddog_agents.diagnosis.probe.values import HANDS
+from reddog_agents.diagnosis.report import Evidence
+from reddog_agents.diagnosis.training import LONG_ENOUGH
 from reddog_env.core.arrays import Floats
 
 # Distances are in units of reward, on a table whose sure hands have values from -2 to 5.
@@ -24,13 +27,36 @@ _RAISES = np.array([bool(hand.raises) for hand in HANDS.values()])
 _NEED_BOOTSTRAPPING = "terminal-bootstrap", "truncation-as-terminal", "final-observation"
 
 
-def read_values(values: Floats, raises: Floats, gamma: float | None, steps: int) -> Finding:
+@dataclass(frozen=True)
+class ValueReading:
+    """What a training's values show."""
+
+    steps: int
+    trainings: int = 1
+    faults: tuple[str, ...] = ()
+    doubt: str = ""
+    """Why nothing can be concluded, if it cannot."""
+    untested: dict[str, str] = field(default_factory=dict)
+    """Faults that could be neither found nor ruled out, and why."""
+    evidence: tuple[Evidence, ...] = ()
+    gamma: float | None = None
+    scale: float | None = None
+    """The learner's values for each unit of reward."""
+    is_settled: bool = False
+    """Whether it is so plainly correct that a longer training could not show otherwise."""
+
+
+def read_values(
+    values: Floats | None, raises: Floats, gamma: float | None, steps: int
+) -> ValueReading:
     """`values` and `raises` are by hand: its learned value, and the raise made."""
+    if values is None or not np.isfinite(values).all():
+        return ValueReading(steps, doubt="they have diverged")
     true = equations.true_values(USUAL_GAMMA if gamma is None else gamma)
     if _is_broadcast(values, true):
         level = np.full(len(values), values.mean())
-        return Finding(
-            steps=steps,
+        return ValueReading(
+            steps,
             faults=("broadcast",),
             untested=dict.fromkeys(FAULTS.keys() - {"broadcast"}, "all its values are the same"),
             evidence=_evidence(values, true, level),
@@ -41,17 +67,8 @@ def read_values(values: Floats, raises: Floats, gamma: float | None, steps: int)
     allowed = GOOD_FIT * (3 if fit.equation.after_terminated == "reset" else 1)
     if fit.misfit > allowed or not -NO_DISCOUNT < fit.gamma < 1.15:
         doubt = "its values fit neither the true equation nor a faulty one"
-        return Finding(steps=steps, doubt=doubt, evidence=_evidence(values, true, values * np.nan))
-    return _conclude(values, true, fit, raises, gamma, steps)
+        return ValueReading(steps, doubt=doubt, evidence=_evidence(values, true, values * np.nan))
 
-
-def _penalised(fit: Fit) -> float:
-    return float(np.hypot(fit.misfit, NOISE) * BETTER_BY ** len(fit.equation.faults))
-
-
-def _conclude(
-    values: Floats, true: Floats, fit: Fit, raises: Floats, gamma: float | None, steps: int
-) -> Finding:
     untested: dict[str, str] = {}
     # For each fault, how far it moves the values: the one that moves them most is named first.
     sizes = {name: fit_equation(rest, values).misfit for name, rest in fit.equation.faults.items()}
@@ -82,17 +99,53 @@ def _conclude(
     predicted = predicted if "median-seeking" in sizes else fit.predicted
     is_scaled = abs(fit.scale - 1) > 0.15 or abs(fit.shift) > 0.5
     as_expected = abs(fit.gamma - (gamma or 1)) < 0.1 and (gamma is not None or not is_scaled)
-    return Finding(
-        steps=steps,
+    return ValueReading(
+        steps,
         faults=tuple(sorted(sizes, key=sizes.__getitem__, reverse=True)),
         doubt=doubt,
         untested=untested,
         evidence=_evidence(values, true, predicted, fit if is_scaled else None),
         gamma=float(np.clip(fit.gamma, 0, 1)),
         scale=fit.scale,
-        median_pull=pull,
         is_settled=as_expected and "median-seeking" not in untested,
     )
+
+
+def conclusion(readings: list[ValueReading], gamma: float | None) -> ValueReading | None:
+    """The last reading, less what only one training showed; None if it takes another training."""
+    last = readings[-1]
+    if last.is_settled and not (last.faults or last.doubt):
+        return last
+    if len(readings) == 1:
+        return None
+    before = readings[-2]
+    if last.doubt or before.doubt or _still_moving(before, last, gamma):
+        return last if last.doubt and before.doubt else None
+    both = tuple(fault for fault in last.faults if fault in before.faults)
+    if not both and (last.faults or "median-seeking" in last.untested):
+        return None
+    # A target network may not be due for an update yet, and a young network is flat.
+    may_be_undertrained = {"no-bootstrap", "broadcast"} & {*both}
+    if may_be_undertrained and last.steps < LONG_ENOUGH:
+        return None
+    once = dict.fromkeys({*last.faults, *before.faults} - {*both}, "only one training showed it")
+    return replace(last, faults=both, untested=last.untested | once)
+
+
+def _still_moving(before: ValueReading, last: ValueReading, gamma: float | None) -> bool:
+    """Values that are still growing look like a smaller scale and a smaller discount."""
+    if before.scale and last.scale and abs(last.scale / before.scale - 1) > 0.2:
+        return True
+    # No slow learning looks like terminal-bootstrap, under which values may grow for long.
+    if before.gamma is None or last.gamma is None or "terminal-bootstrap" in last.faults:
+        return False
+    if gamma is not None and "discount" in last.faults:
+        return abs(before.gamma - gamma) > 1.3 * abs(last.gamma - gamma)
+    return abs(last.gamma - before.gamma) > 0.1
+
+
+def _penalised(fit: Fit) -> float:
+    return float(np.hypot(fit.misfit, NOISE) * BETTER_BY ** len(fit.equation.faults))
 
 
 def _median_pull(values: Floats, fit: Fit) -> tuple[float, Floats]:

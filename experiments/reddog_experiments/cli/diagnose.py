@@ -8,11 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from reddog_agents.diagnosis import Diagnosis, TrainError
-from reddog_agents.diagnosis import diagnose as diagnose_function
+from reddog_agents.diagnosis import functions
 from reddog_agents.diagnosis.calling import call_protected
+from reddog_agents.diagnosis.report import Diagnosis, TrainError
 from reddog_agents.diagnosis.scripts import MOST_STEPS, TIMEOUT, diagnose_script
-from reddog_agents.diagnosis.subjects import subject_for
 from reddog_agents.files import write_figure
 from reddog_agents.training.recipes import PRESETS
 from reddog_agents.training.signals import catching
@@ -43,7 +42,7 @@ def diagnose(
     target: Annotated[list[str], typer.Argument(help=TARGET_HELP)],
     steps: Annotated[int | None, option("N", STEPS_HELP)] = None,
     seed: Seed = 0,
-    gamma: Annotated[float | None, option("X", "The discount to check a function for.")] = None,
+    gamma: Annotated[float | None, option("X", "The discount that the code should use.")] = None,
     allow: Annotated[
         list[str] | None, option("NAME,…", "Faults or checks that you accept.")
     ] = None,
@@ -83,17 +82,15 @@ def diagnose(
         raise ValueError("--timeout and --env are for a script")
     check_plot(plot, force)
     try:
-        if is_script:
-            seconds = TIMEOUT if timeout is None else timeout
-            shared |= {"steps": steps, "timeout": seconds, "env": env, "here": here}
-            # SIGTERM and SIGHUP act like Ctrl-C, so that the script's processes are stopped too.
-            with catching(fatal=True) as signals, signals.breakable():
-                found = diagnose_script(*target, progress=True, **shared)
-        else:
-            shared["observations"] = "discrete" if discrete else "box"
-            call = partial(_function, target[0], settings or [], steps, continuous, shared)
-            # Importing the user's module may write files, so the child does that too.
-            with catching(fatal=True) as signals, signals.breakable(), redirect_stdout(sys.stderr):
+        # SIGTERM and SIGHUP act like Ctrl-C, so that the child processes are stopped too.
+        with catching(fatal=True) as signals, signals.breakable(), redirect_stdout(sys.stderr):
+            if is_script:
+                shared |= {"env": env, "timeout": TIMEOUT if timeout is None else timeout}
+                found = diagnose_script(*target, steps=steps, here=here, progress=True, **shared)
+            else:
+                shared["observations"] = "discrete" if discrete else "box"
+                call = partial(_function, target[0], settings or [], steps, continuous, shared)
+                # Importing the user's module may write files, so the child does that too.
                 found = call() if here else call_protected(call)
     except TrainError as error:  # The user needs their traceback, which takes more than one line.
         print(f"reddog: {error}", file=sys.stderr)
@@ -114,7 +111,7 @@ def _function(
         print(f"training on {env_id.partition(':')[2]} for {budget:,} steps", file=sys.stderr)
         return subject.train(env_id, budget, seed)
 
-    subject = subject_for(target, read_settings(settings))
+    subject = functions.subject_for(target, read_settings(settings))
     steps = subject.steps if steps is None else steps
     continuous = continuous or subject.continuous
-    return diagnose_function(train, steps=steps, continuous=continuous, here=True, **options)
+    return functions.diagnose(train, steps=steps, continuous=continuous, here=True, **options)

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from reddog_agents.diagnosis.actions import read_log
-from reddog_agents.diagnosis.checks import History, read_checks
+from reddog_agents.diagnosis.actions import History, read_log
+from reddog_agents.diagnosis.checks import read_checks
 from reddog_agents.diagnosis.faults import ADVICE
 from reddog_agents.diagnosis.probe.choices import TIME_LIMIT, Dealer, hands_of, tables_for
 from reddog_agents.diagnosis.probe.log import STEP
@@ -54,8 +54,8 @@ def judged(shares, task=None, samples=False, earlier=None, **options):
     log = log_of(shares, samples)
     readings = [read_log(part, TABLE) for part in (log if earlier is None else earlier, log)]
     histories = [History(TABLE, readings, log, was_cut=True, trainings=1)]
-    options = {"allow": [], "advice": "Train it for longer."} | options
-    return decide(histories, read_checks(histories, None), None, None, task=task, **options)
+    options = {"allow": [], "strict": False, "advice": "Train it for longer."} | options
+    return decide(histories, None, task=task, **options)
 
 
 def text(found):
@@ -181,6 +181,12 @@ def test_the_report_gives_the_task_then_faults_then_notes():
     assert sorted(parts, key=text(found).index) == parts
     assert max(map(len, str(found).splitlines())) <= 80
     assert json.loads(json.dumps(found.to_dict()))["notes"] == ["truncation-as-terminal"]
+
+
+@pytest.mark.parametrize("diverged", [np.nan, -np.inf])
+def test_a_return_that_is_not_finite_is_null_in_json(diverged):
+    found = judged({}, replace(STUCK, late_return=diverged))
+    assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["task"]["late_return"] is None
 
 
 def test_every_fix_fits_the_report():

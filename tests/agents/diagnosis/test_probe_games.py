@@ -13,7 +13,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 import reddog_agents
 from reddog_agents.diagnosis.equations import true_values
 from reddog_agents.diagnosis.games import LopsidedGame, ProbeGame, ValueGame
-from reddog_agents.diagnosis.probe.log import LOG_VARIABLE, read_steps
+from reddog_agents.diagnosis.probe.log import LOG_VARIABLE, STEP
 from reddog_env import RecordRegret
 
 GAMES = [ProbeGame(), ValueGame(flat=True), ValueGame(continuous=True, flat=True)]
@@ -67,7 +67,7 @@ def test_a_copy_plays_alike_and_is_logged_apart(env_id, clone, make, tmp_path, m
         action = env.action_space.sample()
         assert data_equivalence(env.step(action), other.step(action))
         assert data_equivalence(env.reset(), other.reset())
-    assert len(set(read_steps(tmp_path / "log")["env"])) == 2
+    assert len(set(np.fromfile(tmp_path / "log", STEP)["env"])) == 2
 
 
 @pytest.mark.end_to_end

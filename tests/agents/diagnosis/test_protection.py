@@ -194,6 +194,15 @@ def test_a_function_that_cannot_be_sent_or_that_dies_is_told_so():
         diagnose(lambda env_id, steps, seed: os._exit(7))
 
 
+def test_a_generator_learner_reaches_the_child():
+    def learner(envs, steps, seed):
+        envs.reset(seed=seed)
+        envs.step(envs.action_space.sample())
+        yield lambda seen: 0
+
+    assert diagnose(learner, steps=5).verdict == "inconclusive"
+
+
 def test_a_plot_is_not_replaced_unasked(home, reddog):
     Path("evidence.png").write_text("mine")
     line = "diagnose test_diagnosis:learner --steps 5000 --here --plot evidence"

@@ -13,7 +13,7 @@ import pytest
 import reddog_agents
 from reddog_agents.diagnosis import scripts
 from reddog_agents.diagnosis.probe.log import STEP
-from reddog_agents.diagnosis.processes import Script, install_probe
+from reddog_agents.diagnosis.processes import Script
 from reddog_agents.diagnosis.training import first_learner
 
 pytestmark = pytest.mark.end_to_end
@@ -153,6 +153,20 @@ for step in range(int(steps)):
         env.reset()
 """
 
+COPIES = """
+import copy
+import gymnasium as gym
+
+first = gym.make("CartPole-v1")
+envs = [copy.deepcopy(first) for _ in range(4)]
+for seed, env in enumerate(envs):
+    env.reset(seed=seed)
+for _ in range(200):
+    for env in envs:
+        if any(env.step(0)[2:4]):
+            env.reset()
+"""
+
 HANGS = """
 import os, subprocess, sys, time
 import gymnasium as gym
@@ -230,12 +244,17 @@ def test_a_script_with_its_own_class_that_counts_episodes(tmp_path):
     ],
 )
 def test_only_a_whole_run_is_held_against_a_script(tmp_path, steps, acts, is_random, has_missed):
-    script = Script(
-        [sys.executable, "-c", IDLE, str(steps), acts], install_probe(tmp_path), None, False
-    )
+    script = Script([sys.executable, "-c", IDLE, str(steps), acts], tmp_path, None, False)
     task = scripts._Session(script, scripts.MOST_STEPS, 0, 60)._play_task()
     assert (task.acts_at_random, task.missed_reward) == (is_random, has_missed)
     assert (task.random_rewards, task.sparse_rewards) == (True, True)
+
+
+def test_copies_of_a_real_env_keep_their_episodes_apart(tmp_path):
+    script = Script([sys.executable, "-c", COPIES], tmp_path, None, False)
+    task = scripts._Session(script, scripts.MOST_STEPS, 0, 60)._play_task()
+    assert (task.ends_episodes, task.often_truncated) == (True, False)
+    assert 8 <= task.late_return <= 11  # The pole falls so soon if the cart is always pushed left.
 
 
 def test_a_second_learner_in_the_same_env_is_left_out_but_a_collapse_is_not():
@@ -268,6 +287,7 @@ def test_training_is_told_from_evaluation_in_workers(reddog, method):
     [
         (["train.ipynb"], "reddog cannot run a notebook"),
         (["train.py", "--gamma", "-1"], "gamma"),
+        (["train.py", "--seed", "-1"], "seed must be"),
         (["train.py", "--env", "Walk"], "module:Class"),
         (["train.py", "--env", "train:Walk", "--", "1"], "older gym. That is a limit of"),
     ],

@@ -66,7 +66,10 @@ def is_continuous(space: Any) -> bool:
 
 
 class ProbeEnv:
-    """Mix it into the `Env` of Gymnasium or of gym. It plays on after any misuse, and notes it."""
+    """It plays on after any misuse, and notes it.
+
+    Mix it into Gymnasium's `Env`, or lend its methods to a script's own env.
+    """
 
     observation_space: Any
     action_space: Any
@@ -83,7 +86,8 @@ class ProbeEnv:
         self._misuse, self._is_over = 0, True
 
     def reset(self, *, seed: int | None = None, options: object = None) -> tuple[Any, Any]:
-        super().reset(seed=seed)  # type: ignore[misc]
+        if hasattr(super(), "reset"):
+            super().reset(seed=seed)  # type: ignore[misc]
         if seed is not None:
             self._seeds[seed] += 1
             if self._seeds[seed] > _SAME_SEEDS:
@@ -139,12 +143,3 @@ class ProbeEnv:
             if given.tobytes() != self._shown[hand].tobytes():
                 self._misuse |= Misuse.ALTERED
         return self._given[-1][0]
-
-
-class _NoLibrary:
-    def reset(self, *, seed: int | None = None) -> Any:
-        pass
-
-
-class StandIn(ProbeEnv, _NoLibrary):
-    """A probe that lends its methods to a script's own env, so it needs no library's `Env`."""

@@ -171,7 +171,7 @@ def _innermost_readable(layers: list[Any]) -> tuple[Any, list[tuple[str, ...]]]:
 def _probe_for(real: Any, table: tuple[str, ...], rounds: int) -> Any:
     import numpy as np
 
-    from .env import StandIn, is_continuous, observations_in
+    from .env import ProbeEnv, is_continuous, observations_in
     from .log import Log
 
     shown, actions = observations_in(real.observation_space), real.action_space
@@ -179,7 +179,7 @@ def _probe_for(real: Any, table: tuple[str, ...], rounds: int) -> Any:
         raise ValueError("reddog cannot probe envs whose spaces differ this much in one script")
     if table == LOPSIDED:
         real.action_space = type(actions)(*lopsided(actions.low, actions.high), dtype=actions.dtype)
-    probe = StandIn()
+    probe = ProbeEnv()
     probe.observation_space, probe.action_space = real.observation_space, real.action_space
     probe.render_mode, real.render = getattr(real, "render_mode", None), probe.render
     if hasattr(real, "action_mask") and not is_continuous(actions):  # As Taxi has.

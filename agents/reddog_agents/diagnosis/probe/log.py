@@ -39,8 +39,11 @@ class Log:
         vars(self).update(state, _env=int.from_bytes(os.urandom(4), "little"))
 
     def note(self, hand: int, position: float, misuse: int = 0) -> None:
+        self._append(_PACK(self._env, self._site, hand, misuse, position))
+
+    def _append(self, record: bytes) -> None:
         if self._path:
-            _opened(self._path).write(_PACK(self._env, self._site, hand, misuse, position))
+            _opened(self._path).write(record)
 
 
 @lru_cache(maxsize=1)
@@ -48,12 +51,3 @@ def _opened(path: str) -> BinaryIO:
     """Unbuffered and appending, so that steps are in order and a killed process loses none."""
     is_wanted = Path(path).parent.is_dir()  # An env may outlive its diagnosis.
     return Path(path if is_wanted else os.devnull).open("ab", buffering=0)
-
-
-def count_steps(path: Path) -> int:
-    return path.stat().st_size // STEP.itemsize if path.exists() else 0
-
-
-def read_steps(path: Path) -> np.ndarray[Any, Any]:
-    count = count_steps(path)
-    return np.fromfile(path, STEP, count) if count else np.empty(0, STEP)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import json
-import os
 import struct
 import time
 import zlib
@@ -13,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .log import LOG_VARIABLE, _opened
+from .log import Log
 
 RANDOM_STEPS, RANDOM_SECONDS, BOX_BINS = 20_000, 5, 4
 _CODES = "env", "site", "task", "before", "move", "after", "hand", "position"
@@ -25,46 +24,46 @@ REAL_STEP = np.dtype(
 _PACK = struct.Struct("<8If??").pack
 
 
-class Recorder:
+class Recorder(Log):
     """Stands between an env and its wrappers, and changes nothing."""
 
     def __init__(self, env: Any, name: str, site: int) -> None:
-        self._env, self._name, self._path = env, name, os.environ[LOG_VARIABLE]
+        super().__init__(site)
+        self._real, self._name = env, name
         settings = getattr(getattr(env, "spec", None), "kwargs", {})
         plain = {k: v for k, v in settings.items() if isinstance(v, (int, float))}
-        task = zlib.crc32(f"{name} {plain} {env.observation_space}".encode())
-        self._ids = int.from_bytes(os.urandom(4), "little"), site, task
+        self._task = zlib.crc32(f"{name} {plain} {env.observation_space}".encode())
         self._bins = int(getattr(env.action_space, "n", BOX_BINS))
         self._seen, self._is_first = (0, 0), True
 
     def reset(self, *arguments: object, **keywords: object) -> Any:
-        result = type(self._env).reset(self._env, *arguments, **keywords)
+        result = type(self._real).reset(self._real, *arguments, **keywords)
         self._seen, self._is_first = _codes(result[0]), True
         return result
 
     def step(self, action: Any) -> Any:
-        result = type(self._env).step(self._env, action)
+        result = type(self._real).step(self._real, action)
         (before, hand), self._seen = self._seen, _codes(result[0])
         numbers = np.asarray(action, float).ravel()
-        codes = before, zlib.crc32(numbers.tobytes(), before), self._seen[0], hand
+        codes = self._task, before, zlib.crc32(numbers.tobytes(), before), self._seen[0], hand
         outcome = np.asarray(result[1]).item(), self._is_first, bool(result[2])
-        _opened(self._path).write(_PACK(*self._ids, *codes, self._bin(numbers[0]), *outcome))
+        self._append(_PACK(self._env, self._site, *codes, self._bin(numbers[0]), *outcome))
         self._is_first = False
         return result
 
     def play_at_random(self, limit: int, seed: int) -> None:
         """Once for each task, by whichever process comes to it first. It has a log of its own."""
-        log, task = self._path, f"{self._path}.{self._ids[2]}"
+        log, task = self._path, f"{self._path}.{self._task}"
         try:
             with Path(f"{task}.json").open("x", encoding="utf-8") as file:
                 is_float = np.asarray(self.reset()[0]).dtype.kind == "f"
                 json.dump({"id": self._name, "bins": self._bins, "is_float": is_float}, file)
         except FileExistsError:
             return
-        actions, self._path = copy.deepcopy(self._env.action_space), task
+        actions, self._path = copy.deepcopy(self._real.action_space), task
         actions.seed(seed)
-        if hasattr(self._env, "_np_random"):  # A plain class has no generator to seed.
-            self._env.np_random = np.random.default_rng(seed)
+        if hasattr(self._real, "_np_random"):  # A plain class has no generator to seed.
+            self._real.np_random = np.random.default_rng(seed)
         steps, deadline = 0, time.process_time() + RANDOM_SECONDS
         while steps < RANDOM_STEPS and time.process_time() < deadline:
             self.reset()
@@ -76,7 +75,7 @@ class Recorder:
         self._path = log
 
     def _bin(self, action: float) -> int:
-        space = self._env.action_space
+        space = self._real.action_space
         if hasattr(space, "n"):
             action -= getattr(space, "start", 0)
         else:
