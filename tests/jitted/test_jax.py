@@ -9,7 +9,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from gymnax.environments import spaces as gymnax_spaces
 from scipy import stats
 
 import reddog_env
@@ -272,6 +271,7 @@ def test_step_env_does_not_reset(legacy):
 
 
 def test_a_dict_space_is_gymnaxs_own_and_fits_the_observations():
+    gymnax_spaces = pytest.importorskip("gymnax.environments.spaces")  # `make oldest` lacks it.
     env, params = make("RedDogBankroll-v0")
     space, (seen, _) = env.observation_space(params), env.reset(KEY)
     assert isinstance(space, gymnax_spaces.Dict)
