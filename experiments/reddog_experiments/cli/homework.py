@@ -58,6 +58,8 @@ def mark(
     if not 0 < timeout <= 86_400:
         raise ValueError(f"--timeout must be above 0 and at most a day, not {timeout:g}")
     refuse_existing(out, force)
+    if out and out.suffix.lower() in (".xlsx", ".xls", ".ods", ".json"):
+        raise ValueError(f"--out writes CSV: name it {out.with_suffix('.csv')}")
     if out and not out.parent.is_dir():
         raise ValueError(f"--out must name a file in a folder that exists, not {out}")
     marks = _mark_all(assignment, submissions_in(submissions, assignment), timeout, seed)
@@ -105,4 +107,5 @@ def _mark_all(
 
 def _lost(mark: marking.Mark) -> str:
     lost = [part.name for part in mark.parts if part.score < part.max_score]
-    return printable(mark.reason) or (", ".join(lost) if mark.score else "every part")
+    words = printable(mark.reason) or (", ".join(lost) if mark.score else "every part")
+    return f"{words} (best of {mark.versions} files)".strip() if mark.versions > 1 else words

@@ -89,12 +89,14 @@ def test_a_students_best_file_counts_whatever_its_name(reddog):
             "d_4_8_notes.ipynb": "{}",
         }.items():
             download.writestr(name, source)
-    assert reddog("mark odds class.zip --out marks.csv").status == 0
+    assert "writes CSV" in reddog("mark odds class.zip --out marks.xlsx").err
+    assert reddog("mark odds class.zip --out marks.csv").out.count("best of 2 files") == 2
     with Path("marks.csv").open(encoding="utf-8-sig", newline="") as file:
         a, _, c, d = rows = list(csv.DictReader(file))
     expected = [("1", "", "10"), ("2", "late", "8"), ("3", "", "0"), ("4", "", "8")]
     assert [(row["id"], row["late"], row["score"]) for row in rows] == expected
     assert a["file"].endswith("odds_solution.py")
+    assert a["feedback"] == "This is the best of 2 files. Every part passes."
     assert ("notebook" in c["feedback"], "notebook" in d["feedback"]) == (True, False)
 
 

@@ -112,10 +112,23 @@ def test_namesakes_keep_their_own_rows():
     assert found("b.py", "b.py.txt") == {"b (b.py)": work("1"), "b (b.py.txt)": work("2")}
 
 
-def test_a_course_sites_ids_and_late_work_are_kept():
-    Path("class.zip").write_bytes(zipped(CANVAS))
-    first, second, *_ = (row.student for row in submissions("class.zip"))
-    assert (first, second) == (("a", "11", False), ("b", "12", True))
+def test_a_course_sites_ids_join_a_students_work_across_downloads():
+    first = {"a_101_900_q.py": work("1"), "team_1_102_901_q.py": work("team")}
+    Path("first.zip").write_bytes(zipped(first))
+    Path("again.zip").write_bytes(zipped({"a_LATE_101_902_q.py": work("2")}))
+    assert {row.student: set(row.sources) for row in submissions("first.zip", "again.zip")} == {
+        ("a", "101"): {work("1"), work("2")},
+        ("team_1", "102"): {work("team")},
+    }
+
+
+@pytest.mark.parametrize("given", ["class", "class.zip"])
+@pytest.mark.parametrize("pattern", ["STAT_101_2026000{}_odds", "hw_1_2026_student{}"])
+def test_names_that_only_resemble_canvass_are_separate_students(pattern, given):
+    members = {f"{pattern.format(number)}.py": work(number) for number in range(3)}
+    Path("class.zip").write_bytes(zipped(members))
+    shutil.unpack_archive("class.zip", "class")
+    assert found(given) == {pattern.format(number): work(number) for number in range(3)}
 
 
 def test_one_students_zip_or_folder_is_one_student():

@@ -68,9 +68,9 @@ def marks_csv(marks: list[Mark]) -> bytes:
     parts = [part.name for part in marks[0].parts]
     writer.writerow(["name", "score", "max_score", *parts, "feedback", "file", "id", "late"])
     for mark in marks:
-        name, number, late = mark.student
+        name, number = mark.student
         scores = mark.score, mark.max_score, *(part.score for part in mark.parts)
-        row = name, *scores, mark.feedback, mark.file, number, "late" if late else ""
+        row = name, *scores, mark.feedback, mark.file, number, "late" if mark.late else ""
         writer.writerow(map(escape_formula, row))
     return text.getvalue().encode("utf-8-sig", "replace")
 

@@ -23,7 +23,8 @@ VERSIONS = 10
 """The most files that are marked for one student."""
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
 _CANVAS = re.compile(
-    r"(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(\d+_(?P<file>.+\.\w+)|text\.html|link\.html)"
+    r"(?P<name>.*?(_\d\d?)?)(_LATE|_late)?"  # A group's name may end in a number.
+    r"_(?P<id>\d+)_(\d+_(?P<file>.+\.\w+)|text\.html|link\.html)"
 )
 _CLUTTER = re.compile(r"\..*|__MACOSX|__pycache__|site-packages|venv|Thumbs\.db|desktop\.ini")
 _TEACHERS_FILES = re.compile(r"README\.md|.*\.(pyz|csv|xlsx)|autograder\.zip")
@@ -33,8 +34,6 @@ class Student(NamedTuple):
     name: str
     id: str = ""
     """The course site's number for the student, if the download has one."""
-    late: bool = False
-    """Whether Canvas called the work late."""
 
 
 class Submission(NamedTuple):
@@ -80,12 +79,14 @@ def submissions_in(given: list[Path], assignment: Assignment) -> list[Submission
     students += _students(loose, assignment)
     if not students:
         raise FileNotFoundError(f"there is no student's work in {', '.join(map(str, given))}")
-    counts = Counter(student.name for student, _ in students)
+    merged: dict[tuple[Student, str], list[File]] = defaultdict(list)
+    for student, files in students:  # Several downloads may each hold work with the same id.
+        merged[student, student.id or files[0].place] += files
+    counts = Counter(student.name for student, _ in merged)
     submissions = []
-    for student, files in students:
-        if counts[student.name] > 1:
-            student = student._replace(name=f"{student.name} ({student.id or files[0].place})")
-        submissions.append(_submission(student, files, assignment))
+    for (student, key), files in merged.items():
+        name = student.name if counts[student.name] == 1 else f"{student.name} ({key})"
+        submissions.append(_submission(Student(name, student.id), files, assignment))
     return submissions
 
 
@@ -116,14 +117,12 @@ def _students(files: list[File], assignment: Assignment) -> Iterator[tuple[Stude
     """Each file or folder at the top is a student's, and a course site's names say whose."""
     # The key has a site's id, or else the place of a loose file. A folder has neither.
     groups: dict[tuple[str, str, str], list[File]] = defaultdict(list)
-    late = set()
+    sites = _site_names(files)
     for file in files:
         top, *below = file.parts
-        if site := _site_name(top):
+        if site := sites.get(top):
             parts = (site["file"] or top, *below)
             groups[site["name"] or site["id"], site["id"], ""].append(file._replace(parts=parts))
-            if site.groupdict().get("late"):
-                late.add(site["id"])
         elif below:
             groups[top, "", ""].append(file._replace(parts=tuple(below)))
         elif not _TEACHERS_FILES.fullmatch(top):
@@ -134,7 +133,7 @@ def _students(files: list[File], assignment: Assignment) -> Iterator[tuple[Stude
         if _is_from_site(inside) or (is_lone_zip and _has_several_authors(inside, assignment)):
             yield from _students(inside, assignment)
         else:
-            yield Student(name, number, number in late), group
+            yield Student(name, number), group
 
 
 def _download(file: File) -> list[File]:
@@ -161,19 +160,24 @@ def _has_several_authors(files: list[File], assignment: Assignment) -> bool:
 
 
 def _is_from_site(files: list[File]) -> bool:
+    return 2 * len(_site_names(files)) > len({file.parts[0] for file in files})
+
+
+def _site_names(files: list[File]) -> dict[str, re.Match[str]]:
+    """The names at the top that a course site gave."""
     tops = {file.parts[0] for file in files}
-    return 2 * sum(bool(_site_name(top)) for top in tops) > len(tops)
-
-
-def _site_name(name: str) -> re.Match[str] | None:
-    return _MOODLE.fullmatch(name) or _CANVAS.fullmatch(name)
+    moodle = {top: match for top in tops if (match := _MOODLE.fullmatch(top))}
+    canvas = {top: match for top in tops - moodle.keys() if (match := _CANVAS.fullmatch(top))}
+    # Names such as hw_1_2026_a.py and hw_1_2026_b.py fit Canvas's pattern, but share their "id".
+    is_chance = len(canvas) > 1 and len({match["id"] for match in canvas.values()}) == 1
+    return moodle if is_chance else moodle | canvas
 
 
 def _unwrapped(files: list[File]) -> list[File]:
     """Without the folders that zipping or unzipping has put around the students."""
     tops = {file.parts[0] for file in files}
     inside = [one._replace(parts=one.parts[1:]) for one in files if one.parts[1:] != ("",)]
-    is_wrapped = len(tops) == 1 and not _site_name(*tops) and all(one.parts for one in inside)
+    is_wrapped = len(tops) == 1 and not _site_names(files) and all(one.parts for one in inside)
     return _unwrapped(inside) if is_wrapped and inside else files
 
 

@@ -52,6 +52,13 @@ class Mark(NamedTuple):
     reason: str = ""
     """Why it earns nothing, if it could not be judged."""
     file: str = ""
+    versions: int = 1
+    """How many different files were marked, of which this is the best."""
+
+    @property
+    def late(self) -> bool:
+        """Whether Canvas called the file late."""
+        return f"_late_{self.student.id}_" in self.file.lower()
 
     @property
     def score(self) -> int:
@@ -64,11 +71,13 @@ class Mark(NamedTuple):
     @property
     def feedback(self) -> str:
         lost = [f"{one.name}: {one.output}" for one in self.parts if one.score < one.max_score]
-        return self.reason or "\n".join(lost) or "Every part passes."
+        several = f"This is the best of {self.versions} files. " * (self.versions > 1)
+        return several + (self.reason or "\n".join(lost) or "Every part passes.")
 
     def to_dict(self) -> dict[str, Any]:
-        totals = {name: getattr(self, name) for name in ("score", "max_score", "feedback", "file")}
-        return self.student._asdict() | totals | {"parts": [one._asdict() for one in self.parts]}
+        fields = "late", "score", "max_score", "feedback", "file"
+        named = self.student._asdict() | {name: getattr(self, name) for name in fields}
+        return named | {"parts": [part._asdict() for part in self.parts]}
 
 
 def mark(
@@ -96,7 +105,7 @@ def mark(
         except OSError as error:
             stopped = f"marking stopped at {student.name}, as this machine failed"
             raise OSError(f"{stopped}: {error}") from error
-    return max(marks, key=lambda one: one.score)
+    return max(marks, key=lambda one: one.score)._replace(versions=len(handed_in.sources))
 
 
 def _nothing(assignment: Assignment, student: Student, reason: str, file: str) -> Mark:
