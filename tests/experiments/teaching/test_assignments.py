@@ -101,6 +101,11 @@ def test_reinforce_must_average():
     assert list(faults("reinforce", BUGS["reinforce"]["step size 0.5"], seed=0)) == ["averages"]
 
 
+@pytest.mark.end_to_end
+def test_a_slow_but_correct_policy_is_told_to_take_larger_steps():
+    assert "larger step size" in faults("reinforce", ("0.05 *", "0.001 *"), seed=0)["gradient"]
+
+
 @pytest.fixture
 def starter(reddog):
     def load(assignment):

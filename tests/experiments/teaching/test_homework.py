@@ -52,6 +52,7 @@ def test_a_file_that_cannot_be_judged_gets_a_zero_and_the_reason(reddog):
     cases = {
         "hangs": (PLAYS + "while True: pass", "2 s of CPU"),
         "exits": (PLAYS + "raise SystemExit", "exited at line 5"),
+        "asks": ("input()", "asked for input at line 1"),
         "sleeps": (PLAYS + "import time; time.sleep(999)", "still waiting"),
         "dies": (PLAYS + "import os; os._exit(0)", "ended with status 0"),
         "floods": (PLAYS + "while True: print('x' * 10**5)", "limit of 20 MB"),

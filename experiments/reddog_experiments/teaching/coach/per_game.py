@@ -165,7 +165,7 @@ class InBetweenCommentary(Commentary):
     expectation = "Expected growth"
     edge_name = "Your edge"
     tolerance = 0.015  # Nobody can type Kelly's bet exactly.
-    typing_hint = "Type one of those shares, with any % sign."
+    typing_hint = "Type a share of the pot, such as 50% or 0.5."
 
     def __init__(self, game: InBetweenRules) -> None:
         super().__init__(game)

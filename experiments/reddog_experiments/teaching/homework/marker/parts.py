@@ -36,6 +36,8 @@ def _chooses(better: str, worse: str, *choices: str) -> Callable[[Work], str]:
             found = f"Q-values are {right[worst]:.3g} for A and {wrong[worst]:.3g} for B."
             return f"{offered} {found}" if right[worst] <= wrong[worst] else ""
         found = f"policy gives A a probability of {right.min():.3g}. It needs {SURE}."
+        if right.min() > 0.5:
+            found += " It leans the right way, so first try a larger step size. Otherwise:"
         return f"{offered} {found}" if right.min() < SURE else ""
 
     return judge
@@ -115,7 +117,8 @@ Q_LEARNING = LearningAssignment(
     parts=(
         Part("learns", 2, "Prefer a win to a loss.", _LEARNS,
              "After each step, move the Q-value of the state you were in and the action you took "
-             "towards the target. Print it before and after one update to see which way it goes."),
+             "towards the target. Print it before and after one update to see which way it goes. "
+             "The table must hold floats, not integers."),
         Part("explores", 1, "Try each action in each state.", _explores,
              "An agent cannot learn about an action that it never takes. Choose a random action "
              "some of the time (epsilon-greedy)."),

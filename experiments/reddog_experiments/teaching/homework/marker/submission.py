@@ -79,8 +79,12 @@ def _explained(error: BaseException) -> str:
         one.lineno for one in frames if Path(one.filename).parts[-2:] == ("work", f"{MODULE}.py")
     ]
     place = f" at line {lines[-1]}" if lines else ""
-    if isinstance(error, SystemExit):
-        return f"It exited{place}, before it had given its answer."
+    if isinstance(error, SystemExit | EOFError):
+        did = "exited" if isinstance(error, SystemExit) else "asked for input"
+        return (
+            f"It {did}{place}, before it had given its answer. Put your own tests and prompts "
+            'under `if __name__ == "__main__":`.'
+        )
     if isinstance(error, MemoryError):
         return f"It passed the limit of {MEMORY_MB} MB of memory{place}."
     if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
