@@ -192,7 +192,7 @@ def _read_answer(row: Row, column: int, layout: Layout, hints: Hints) -> Fractio
     if plain(answer) in hints.choices:
         return hints.choices[plain(answer)]
     if not answer:
-        raise ValueError("the raise '' is blank: write 0 for no raise")
+        raise ValueError("the answer is blank: write 0 for no raise")
     is_beside = layout.is_wide and isinstance(source, int)
     question = row.cell(column - 1) if is_beside else layout.header.cell(column)
     says_raise = mentions("raises?|bets?", question)

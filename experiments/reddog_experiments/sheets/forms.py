@@ -163,8 +163,10 @@ def _answer_columns(header: Row, rows: list[Row], chosen: str) -> dict[int, str 
             continue
         # The number in a bare "Question 7" or "Q2_7" need not be a spread.
         is_question = re.search("spread|raise|bet|gap", wording) or len(wording.split()) > 4
-        if any(all(at and spread_in(row.cell(at - 1)) for at in columns) for row in rows[:3]):
-            found.append({at: at - 1 for at in columns})  # Moodle puts the question to the left.
+        # Moodle puts the question to the left of each answer. Some, such as a name, are no spread.
+        beside = [at for at in columns if any(at and spread_in(r.cell(at - 1)) for r in rows[:3])]
+        if len(beside) >= len(SPREADS) - MAX_FORGOTTEN:
+            found.append({at: at - 1 for at in beside})
         elif chosen or (is_question and not mentions(OTHER, wording)):
             found.append(columns)
     found = [one for one in found if any(row.cell(min(one)) for row in rows)] or found

@@ -13,7 +13,7 @@ from reddog_env.policies.labelled.frames import Frame
 from reddog_env.policies.labelled.labels import ACTION_HEADINGS, STATE_HEADINGS, heading, plain
 from reddog_env.policies.labelled.lookups import LabelledLookup
 from reddog_env.policies.tables import row_lookup
-from reddog_experiments.sheets import NoHeadings, read_table
+from reddog_experiments.sheets import HEADINGS, NoHeadings, read_table
 from reddog_experiments.sheets.formats import Row, Sheet, search
 from reddog_experiments.sheets.forms import Hints, kind
 
@@ -71,14 +71,16 @@ def read_array(path: Path, game: Game) -> PolicyLike:
 
 
 def _find(game: Game, sheet: Sheet) -> object:
-    """The Q-table in a sheet, or None if it has no rows of numbers or is a class's."""
+    """The Q-table in a sheet, or None if it has no rows of numbers."""
     if (source := sheet.parsed) is not None:
         if isinstance(source, dict) and len(source) == 1 and _Q_NAME.fullmatch(*source):
             [source] = source.values()
         return source if isinstance(source, Frame) or len(source) > 2 else None
     rows = _trimmed(sheet.rows)
     start = next((at for at, row in enumerate(rows) if _may_start_table(row.cells)), None)
-    if start is None or "name" in map(kind, rows[0].cells):
+    if rows and "name" in map(kind, rows[0].cells):
+        raise NoHeadings(HEADINGS)  # Or the next delimiter would take its dates for numbers.
+    if start is None:
         return None
     first, raises = rows[start].cells, game.actions.raises
     start += (

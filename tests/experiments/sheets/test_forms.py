@@ -65,6 +65,15 @@ def test_shuffled_questions_keep_their_spreads(save):
     assert read(save(rows)) == RAISES
 
 
+def test_a_quiz_may_ask_for_a_name_before_the_spreads(save):
+    lead = {"First name": "{first}", "Last name": "{last}", "Question 12": "Your name"}
+    lead |= {"Response 12": "{first}"}
+    question = "The spread is {s}. How much do you raise?\n: No raise; Full raise"
+    rows = form(["Question {s}", "Response {s}"], [question, "{a}"], lead=lead)
+    rows[0][2:] = [f"{word} {n}" for n in range(1, 13) for word in ("Question", "Response")]
+    assert read(save(rows)) == RAISES
+
+
 def test_three_rows_of_headings_in_an_archive(save, tmp_path):
     rows = form(["Your move - Spread {s}"])
     table = save([form(["Q4_{s}"])[0], rows[0], ['{"ImportId":"x"}'] * 13, *rows[1:]])
@@ -83,6 +92,11 @@ def test_three_rows_of_headings_in_an_archive(save, tmp_path):
             "--names who",
         ),
         (form(["Question {s}"]), "--answers", "--answers question"),
+        (
+            form(["Response {s}"], lead={"Name": "{first} {last}", "Started": "1 May 2026 9:00"}),
+            "--answers",
+            "--answers response",
+        ),
         (form(["Old gap {s}", "New gap {s}"], ["1", "{a}"]), "could start", "--answers new"),
     ],
 )
