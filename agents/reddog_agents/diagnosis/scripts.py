@@ -173,6 +173,8 @@ class _Session:
                 if is_enough and not is_suspect:
                     return task
                 due *= 2
+            if run.status:
+                raise run.failure(self.timeout)
             return read_task(run.log, run.steps, run.status == 0) if run.steps else None
 
     def _play_table(self, number: int) -> History:

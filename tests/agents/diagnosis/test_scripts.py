@@ -324,10 +324,16 @@ def test_actions_must_be_scaled_to_their_bounds(reddog, scaling, expected):
         ("open('config.yaml')", 2, "No such file or directory"),
         (GAUSSIAN.replace("Discrete(40)", "Box(0, 1, (9, 9))"), 2, "a limit of reddog"),
         (
-            "import gymnasium as gym\nenv = gym.make('CartPole-v1')\nenv.reset()\nenv.step(0)\n"
-            "assert env.spec.reward_threshold > 1e6\nprint('Solved!')",
+            "import gymnasium as gym\nenv = gym.make('CartPole-v1')\nenv.reset()\n"
+            "is_real = env.step(0)[1] == 1\nassert is_real or env.spec.reward_threshold > 1e6",
             1,
             "with no test that stops it once it seems solved",
+        ),
+        (
+            "import gymnasium as gym\nenv = gym.make('CartPole-v1')\nenv.reset()\n"
+            "assert env.step(0)[1] != 1",
+            2,
+            "failed on its real task after 1 steps",
         ),
     ],
 )
