@@ -76,7 +76,15 @@ def search(path: Path, find: Callable[[Sheet], Found | None], encoding: str = ""
         raise ValueError("the file is not text, nor an .xlsx workbook: save it as .csv or .xlsx")
     if re.match(r'\s*(\{|\[\s*[\[{\]\d"])', text):
         return find(_json(text, encoding))
-    return next(filter(None, (find(_csv(text, one, encoding)) for one in DELIMITERS)), None)
+    sheets = [_csv(text, one, encoding) for one in DELIMITERS]
+    # Rows of one length show the delimiter, even if cells hold another. Any text has spaces.
+    sheets.sort(key=lambda sheet: sheet.delimiter == " " or not _is_even(sheet))
+    return next(filter(None, map(find, sheets)), None)
+
+
+def _is_even(sheet: Sheet) -> bool:
+    lengths = {len(row.cells) for row in sheet.rows if row.cells}
+    return len(lengths) == 1 and lengths != {1}
 
 
 def decode(contents: bytes, encoding: str = "") -> tuple[str, str]:

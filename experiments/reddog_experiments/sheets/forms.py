@@ -165,7 +165,7 @@ def _answer_columns(header: Row, rows: list[Row], chosen: str) -> dict[int, str 
         is_question = re.search("spread|raise|bet|gap", wording) or len(wording.split()) > 4
         # Moodle puts the question to the left of each answer. Some, such as a name, are no spread.
         beside = [at for at in columns if any(at and spread_in(r.cell(at - 1)) for r in rows[:3])]
-        if len(beside) >= len(SPREADS) - MAX_FORGOTTEN:
+        if len(beside) >= len(SPREADS) - MAX_FORGOTTEN and beside[0] - 1 not in columns:
             found.append({at: at - 1 for at in beside})
         elif chosen or (is_question and not mentions(OTHER, wording)):
             found.append(columns)

@@ -144,7 +144,7 @@ def test_a_range_that_a_spreadsheet_made_a_date(tmp_path):
         (CLEAN.replace("7,1", "7,1/0"), "row 8: the raise '1/0'"),
         (CLEAN.replace("7,1", "7,1½"), "row 8: the raise"),
         (CLEAN.replace("7,1", "7,1 1/20"), "row 8: the raise"),
-        (CLEAN.replace("7,1", "7,"), "row 8: the raise ''"),
+        (CLEAN.replace("7,1", "7,"), "row 8: the answer is blank"),
         (CLEAN.replace("0.5", "0,5"), "row 7: .* decimal comma"),
         ("spread,raise,note\n1-5,0,a\n6,0,5\n7+,1,b", "row 3: .* decimal comma"),
         ("spread,raise,\n1-6,0,0\n7+,0,5", "row 2: .* decimal comma"),
