@@ -90,7 +90,7 @@ def in_fork(function, *arguments):
 
 
 def survey():
-    """Run the tests on sound code. Return each one's time, and by file and line those that ran."""
+    """Run the tests on unchanged code. Return each one's time, and by file and line those that ran."""
     tracer = coverage.Coverage(data_file=None, include=[f"{folder}/*" for folder in FOLDERS])
     seconds = {}
 
@@ -172,8 +172,8 @@ def main():
     gc.freeze()  # Or each fork would copy every page that the collector looks at.
     seconds, covered = in_fork(survey)
     # Without this check, a fault in the runner would pass for a kill.
-    sound = Mutant(sample[0].path, 0, "core/NoOp", 0)
-    if not survives(sound, sorted(seconds, key=seconds.get)[:40], seconds):
+    unchanged = Mutant(sample[0].path, 0, "core/NoOp", 0)
+    if not survives(unchanged, sorted(seconds, key=seconds.get)[:40], seconds):
         sys.exit("The tests fail in a fork, even with no fault planted.")
     killed = defaultdict(list)
     for mutant in sample:

@@ -62,7 +62,7 @@ class Result(NamedTuple):
 def cases(learners: Iterable[str]) -> Iterator[Case]:
     for name in learners:
         learner = LEARNERS[name]
-        yield from (Case("sound", name, (), settings) for settings in ({}, *learner.variants))
+        yield from (Case("correct", name, (), settings) for settings in ({}, *learner.variants))
         yield from (Case("single", name, (fault,)) for fault in learner.faults)
         yield from (Case("pair", name, pair) for pair in learner.pairs)
         yield Case("bare", name, (), {"bare": True})
@@ -104,11 +104,11 @@ def among(results: Iterable[Result], *groups: str) -> list[Result]:
 
 
 def rates(results: list[Result]) -> list[str]:
-    sound = among(results, "sound")
+    correct = among(results, "correct")
     return [
         share(result.is_right for result in among(results, "single")),
-        share(result.verdict == "faulty" for result in sound),
-        share(result.verdict == "inconclusive" for result in sound),
+        share(result.verdict == "faulty" for result in correct),
+        share(result.verdict == "inconclusive" for result in correct),
         f"{max(result.own_seconds for result in results):.2f} s",
     ]
 
@@ -137,8 +137,8 @@ def outcomes(title: str, results: list[Result]) -> None:
 
 
 def report(results: list[Result]) -> None:
-    confusion(among(results, "single", "sound"))
-    measures = "Named first", "Sound, called faulty", "Sound, inconclusive", "Longest own time"
+    confusion(among(results, "single", "correct"))
+    measures = "Named first", "Correct, called faulty", "Correct, inconclusive", "Longest own time"
     targets = "at least 95%", "at most 2%", "at most 10%", "under 2 s"
     measured = zip(measures, targets, rates(results), strict=True)
     table("Targets", ["Measure", "Target", "Result"], measured)

@@ -1,7 +1,7 @@
-"""How `reddog diagnose` judges sound scripts and their harmful mutants, in Markdown.
+"""How `reddog diagnose` judges correct scripts and their harmful mutants, in Markdown.
 
 A mutant has one mechanical change to a script's learning code. It is harmful if it runs and, on
-each of two seeds, gains under half of what the sound script gains over a policy that has learned
+each of two seeds, gains under half of what the correct script gains over a policy that has learned
 nothing. Expected SARSA's mutants, and the first 26 of each other learner, were used to tune
 the diagnosis.
 """
@@ -23,7 +23,7 @@ from reddog_agents.diagnosis.scripts import diagnose_script
 TUNING = ["expected_sarsa"]
 HELD_OUT = [learner for learner in FLOORS if learner not in TUNING]
 SETTINGS = ["", "--gamma 0.95", "--gamma 0.99", "--steps 32000"]
-SOUND, SEEN = "sound", 26
+CORRECT, SEEN = "correct", 26
 
 
 class Case(NamedTuple):
@@ -37,7 +37,7 @@ class Case(NamedTuple):
 class Result(NamedTuple):
     learner: str
     label: str
-    sound: bool
+    correct: bool
     verdict: str
     evidence: list[str]
 
@@ -45,10 +45,10 @@ class Result(NamedTuple):
 def cases_of(learner: str, args: argparse.Namespace) -> list[Case]:
     first, seen = (0, 0) if args.tuning else (2000, SEEN)
     source = path_of(learner).read_text()
-    settings = enumerate(islice(cycle(SETTINGS), args.sound), first)
+    settings = enumerate(islice(cycle(SETTINGS), args.correct), first)
     found = harmful(learner, seen + args.mutants, args.cache)[seen:] if args.mutants else []
     return [
-        *(Case(learner, SOUND, source, seed, words) for seed, words in settings),
+        *(Case(learner, CORRECT, source, seed, words) for seed, words in settings),
         *(Case(*mutant, seed) for seed, mutant in enumerate(found, first)),
     ]
 
@@ -68,13 +68,13 @@ def judge(case: Case) -> Result:
         except Exception as error:  # A mutant can crash on the probe alone.
             verdict, evidence = "error", repr(error)[-300:].splitlines()
     label = f"{case.change}, {' '.join(words)}"
-    return Result(case.learner, label, case.change == SOUND, verdict, evidence)
+    return Result(case.learner, label, case.change == CORRECT, verdict, evidence)
 
 
 def table_row(name: str, results: list[Result]) -> str:
     cells = [name]
-    for sound, verdicts in (False, ("healthy", "faulty")), (True, ("faulty", "inconclusive")):
-        counts = Counter(result.verdict for result in results if result.sound == sound)
+    for correct, verdicts in (False, ("healthy", "faulty")), (True, ("faulty", "inconclusive")):
+        counts = Counter(result.verdict for result in results if result.correct == correct)
         total = counts.total()
         cells += [str(total), *(f"{counts[v]} ({counts[v] / max(total, 1):.0%})" for v in verdicts)]
     return f"| {' | '.join(cells)} |"
@@ -82,14 +82,14 @@ def table_row(name: str, results: list[Result]) -> str:
 
 def report(results: list[Result]) -> str:
     lines = [
-        "| Learner | Harmful mutants | Healthy | Faulty | Sound runs | Faulty | Inconclusive |",
+        "| Learner | Harmful mutants | Healthy | Faulty | Correct runs | Faulty | Inconclusive |",
         "|---" * 7 + "|",
     ]
     for learner in sorted({result.learner for result in results}):
         lines.append(table_row(learner, [r for r in results if r.learner == learner]))
     lines += [table_row("All", results), "", "Misses:", ""]
     for result in sorted(results):
-        if result.verdict != ("healthy" if result.sound else "faulty"):
+        if result.verdict != ("healthy" if result.correct else "faulty"):
             lines.append(f"- {result.learner}, {result.label}: {result.verdict}")
             lines += [f"  - {line}" for line in result.evidence]
     return "\n".join(lines) + "\n"
@@ -100,7 +100,7 @@ def main() -> None:
     parser.add_argument("--tuning", action="store_true", help="the tuning learner, seeds from 0")
     parser.add_argument("--learners", nargs="+", choices=FLOORS, help="only these learners")
     parser.add_argument("--mutants", type=int, default=42, help="the most of each learner")
-    parser.add_argument("--sound", type=int, default=2, help="sound runs of each learner")
+    parser.add_argument("--correct", type=int, default=2, help="correct runs of each learner")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument(
         "--cache",

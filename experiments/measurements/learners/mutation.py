@@ -185,14 +185,14 @@ def gain(learner: str, source: str, seed: int, cache: Path) -> float | None:
 
 
 def harmful(learner: str, count: int, cache: Path) -> list[Mutant]:
-    """The first mutants that run, and on every seed gain under half of the sound script's least."""
-    sound = [gain(learner, path_of(learner).read_text(), seed, cache) or 0 for seed in SEEDS]
-    if min(sound) < 10:
-        raise RuntimeError(f"The sound {learner} did not learn its task: it gained {sound}.")
+    """The first mutants that run, and always gain under half of the correct script's least."""
+    correct = [gain(learner, path_of(learner).read_text(), seed, cache) or 0 for seed in SEEDS]
+    if min(correct) < 10:
+        raise RuntimeError(f"The correct {learner} did not learn its task: it gained {correct}.")
     found: list[Mutant] = []
     for mutant in mutants(learner):
         gains = (gain(learner, mutant.source, seed, cache) for seed in SEEDS)
-        if all(each is not None and each < min(sound) / 2 for each in gains):
+        if all(each is not None and each < min(correct) / 2 for each in gains):
             found.append(mutant)
         if len(found) == count:
             break

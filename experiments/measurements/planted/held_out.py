@@ -1,6 +1,6 @@
 """The learners that the diagnosis was not tuned on, and what is tried with each.
 
-Their settings were chosen on sound runs alone, by how near their values came to the true ones.
+Their settings were chosen on correct runs alone, by how near their values came to the true ones.
 """
 
 from collections.abc import Callable

@@ -61,7 +61,7 @@ def run(train=learner, steps=10_000, gamma=0.99, **settings):
     return diagnose(partial(train, **settings), steps=steps, gamma=gamma, strict=True, here=True)
 
 
-def test_a_sound_learner_is_trained_once_at_each_table():
+def test_a_correct_learner_is_trained_once_at_each_table():
     found = run(gamma=None)
     assert (found.verdict, found.faults, found.trainings) == ("healthy", [], 2)
     assert found.gamma == pytest.approx(0.99, abs=0.01)

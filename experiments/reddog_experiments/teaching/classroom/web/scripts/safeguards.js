@@ -1,4 +1,4 @@
-// No single slip may destroy work.
+// No single wrong press may destroy work.
 
 import { find, onClick, show } from "./dom.js";
 import { forget, hasUnsavedWork, reloadIfStale } from "./storage.js";
