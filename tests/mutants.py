@@ -90,7 +90,7 @@ def in_fork(function, *arguments):
 
 
 def survey():
-    """Run the tests on unchanged code. Return each one's time, and by file and line those that ran."""
+    """Run the tests with no mutant. Return each one's time, and by file and line those that ran."""
     tracer = coverage.Coverage(data_file=None, include=[f"{folder}/*" for folder in FOLDERS])
     seconds = {}
 
