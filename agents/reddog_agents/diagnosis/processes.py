@@ -87,15 +87,15 @@ class ScriptRun(Child):
     def failure(self, timeout: float) -> TrainError:
         """Why it crashed, or took no step."""
         if self.status:
-            is_real = self._row is REAL_STEP
-            where = " on its real task" * is_real + f" after {self.steps:,} steps" * bool(
-                self.steps
-            )
-            probe = "\nIf it runs without reddog, it may rely on its env's own rewards or states."
-            return TrainError(
-                f"the script failed{where} with exit status {self.status}:\n{self._why()}"
-                + probe * bool(self.steps and not is_real)
-            )
+            where = f" after {self.steps:,} steps" if self.steps else ""
+            why = self._why()
+            if self._row is REAL_STEP:
+                where = f" on its real task{where}"
+            elif self.steps:
+                why += (
+                    "\nIf it runs without reddog, it may rely on its env's own rewards or states."
+                )
+            return TrainError(f"the script failed{where} with exit status {self.status}:\n{why}")
         when = "ended" if self.status == 0 else f"reached the timeout of {timeout:g} s"
         if self.tables:
             return TrainError(f"the script made an env, but {when} without taking a step in it")
