@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reddog_agents.diagnosis.actions import History, Table, Tally
+from reddog_agents.diagnosis.actions import LEAST_STEPS, History, Table, Tally
 from reddog_agents.diagnosis.behaviour import Logs, kinds_of, never_updates_last_step
 from reddog_agents.diagnosis.faults import LAST_STEP
 from reddog_agents.diagnosis.probe.choices import AIMS, CHOICES, LOPSIDED, hands_of
@@ -159,4 +159,6 @@ def _explores(logs: Logs) -> Check:
     evidence = f"it tried the better of two gains in {tries[way]:,} of {len(raises[way]):,} chances"
     if tries[way]:
         return Check("explores", "pass", evidence)
-    return Check("explores", "fail" if len(raises[way]) >= 100 else "untested", evidence)
+    # A script that stops as soon as it seems solved may have done little but evaluate.
+    is_long = len(raises[way]) >= 100 and max(len(log) for _, log in logs) >= LEAST_STEPS
+    return Check("explores", "fail" if is_long else "untested", evidence)

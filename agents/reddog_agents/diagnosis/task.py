@@ -1,6 +1,7 @@
 """What a short run on a script's own env shows, beside random play."""
 
 import json
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +25,7 @@ class Task:
     steps: int
     random_return: float | None
     late_return: float | None
-    """Each return is a mean over episodes, or None if no episode ended."""
+    """Each return is a mean over episodes under one time limit, or None if no episode ended."""
     learns: bool
     """By the end it clearly beats random play."""
     is_over: bool
@@ -96,24 +97,25 @@ def read_task(path: Path, steps: int, has_ended: bool) -> Task:
 
     episodes = _episodes(log)
     cut = [len(one) for one in episodes if not one["terminated"][-1]]
-    # The script may have a time limit of its own, which random play must share.
-    limit = max(map(len, episodes)) if len(cut) > len(episodes) / 2 else None
+    # Returns compare only under one time limit, and the script may have its own, or none.
+    limit = min(_time_limit(episodes), _time_limit(_episodes(random)))
     random_episodes = [one[:limit] for one in _episodes(random)]
     random = np.concatenate([random[:1], *random_episodes])
-    chance, returns = _returns(random_episodes), _returns(episodes)
+    chance, returns = _returns(random_episodes, limit), _returns(episodes, limit)
     ends = np.cumsum([len(one) for one in episodes])
     late = returns[np.searchsorted(ends, 0.75 * ends[-1]) :] if episodes else returns
     # Exploration may hide what it has learned, which its evaluation then shows.
-    evaluated = _returns(_episodes(first[~trains & is_same_task & is_late]))
+    evaluated = _returns(_episodes(first[~trains & is_same_task & is_late]), limit)
     if _beats(evaluated, chance) and not _beats(late, chance):
         late = evaluated
 
     both = np.concatenate([log, random])
     # Where each step costs, standing still until the time limit can beat random play.
-    idle = np.median(random["reward"]) * max(cut, default=0)
+    idle = np.median(random["reward"]) * min(max(cut, default=0), limit)
     learns = _beats(late, chance) and bool(idle >= 0 or late.mean() > 0.9 * idle)
     # A run that we cut short may have been about to change its ways.
-    is_over = steps >= ENDLESS or (has_ended and steps >= LONG_ENOUGH)
+    is_endless = steps >= ENDLESS and len(log) >= LONG_ENOUGH  # Evaluation may take most steps.
+    is_over = is_endless or (has_ended and steps >= LONG_ENOUGH)
     is_random = all(_is_uniform(one, about["bins"]) for one in (whole[-steps // 4 :], whole[-500:]))
     is_missed = _expected_finds(random, whole) >= SURELY_FOUND
     overruns = any(one["terminated"][:-1].any() for one in episodes)
@@ -148,8 +150,14 @@ def _episodes(log: Steps) -> list[Steps]:
     return [log[rows] for rows in sorted(found, key=lambda rows: rows[-1])]
 
 
-def _returns(episodes: list[Steps]) -> Floats:
-    return np.array([one["reward"].sum(dtype=float) for one in episodes])
+def _time_limit(episodes: list[Steps]) -> int:
+    """The length at which they are cut short, if most of them are."""
+    cut = sum(not one["terminated"][-1] for one in episodes)
+    return max(map(len, episodes)) if cut > len(episodes) / 2 else sys.maxsize
+
+
+def _returns(episodes: list[Steps], limit: int) -> Floats:
+    return np.array([one["reward"][:limit].sum(dtype=float) for one in episodes])
 
 
 def _mean(returns: Floats) -> float | None:

@@ -18,13 +18,17 @@ def training_rows(log: Steps) -> NDArray[np.bool_]:
     """The steps of the envs that it trains in.
 
     Those were made by one line of code, and take most of the steps. But an evaluation seldom
-    changes its mind about a hand, so a line whose envs do goes first.
+    changes its mind about a hand, so the steps of a line whose envs do count tenfold. If they
+    also last for the whole run, they are no random baseline, and they count however few they are.
     """
     sites, counts = np.unique(log["site"], return_counts=True)
     if not len(sites):
         return np.zeros(0, bool)
     varies = [_changes_of_mind(log[log["site"] == site]) > 0.01 for site in sites]
-    rows = log["site"] == sites[np.argmax(counts * np.where(varies, 10, 1))]
+    quarter = len(log) // 4
+    lasts = np.isin(sites, np.intersect1d(log["site"][:quarter], log["site"][3 * quarter :]))
+    weight = len(log) if any(lasts & varies) else 10
+    rows = log["site"] == sites[np.argmax(counts * np.where(varies, weight, 1))]
     _, env, counts = np.unique(log["env"], return_inverse=True, return_counts=True)
     usual = np.percentile(counts[env][rows], 50, method="higher")
     if usual >= SHORT_LIVED:  # Two batches may share a line. The envs of one take equal steps.

@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 import reddog_agents
-from reddog_agents.diagnosis import scripts
+from reddog_agents.diagnosis import checks, scripts
+from reddog_agents.diagnosis.probe.choices import hands_of
 from reddog_agents.diagnosis.probe.log import STEP
 from reddog_agents.diagnosis.processes import Script
 from reddog_agents.diagnosis.training import first_learner
@@ -167,6 +168,29 @@ for _ in range(200):
             env.reset()
 """
 
+UNLIMITED = """
+import gymnasium as gym
+
+env = gym.make("CliffWalking-v1")
+env.reset(seed=0), env.action_space.seed(0)
+for step in range(60_000):
+    if env.step(env.action_space.sample())[2]:
+        env.reset()
+"""
+
+EVALUATES = """
+import gymnasium as gym
+
+train = gym.make("FrozenLake-v1")
+test = gym.make("FrozenLake-v1")
+train.reset(seed=0), test.reset(seed=0), train.action_space.seed(0)
+for step in range(30_000):
+    if {trains} and any(train.step(train.action_space.sample())[2:4]):
+        train.reset()
+    if any(test.step(0)[2:4]):
+        test.reset()
+"""
+
 HANGS = """
 import os, subprocess, sys, time
 import gymnasium as gym
@@ -248,6 +272,30 @@ def test_only_a_whole_run_is_held_against_a_script(tmp_path, steps, acts, is_ran
     task = scripts._Session(script, scripts.MOST_STEPS, 0, 60)._play_task()
     assert (task.acts_at_random, task.missed_reward) == (is_random, has_missed)
     assert (task.random_rewards, task.sparse_rewards) == (True, True)
+
+
+def test_random_play_scores_like_random_play_where_episodes_have_no_time_limit(tmp_path):
+    script = Script([sys.executable, "-c", UNLIMITED], tmp_path, None, False)
+    task = scripts._Session(script, scripts.MOST_STEPS, 0, 60)._play_task()
+    assert task.late_return == pytest.approx(task.random_return, rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("trains", "steps"),
+    [("step % 100 == 0", 300), ("step < 300", 30_000)],
+    ids=["rare training steps between evaluations", "a random baseline before greedy training"],
+)
+def test_an_env_that_explores_throughout_is_the_training_env(tmp_path, trains, steps):
+    script = Script([sys.executable, "-c", EVALUATES.format(trains=trains)], tmp_path, None, False)
+    assert scripts._Session(script, scripts.MOST_STEPS, 0, 60)._play_task().steps == steps
+
+
+@pytest.mark.parametrize(("steps", "result"), [(1900, "untested"), (6000, "fail")])
+def test_a_script_that_stops_at_once_is_not_said_never_to_explore(steps, result):
+    table = ("easy", "sum")
+    log = np.zeros(steps, STEP)
+    log["hand"] = np.resize(hands_of(table, "sum"), steps)
+    assert checks._explores([(table, log)]).result == result
 
 
 def test_copies_of_a_real_env_keep_their_episodes_apart(tmp_path):
