@@ -95,12 +95,11 @@ def read_task(path: Path, steps: int, has_ended: bool) -> Task:
     about = json.loads(Path(f"{random_path}.json").read_text(encoding="utf-8"))
     random = np.fromfile(random_path, REAL_STEP)
 
-    episodes = _episodes(log)
-    cut = [len(one) for one in episodes if not one["terminated"][-1]]
+    episodes, random_episodes = _episodes(log), _episodes(random)
+    cut = _cut_lengths(episodes)
     # Returns compare only under one time limit, and the script may have its own, or none.
-    limit = min(_time_limit(episodes), _time_limit(_episodes(random)))
-    random_episodes = [one[:limit] for one in _episodes(random)]
-    random = np.concatenate([random[:1], *random_episodes])
+    limit = min(_time_limit(episodes), _time_limit(random_episodes))
+    random = np.concatenate([random[:1], *(one[:limit] for one in random_episodes)])
     chance, returns = _returns(random_episodes, limit), _returns(episodes, limit)
     ends = np.cumsum([len(one) for one in episodes])
     late = returns[np.searchsorted(ends, 0.75 * ends[-1]) :] if episodes else returns
@@ -150,10 +149,14 @@ def _episodes(log: Steps) -> list[Steps]:
     return [log[rows] for rows in sorted(found, key=lambda rows: rows[-1])]
 
 
+def _cut_lengths(episodes: list[Steps]) -> list[int]:
+    return [len(one) for one in episodes if not one["terminated"][-1]]
+
+
 def _time_limit(episodes: list[Steps]) -> int:
     """The length at which they are cut short, if most of them are."""
-    cut = sum(not one["terminated"][-1] for one in episodes)
-    return max(map(len, episodes)) if cut > len(episodes) / 2 else sys.maxsize
+    is_limited = len(_cut_lengths(episodes)) > len(episodes) / 2
+    return max(map(len, episodes)) if is_limited else sys.maxsize
 
 
 def _returns(episodes: list[Steps], limit: int) -> Floats:
