@@ -208,6 +208,8 @@ def test_the_page_works_without_storage(page, enter):
     with page.expect_event("dialog") as asked:
         page.close(run_before_unload=True)
     assert asked.value.type == "beforeunload"
+    with page.expect_event("close"):  # Chromium can crash if the context closes before the tab.
+        asked.value.accept()
 
 
 def test_no_slip_replaces_a_strategy_and_starting_over_asks(page, enter):
