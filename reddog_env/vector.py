@@ -136,8 +136,6 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any], Metered):
     def step(self, actions: Actions) -> Step:
         if not self._dealt:
             raise ResetNeeded("step() came before the first reset: call reset()")
-        if count := STEP_COUNTER.get():
-            count(self.num_envs - int(np.count_nonzero(self._over)))
         if self._settlements:
             return self._step_and_deal(self._settlements, actions)
         return self.step_raises(self.game.actions.read_batch(actions, self.num_envs))
@@ -191,6 +189,8 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any], Metered):
         """A quicker `step`, for when each one ends every episode and begins the next."""
         deals, everyone = self._tables.deals, self._everyone
         places = settled.index(deals, actions)
+        if count := STEP_COUNTER.get():
+            count(self.num_envs)
         if self._meter:
             raises = self.game.actions.read_batch(actions, self.num_envs)
             self._meter.charge_batch(self._tables.state(), raises)
@@ -211,6 +211,8 @@ class RedDogVectorEnv(VectorEnv[Any, Any, Any], Metered):
                 f"step() came after the episode ended in env {self._over.argmax()}: "
                 'call reset(options={"reset_mask": terminated | truncated})'
             )
+        if count := STEP_COUNTER.get():
+            count(self.num_envs - int(np.count_nonzero(self._over)))
         if self._meter and not self._over.all():
             rows = rows_of(~self._over)
             self._meter.charge_batch(self._tables.state(rows), raises[rows])

@@ -1,3 +1,4 @@
+import contextvars
 import copy
 import pickle
 import platform
@@ -14,6 +15,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
 
 from reddog_env.games import IDS, Bankroll, Shoe
+from reddog_env.meter import STEP_COUNTER
 
 SEEDS = [3, 1, 4, 1, 5]
 
@@ -119,14 +121,17 @@ def test_neighbouring_seeds_share_no_table():
         ("RedDogContinuous-v0", [0, 0, 0], r"shape \(3, 1\)"),
     ],
 )
-def test_a_bad_batch_is_refused_whole(env_id, actions, message):
-    envs = gym.make_vec(env_id, 3)
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_a_bad_batch_is_refused_whole(env_id, actions, message, mode):
+    envs = gym.make_vec(env_id, 3, autoreset_mode=mode)
     envs.reset(seed=0)
-    untouched = copy.deepcopy(envs)
+    untouched, counted, context = copy.deepcopy(envs), [], contextvars.Context()
+    context.run(STEP_COUNTER.set, counted.append)
     with pytest.raises(ValueError, match=message):
-        envs.step(actions)
+        context.run(envs.step, actions)
     good = envs.action_space.sample()
-    assert_same(envs.step(good), untouched.step(good))
+    assert_same(context.run(envs.step, good), untouched.step(good))
+    assert counted == [3]
 
 
 @pytest.mark.parametrize(
