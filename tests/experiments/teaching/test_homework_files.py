@@ -105,8 +105,9 @@ def test_every_student_gets_one_row(members, given, wrapper):
 
 
 def test_namesakes_keep_their_own_rows():
-    Path("class.zip").write_bytes(zipped({"a_1_8_q.py": work("1"), "a_2_9_q.py": work("2")}))
-    assert found("class.zip") == {"a (1)": work("1"), "a (2)": work("2")}
+    members = {"a_1_7_q.py": work("1"), "a_2_8_q.py": work("2"), "c_3_9_q.py": work("3")}
+    Path("class.zip").write_bytes(zipped(members))
+    assert found("class.zip") == {"a (1)": work("1"), "a (2)": work("2"), "c": work("3")}
     Path("b.py").write_bytes(work("1"))
     Path("b.py.txt").write_bytes(work("2"))
     assert found("b.py", "b.py.txt") == {"b (b.py)": work("1"), "b (b.py.txt)": work("2")}
@@ -123,12 +124,20 @@ def test_a_course_sites_ids_join_a_students_work_across_downloads():
 
 
 @pytest.mark.parametrize("given", ["class", "class.zip"])
-@pytest.mark.parametrize("pattern", ["STAT_101_2026000{}_odds", "hw_1_2026_student{}"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "STAT_101_2026000{number}_odds",
+        "STAT_10{section}_2026000{number}_odds",
+        "hw_1_2026_student{number}",
+        "hw_10{section}_2026_student{number}",
+    ],
+)
 def test_names_that_only_resemble_canvass_are_separate_students(pattern, given):
-    members = {f"{pattern.format(number)}.py": work(number) for number in range(3)}
-    Path("class.zip").write_bytes(zipped(members))
+    works = {pattern.format(number=n, section=n % 2): work(n) for n in range(4)}
+    Path("class.zip").write_bytes(zipped({f"{name}.py": code for name, code in works.items()}))
     shutil.unpack_archive("class.zip", "class")
-    assert found(given) == {pattern.format(number): work(number) for number in range(3)}
+    assert found(given) == works
 
 
 def test_one_students_zip_or_folder_is_one_student():

@@ -168,8 +168,10 @@ def _site_names(files: list[File]) -> dict[str, re.Match[str]]:
     tops = {file.parts[0] for file in files}
     moodle = {top: match for top in tops if (match := _MOODLE.fullmatch(top))}
     canvas = {top: match for top in tops - moodle.keys() if (match := _CANVAS.fullmatch(top))}
-    # Names such as hw_1_2026_a.py and hw_1_2026_b.py fit Canvas's pattern, but share their "id".
-    is_chance = len(canvas) > 1 and len({match["id"] for match in canvas.values()}) == 1
+    # Names such as stat_101_2026_a.py fit Canvas's pattern, but all share a "name" or an "id".
+    is_chance = len(canvas) > 1 and any(
+        len({match[field] for match in canvas.values()}) == 1 for field in ("name", "id")
+    )
     return moodle if is_chance else moodle | canvas
 
 
