@@ -105,9 +105,8 @@ def test_every_student_gets_one_row(members, given, wrapper):
 
 
 def test_namesakes_keep_their_own_rows():
-    members = {"a_1_7_q.py": work("1"), "a_2_8_q.py": work("2"), "c_3_9_q.py": work("3")}
-    Path("class.zip").write_bytes(zipped(members))
-    assert found("class.zip") == {"a (1)": work("1"), "a (2)": work("2"), "c": work("3")}
+    Path("class.zip").write_bytes(zipped({"a_1_8_q.py": work("1"), "a_2_9_q.py": work("2")}))
+    assert found("class.zip") == {"a (1)": work("1"), "a (2)": work("2")}
     Path("b.py").write_bytes(work("1"))
     Path("b.py.txt").write_bytes(work("2"))
     assert found("b.py", "b.py.txt") == {"b (b.py)": work("1"), "b (b.py.txt)": work("2")}

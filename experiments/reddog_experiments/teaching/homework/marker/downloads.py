@@ -169,9 +169,8 @@ def _site_names(files: list[File]) -> dict[str, re.Match[str]]:
     moodle = {top: match for top in tops if (match := _MOODLE.fullmatch(top))}
     canvas = {top: match for top in tops - moodle.keys() if (match := _CANVAS.fullmatch(top))}
     # Names such as stat_101_2026_a.py fit Canvas's pattern, but all share a "name" or an "id".
-    is_chance = len(canvas) > 1 and any(
-        len({match[field] for match in canvas.values()}) == 1 for field in ("name", "id")
-    )
+    names, ids = ({match[field] for match in canvas.values()} for field in ("name", "id"))
+    is_chance = len(ids) < len(canvas) and 1 in (len(names), len(ids))
     return moodle if is_chance else moodle | canvas
 
 
