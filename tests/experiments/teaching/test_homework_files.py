@@ -139,6 +139,27 @@ def test_names_that_only_resemble_canvass_are_separate_students(pattern, given):
     assert found(given) == works
 
 
+@pytest.mark.parametrize("given", ["class", "class.zip"])
+@pytest.mark.parametrize("pattern", ["{}_2026000{}_odds", "{}_2026_student{}"])
+@pytest.mark.parametrize(
+    ("suffix", "contents"),
+    [(".py", work("a")), (".zip", OWN_ZIP), (".ipynb", b"{}")],
+    ids=["code", "zips", "notebooks"],
+)
+def test_the_students_of_several_courses_are_not_merged(pattern, given, suffix, contents):
+    names = [pattern.format(("stat_101", "math_201")[n % 2], n) for n in range(6)]
+    Path("class.zip").write_bytes(zipped({name + suffix: contents for name in names}))
+    shutil.unpack_archive("class.zip", "class")
+    assert list(found(given)) == sorted(names)
+
+
+def test_a_class_that_hands_in_two_solutions_and_helpers_has_a_row_each():
+    files = {"one.py": work(1), "two.py": work(2), "plots.py": HELPER, "q.ipynb": b"{}"}
+    members = {f"{who}_9_{name}": code for who in ("a_1", "b_2") for name, code in files.items()}
+    Path("class.zip").write_bytes(zipped(members))
+    assert list(found("class.zip")) == ["a", "b"]
+
+
 def test_one_students_zip_or_folder_is_one_student():
     Path("c.zip").write_bytes(OWN_ZIP)
     shutil.unpack_archive("c.zip", "class/c")

@@ -118,6 +118,8 @@ def _students(files: list[File], assignment: Assignment) -> Iterator[tuple[Stude
     # The key has a site's id, or else the place of a loose file. A folder has neither.
     groups: dict[tuple[str, str, str], list[File]] = defaultdict(list)
     sites = _site_names(files)
+    if _would_merge_students(files, sites, assignment):
+        sites = {top: site for top, site in sites.items() if site.re is _MOODLE}
     for file in files:
         top, *below = file.parts
         if site := sites.get(top):
@@ -153,7 +155,7 @@ def _is_one_students(files: list[File], assignment: Assignment) -> bool:
 
 
 def _has_several_authors(files: list[File], assignment: Assignment) -> bool:
-    code = [one for one in files if one.has_suffix(".py", ".py.txt")][:STUDENT_PY_FILES]
+    code = _code(files)[:STUDENT_PY_FILES]
     authors = {one.parts[0] for one in code if _defines(one, assignment)}
     authors |= {one.parts[0] for one in files if one.has_suffix(".zip")}
     return len(authors) > 1 and not _is_one_students(files, assignment)
@@ -174,6 +176,18 @@ def _site_names(files: list[File]) -> dict[str, re.Match[str]]:
     return moodle if is_chance else moodle | canvas
 
 
+def _would_merge_students(
+    files: list[File], sites: dict[str, re.Match[str]], assignment: Assignment
+) -> bool:
+    """Whether Canvas's "ids" average over two solutions of one file type, as a course's would."""
+    ids = {top: site["id"] for top, site in sites.items() if site.re is _CANVAS}
+    named = [file for file in files if file.parts[0] in ids]
+    solutions = [file for file in _code(named) if _defines(file, assignment)]
+    solutions += [file for file in named if file.has_suffix(".zip", ".ipynb")]
+    kinds = [(ids[file.parts[0]], PurePosixPath(file.parts[-1]).suffix) for file in solutions]
+    return len(kinds) > 2 * len(set(kinds))
+
+
 def _unwrapped(files: list[File]) -> list[File]:
     """Without the folders that zipping or unzipping has put around the students."""
     tops = {file.parts[0] for file in files}
@@ -184,7 +198,7 @@ def _unwrapped(files: list[File]) -> list[File]:
 
 def _sources(files: list[File], assignment: Assignment) -> dict[bytes, str]:
     """The files that define the assignment's functions, with the starter's name first."""
-    code = [file for file in files if file.has_suffix(".py", ".py.txt")]
+    code = _code(files)
     if len(code) > STUDENT_PY_FILES:
         raise UnmarkableError(f"It holds more than the limit of {STUDENT_PY_FILES} .py files.")
     code.sort(key=lambda file: file.parts[-1] != assignment.file)
@@ -194,6 +208,10 @@ def _sources(files: list[File], assignment: Assignment) -> dict[bytes, str]:
     if len(sources) > VERSIONS:
         raise UnmarkableError(f"It has over {VERSIONS} versions. Hand in one {assignment.file}.")
     return sources
+
+
+def _code(files: list[File]) -> list[File]:
+    return [file for file in files if file.has_suffix(".py", ".py.txt")]
 
 
 def _defines(file: File, assignment: Assignment) -> bool:
